@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(Heddle VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A CUDA GPU before tape-out: SystemC model with co-simulated RTL")
+
+option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_link_options(-fuse-ld=lld)
+
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(verilator 5.006 REQUIRED)
+find_program(HEDDLE_CLANG clang REQUIRED)
+pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc)
+
+include(testbench/cmake/targets.cmake)
+
+foreach(folder
+    rtl/spec rtl/alu rtl/scheduler
+    waveforms
+    tlm/chips tlm/reference tlm/cosim tlm/memory tlm/shared_memory tlm/register_file tlm/texture
+    tlm/sm tlm/host tlm
+    firmware/command_processor firmware/compiler firmware/driver firmware/cuda firmware/examples
+    testbench/verify testbench/bench testbench/cli)
+  add_subdirectory(${folder})
+endforeach()
+
+if(HEDDLE_TESTS)
+  enable_testing()
+  add_subdirectory(testbench/tests)
+endif()
