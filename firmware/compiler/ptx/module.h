@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace heddle::compiler::ptx {
+
+enum class Space : std::uint8_t { kGeneric, kGlobal, kConstant, kShared, kLocal, kParam, kReg };
+
+/// Bytes of an initialiser that hold the address of a variable or function.
+struct AddressInitialiser {
+  std::uint64_t offset = 0;
+  unsigned size_bytes = 0;
+  unsigned first_byte = 0;  // Of the address: `0xff00(name)` stores byte 1 alone.
+  std::string symbol;
+  std::int64_t addend = 0;
+  bool generic = false;  // `generic(name)`, as opposed to an offset in the variable's own space.
+};
+
+struct Variable {
+  std::string name;
+  Space space = Space::kGlobal;
+  std::string type;              // As written, without the dot: "u32", "b8".
+  std::uint64_t size_bytes = 0;  // 0 for an `.extern` array with no size.
+  unsigned alignment = 1;
+  bool is_array = false;
+  bool is_extern = false;
+  bool is_managed = false;
+  std::vector<std::uint8_t> initial;  // May be shorter than the variable; the rest is zero.
+  std::vector<AddressInitialiser> addresses;
+  unsigned line = 0;
+};
+
+/// A kernel, a function, or the declaration of one.
+struct Function {
+  std::string name;
+  bool is_kernel = false;
+  std::vector<Variable> parameters;
+  std::vector<Variable> results;
+  std::optional<std::array<unsigned, 3>> max_threads;       // .maxntid
+  std::optional<std::array<unsigned, 3>> required_threads;  // .reqntid
+  unsigned min_blocks_per_sm = 0;                           // .minnctapersm
+  unsigned max_registers = 0;                               // .maxnreg
+  unsigned line = 0;
+  std::size_t body_offset = 0;  // Of the opening brace in Module::text; 0 if there is no body.
+  unsigned body_line = 0;
+
+  bool is_defined() const { return body_offset != 0; }
+};
+
+/// A PTX file with its declarations read. Bodies stay text until `lower` is asked for them.
+struct Module {
+  std::string file;
+  std::string text;
+  unsigned target = 0;  // 13 for sm_13.
+  unsigned address_bits = 32;
+  bool doubles_are_floats = false;  // `.target map_f64_to_f32`
+  /// Every .global, .const and .shared variable. One declared in a body is named FUNCTION:NAME.
+  std::vector<Variable> variables;
+  std::vector<Function> functions;
+  std::map<unsigned, std::string> source_files;  // .file
+
+  std::unordered_map<std::string, unsigned> variable_index;
+  std::unordered_map<std::string, unsigned> function_index;
+};
+
+/// Reads the declarations of `text`, in time linear in its size. Throws InputError.
+Module parse_module(std::string text, std::string file);
+
+/// Where each parameter starts when they are packed in order, each at its own alignment, and as a
+/// last element where they end. Kernels receive their parameters this way.
+std::vector<std::uint32_t> packed_offsets(const std::vector<Variable>& parameters);
+
+}  // namespace heddle::compiler::ptx
