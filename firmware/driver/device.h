@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "rtl/spec/fault.h"
+#include "rtl/spec/launch.h"
+#include "rtl/spec/limits.h"
+
+namespace heddle::driver {
+
+class Bus;
+class Port;
+
+/// What the chip's registers say about it.
+struct Properties {
+  std::string name;
+  spec::Limits limits;
+  std::uint32_t shader_clock_khz = 0;
+  std::uint32_t memory_clock_khz = 0;  ///< Half the transfer rate, as CUDA reports it.
+  std::uint32_t memory_bus_bits = 0;
+  std::uint32_t l2_bytes = 0;
+  std::uint32_t copy_engines = 0;  ///< 0: copies and kernels take turns.
+  std::uint64_t video_bytes = 0;
+};
+
+/// An address that the chip uses. Those that `allocate` returns are reserved in this process too,
+/// so none equals a pointer to ordinary host memory.
+using Address = std::uint64_t;
+
+enum class Memory {
+  kVideo,       ///< On the board. The host cannot dereference it.
+  kPinned,      ///< Host memory with the same address on both sides; starts zeroed.
+  kRegistered,  ///< The program's own pages, which the chip sees at another address.
+};
+
+struct Allocation {
+  Memory memory = Memory::kVideo;
+  Address address = 0;        ///< Of its first byte, for the chip.
+  std::byte* host = nullptr;  ///< The same for the host; null for video memory.
+  std::uint64_t size_bytes = 0;
+};
+
+/// One side of a copy: a device address, or a pointer to any host memory.
+struct Region {
+  std::uint64_t address = 0;
+  std::uint64_t row_pitch = 0;
+  std::uint64_t slice_pitch = 0;
+};
+
+struct Extent {
+  std::uint64_t row_bytes = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t slices = 1;
+};
+
+/// Work in one queue runs in order; queues overlap as far as the chip allows. They cost nothing:
+/// when the chip's channels run out, queues share them.
+struct Queue {
+  unsigned channel = 0;
+};
+
+/// A point in a queue. The default one has always been reached.
+struct Fence {
+  unsigned channel = 0;
+  std::uint64_t value = 0;
+};
+
+/// A fence, and the chip's time when it was reached. Copies share one record.
+struct Timestamp {
+  Fence fence;
+  std::shared_ptr<const std::uint64_t> time_ns;  ///< Valid once `fence` is reached.
+};
+
+/// Why the chip stopped a channel.
+struct Failure {
+  std::optional<spec::Fault> kernel;  ///< Empty when it was not a kernel that failed.
+  std::string message;                ///< For a kernel, only the kind of fault.
+};
+
+/// The chip is gone or does not answer as it should. Nothing more can be done with it.
+class DeviceLost : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The user-mode driver: one address space on one chip. The caller serialises all calls.
+///
+/// Simulated time passes only in `poll` and the waits, and in calls that say that they wait.
+/// After a failure all work is dropped and every fence counts as reached, until `reset`.
+class Device {
+ public:
+  /// Resets the chip on `bus`, uploads the firmware and boots it. `firmware` is an ELF image;
+  /// empty means the built-in one.
+  explicit Device(Bus& bus, std::span<const std::byte> firmware = {});
+  /// The chip that `heddle run` gave this process, or the kernel module's. Throws DeviceLost,
+  /// saying how to get one, if there is neither.
+  static std::unique_ptr<Device> open();
+  ~Device();
+
+  const Properties& properties() const;
+  /// Stops all work, even in mid-kernel. Memory, queues, fences and any failure are gone.
+  void reset();
+
+  // Memory. Allocations are 256-byte aligned or better; 0 means that there is no room.
+  Address allocate(Memory memory, std::uint64_t size_bytes, std::uint64_t alignment = 256);
+  /// Returns the chip's address for `bytes`, which must not overlap another registration.
+  Address register_host(std::span<std::byte> bytes);
+  /// Frees or unregisters at once: wait first for work that uses it.
+  void free(Address address);
+  /// The allocation that holds a device address, or a host pointer into registered memory.
+  std::optional<Allocation> find(std::uint64_t address) const;
+  /// Whether the address lies in the range kept for the chip, allocated or not.
+  bool is_device_address(std::uint64_t address) const;
+  std::uint64_t free_video_bytes() const;
+
+  // Work. The first queue, Queue{}, always exists.
+  Queue create_queue();
+  void destroy_queue(Queue queue);
+  /// Returns at once unless a side is pageable: such a source is consumed before the call returns,
+  /// and such a destination is filled, both of which may wait.
+  void copy(Queue queue, Region to, Region from, Extent extent);
+  /// Repeats a pattern of 1, 2 or 4 bytes.
+  void fill(Queue queue, Region to, std::uint32_t pattern, unsigned pattern_bytes, Extent extent);
+  /// Puts `parameters` in video memory and points the descriptor at them. Caches are invalidated
+  /// before each launch.
+  void launch(Queue queue, const spec::LaunchDescriptor& descriptor,
+              std::span<const std::byte> parameters);
+  /// Holds the queue until `function` has run, which happens in a later `poll` or wait.
+  void call(Queue queue, std::function<void()> function);
+
+  // Order and time.
+  /// The point after all that the queue has been given. Free if it has had nothing new.
+  Fence fence(Queue queue);
+  Timestamp timestamp(Queue queue);
+  /// Makes later work in `queue` wait for `fence`.
+  void order_after(Queue queue, Fence fence);
+  /// Looks at memory only.
+  bool reached(Fence fence) const;
+  /// Lets one quantum pass, runs due calls and notices failures.
+  void poll();
+  /// Waits for a millisecond of simulated time at most, so that the caller can drop its lock in
+  /// between. Returns reached(fence).
+  bool wait_briefly(Fence fence);
+  void wait(Fence fence);
+  void wait_idle();
+  const std::optional<Failure>& failure() const;
+
+ private:
+  explicit Device(std::unique_ptr<Port> port);
+
+  struct State;
+  std::unique_ptr<Port> port_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace heddle::driver
