@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+
+heddle_library(heddle_cli_support SOURCES command.cpp files.cpp process.cpp USES CLI11::CLI11)
+# The parser runs once, and takes twice as long to compile optimised.
+set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
+  "HEDDLE_VERSION=\"${PROJECT_VERSION}\";HEDDLE_DESCRIPTION=\"${PROJECT_DESCRIPTION}\"")
+
+# Every other source file here is part of the command.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cpp")
+get_target_property(support_sources heddle_cli_support SOURCES)
+list(REMOVE_ITEM sources ${support_sources})
+add_executable(heddle ${sources})
+target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS})
+target_link_libraries(heddle PRIVATE
+  heddle_cli_support
+)

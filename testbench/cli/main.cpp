@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include <exception>
+
+#include "rtl/spec/input_error.h"
+#include "testbench/cli/subcommands.h"
+
+namespace heddle::cli {
+namespace {
+
+void add_subcommands([[maybe_unused]] Command heddle) {
+  // add_run_command(heddle);
+
+  // add_as_command(heddle);
+  // add_dis_command(heddle);
+
+  // add_wave_command(heddle);
+  // add_chips_command(heddle);
+  // add_occupancy_command(heddle);
+
+  // add_bench_command(heddle);
+
+  // add_verify_command(heddle);
+
+  // add_serve_command(heddle);
+
+  // add_doctor_command(heddle);
+}
+
+int fail(const std::exception& error, int status) {
+  fmt::print(stderr, "heddle: {}\n", error.what());
+  return status;
+}
+
+}  // namespace
+}  // namespace heddle::cli
+
+// SystemC's library refers to this entry point even when the program brings its own main.
+extern "C" [[gnu::visibility("default")]] int sc_main(int argc, char* argv[]) {
+  using namespace heddle::cli;
+  try {
+    return Command::dispatch({argv + 1, argv + argc}, add_subcommands);
+  } catch (const heddle::InputError& error) {
+    return fail(error, kBadInput);
+  } catch (const std::exception& error) {
+    return fail(error, kFailed);
+  }
+}
+
+int main(int argc, char* argv[]) { return sc_main(argc, argv); }

@@ -1,0 +1,64 @@
+#include "testbench/cli/process.h"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+#include "rtl/spec/input_error.h"
+
+namespace heddle::cli {
+namespace {
+
+std::string quote(const std::string& word) {
+  const auto plain = [](unsigned char letter) {
+    return std::isalnum(letter) || std::strchr("_-+=:,./@", letter) != nullptr;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> find_program(const std::string& name) {
+  const char* search_path = std::getenv("PATH");
+  std::istringstream folders(search_path ? search_path : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path candidate = std::filesystem::path(folder) / name;
+    if (access(candidate.c_str(), X_OK) == 0 && is_regular_file(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+int run_tool(const std::vector<std::string>& command) {
+  std::vector<char*> words;
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t tool = 0;
+  const int error = posix_spawnp(&tool, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    throw InputError(fmt::format("cannot run {}: {}", words[0], std::strerror(error)));
+
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(tool, &status, 0));
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::string shell_words(const std::vector<std::string>& command) {
+  std::string line;
+  for (const std::string& word : command) line += (line.empty() ? "" : " ") + quote(word);
+  return line;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,21 @@
+// Running other tools. No shell is involved, so arguments stay as they are.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heddle::cli {
+
+/// Looks for an executable on PATH.
+std::optional<std::filesystem::path> find_program(const std::string& name);
+
+/// Runs a tool to its end, with its output on our standard error. Returns its status as a shell
+/// would. Throws InputError if it cannot be started.
+int run_tool(const std::vector<std::string>& command);
+
+/// The command as one would type it into a shell.
+std::string shell_words(const std::vector<std::string>& command);
+
+}  // namespace heddle::cli

@@ -1,0 +1,19 @@
+// Each subcommand is the file NAME_command.cpp.
+#pragma once
+
+#include "testbench/cli/command.h"
+
+namespace heddle::cli {
+
+void add_run_command(Command heddle);
+void add_as_command(Command heddle);
+void add_dis_command(Command heddle);
+void add_wave_command(Command heddle);
+void add_chips_command(Command heddle);
+void add_occupancy_command(Command heddle);
+void add_bench_command(Command heddle);
+void add_verify_command(Command heddle);
+void add_serve_command(Command heddle);
+void add_doctor_command(Command heddle);
+
+}  // namespace heddle::cli
