@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+namespace heddle::model {
+
+/// The RTL disagreed with its twin or reference, or broke one of its assertions. The command
+/// prints it and exits with status 4.
+class RtlMismatch : public std::runtime_error {
+ public:
+  struct Place {
+    std::string block{};  ///< "scheduler 1", "barrier unit", "ALU slice 3"
+    std::uint64_t cycle = 0;
+    unsigned sm = 0;
+    std::optional<unsigned> warp{};
+    std::optional<unsigned> lane{};
+    std::optional<std::uint32_t> pc{};
+    std::string instruction{};  ///< disassembled; empty if none is concerned
+  };
+
+  /// `signal` is `actual` in the RTL, and `expected` in what `judge` names.
+  RtlMismatch(const Place& place, const std::string& signal, std::uint64_t actual,
+              std::uint64_t expected, const std::string& judge = "twin");
+  /// Anything that is not a pair of values, such as a failed assertion.
+  RtlMismatch(const Place& place, const std::string& cause);
+
+  const Place& place() const { return place_; }
+
+ private:
+  Place place_;
+};
+
+}  // namespace heddle::model

@@ -1,0 +1,145 @@
+#pragma once
+
+// The pins of the scheduler and of the barrier unit, as plain structs. The twins and the Verilated
+// blocks both take them; docs/rtl.md gives the handshakes.
+
+#include <array>
+#include <cstdint>
+
+namespace heddle::model {
+
+inline constexpr unsigned kWarpSlots = 32;  ///< in one scheduler
+inline constexpr unsigned kBlockSlots = 16;
+inline constexpr unsigned kBarriersPerBlock = 16;
+inline constexpr unsigned kFetchWords = 8;
+inline constexpr unsigned kWriteBackPorts = 3;
+inline constexpr unsigned kStackEntriesOnChip = 8;  ///< for each warp
+
+/// An instruction that waits for a write-back taken at clock N issues at clock N + 1.
+inline constexpr unsigned kWriteBackToIssueClocks = 1;
+
+using SlotMask = std::uint32_t;  ///< a bit for each warp slot of one scheduler
+using WarpMask = std::uint64_t;  ///< a bit for each warp of the SM
+using UnitMask = std::uint16_t;  ///< a bit for each spec::Unit
+
+/// Names the results of one instruction to the scoreboard. 0 means that it has none.
+using ResultTag = std::uint16_t;
+/// The words of one aligned line of code.
+using FetchLine = std::array<std::uint64_t, kFetchWords>;
+/// One entry of a reconvergence stack on its way to or from memory. Only the scheduler reads it.
+using SpilledEntry = std::array<std::uint32_t, 3>;
+
+enum class IssuePolicy : std::uint8_t { kLooseRoundRobin, kGreedyThenOldest };
+
+struct SchedulerStraps {
+  bool dual_issue = false;
+  IssuePolicy policy = IssuePolicy::kLooseRoundRobin;
+};
+
+/// What a warp is doing, or why it cannot issue.
+enum class WarpState : std::uint8_t {
+  kFree,
+  kReady,       ///< waits only for its unit, or for its turn
+  kDependency,  ///< waits for a result
+  kFetch,       ///< waits for its next instruction
+  kBranch,      ///< its path is being resolved, or its stack popped or filled
+  kBarrier,
+  kMemoryBarrier,
+  kDraining,  ///< has ended, and waits for its last results
+  kFaulted,   ///< met an illegal instruction
+};
+inline constexpr unsigned kWarpStates = 9;
+inline constexpr std::array<const char*, kWarpStates> kWarpStateNames = {
+    "free",    "ready",          "dependency", "fetch",  "branch",
+    "barrier", "memory_barrier", "draining",   "faulted"};
+
+/// The slots in each state, indexed by WarpState.
+using SlotStates = std::array<SlotMask, kWarpStates>;
+
+struct UnitsReady {
+  UnitMask for_one = 0;
+  UnitMask for_two = 0;  ///< units that would take both instructions of a pair
+};
+
+/// What starts or steers a warp.
+struct FlowCommand {
+  enum class Kind : std::uint8_t { kNone, kLaunch, kResolve, kFill };
+  Kind kind = Kind::kNone;
+  std::uint8_t slot = 0;
+  std::uint32_t lanes = 0;   ///< kLaunch: those that exist; kResolve: those that take the transfer
+  std::uint32_t target = 0;  ///< kLaunch: the entry; kResolve: where an indirect transfer goes
+  SpilledEntry entry{};      ///< kFill
+};
+
+struct WriteBack {
+  std::uint8_t slot = 0;
+  ResultTag tag = 0;
+};
+
+struct SchedulerInputs {
+  UnitsReady units;
+  FlowCommand command;  ///< taken if command_ready was set
+  unsigned write_back_count = 0;
+  std::array<WriteBack, kWriteBackPorts> write_backs{};
+  const FetchLine* line = nullptr;  ///< answers the fetch of `line_slot`
+  std::uint8_t line_slot = 0;
+  SlotMask resume = 0;  ///< warps that leave a barrier or memory barrier
+};
+
+/// One instruction, or a pair from consecutive words.
+struct Issue {
+  std::uint8_t count = 0;
+  std::uint8_t slot = 0;
+  bool illegal = false;
+  std::uint32_t pc = 0;
+  std::uint32_t active = 0;  ///< lanes on this path, before the guard
+  std::uint32_t live = 0;    ///< lanes that have not exited
+  std::array<std::uint64_t, 2> words{};
+  std::array<ResultTag, 2> tags{};
+};
+
+struct FetchRequest {
+  bool valid = false;
+  std::uint8_t slot = 0;
+  std::uint32_t pc = 0;  ///< a multiple of kFetchWords
+};
+
+struct StackRequest {
+  enum class Kind : std::uint8_t { kNone, kSpill, kFill };
+  Kind kind = Kind::kNone;
+  std::uint8_t slot = 0;
+  std::uint32_t index = 0;  ///< from the bottom of the warp's stack
+  SpilledEntry entry{};     ///< kSpill
+};
+
+struct SchedulerOutputs {
+  Issue issue;
+  FetchRequest fetch;
+  StackRequest stack;
+  bool exit_valid = false;
+  std::uint8_t exit_slot = 0;
+  bool command_ready = true;
+  UnitMask units_wanted = 0;  ///< those for which a warp is ready
+  bool quiet = true;
+};
+
+struct BarrierEvent {
+  enum class Kind : std::uint8_t { kNone, kLaunch, kSync, kArrive, kExit };
+  Kind kind = Kind::kNone;
+  std::uint8_t block = 0;
+  std::uint8_t warp = 0;
+  std::uint8_t barrier = 0;
+  std::uint8_t expected_warps = 0;  ///< 0 means every warp of the block that has not exited
+  std::uint8_t voters = 0;          ///< lanes that take part in a reduction
+  std::uint8_t votes = 0;           ///< those of them whose predicate is true
+  WarpMask warps = 0;               ///< kLaunch: the block's
+};
+
+struct BarrierOutputs {
+  WarpMask released = 0;
+  std::uint16_t voters = 0;  ///< summed over the arrivals, if `released` is not 0
+  std::uint16_t votes = 0;
+  bool quiet = true;
+};
+
+}  // namespace heddle::model
