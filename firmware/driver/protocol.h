@@ -1,0 +1,37 @@
+/* The socket protocol between a driver and the model. docs/protocol.md describes it. */
+#pragma once
+
+#include <stdint.h>
+
+#define HEDDLE_PROTOCOL_MAGIC UINT64_C(0x0a0d656c64646568) /* "heddle\r\n" */
+#define HEDDLE_PROTOCOL_VERSION 1
+#define HEDDLE_MAX_DATA_BYTES 65536
+/* The variable that names the socket. A name that starts with @ is abstract. */
+#define HEDDLE_SOCKET_VARIABLE "HEDDLE_SOCKET"
+
+enum heddle_message_type {
+  HEDDLE_MESSAGE_HELLO = 1,
+  HEDDLE_MESSAGE_READ,
+  HEDDLE_MESSAGE_WRITE,
+  HEDDLE_MESSAGE_GRANT,
+  HEDDLE_MESSAGE_REVOKE,
+  HEDDLE_MESSAGE_WAIT,
+  HEDDLE_MESSAGE_ERROR,
+};
+
+enum heddle_space { HEDDLE_SPACE_CONFIG, HEDDLE_SPACE_BAR0, HEDDLE_SPACE_BAR1 };
+
+enum heddle_wake {
+  HEDDLE_WAKE_INTERRUPT, /* The chip asks for attention. */
+  HEDDLE_WAKE_BUSY,      /* The time ran out, and the chip still has work. */
+  HEDDLE_WAKE_IDLE,      /* Nothing will happen until the host acts. */
+};
+
+/* Starts every request and reply, and is followed by `data_bytes` of data. */
+struct heddle_message {
+  uint16_t type;
+  uint16_t space;
+  uint32_t data_bytes;
+  uint64_t address;
+  uint64_t value;
+};
