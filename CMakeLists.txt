@@ -25,6 +25,7 @@ find_program(HEDDLE_CLANG clang REQUIRED)
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc)
 
 include(testbench/cmake/targets.cmake)
+include(testbench/cmake/shapes.cmake)
 
 foreach(folder
     rtl/spec rtl/alu rtl/scheduler

@@ -1,0 +1,16 @@
+# Verilator's library is shared, so that all shapes see one context.
+set(verilator_library verilated.cpp verilated_cov.cpp verilated_threads.cpp verilated_vcd_c.cpp)
+list(TRANSFORM verilator_library PREPEND "${VERILATOR_ROOT}/include/")
+set_source_files_properties(${verilator_library} PROPERTIES COMPILE_OPTIONS
+  "-w;-O1;-include;tlm/cosim/verilated_output.h")
+add_library(heddle_verilated SHARED verilated_runtime.cpp ${verilator_library})
+set_target_properties(heddle_verilated PROPERTIES
+  CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_SHAPE_FOLDER}")
+target_compile_options(heddle_verilated PRIVATE ${HEDDLE_WARNINGS}
+  -ftls-model=initial-exec -fno-semantic-interposition)
+target_compile_definitions(heddle_verilated PRIVATE
+  VL_PRINTF=heddle_verilated_printf VL_USER_STOP VL_USER_FATAL)
+target_include_directories(heddle_verilated SYSTEM PRIVATE ${HEDDLE_VERILATOR_INCLUDES})
+target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIBS})
+
+heddle_library(heddle_cosim SOURCES mismatch.cpp USES heddle_verilated)

@@ -1,16 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
 
-class VerilatedFstC;
-
 namespace heddle::model {
-
-class RtlInstance;
 
 /// How a simulation treats its Verilated blocks.
 struct RtlOptions {
@@ -20,14 +15,12 @@ struct RtlOptions {
   bool never_skip = false;
   /// If not 0, flip-flops and memories power up with random contents from this seed.
   std::uint32_t power_up_seed = 0;
-  /// Load the shapes that count line, toggle and `cover property` hits (see rtl_coverage.h).
+  /// Load the shapes that count line, toggle and `cover property` hits.
   bool coverage = false;
-  /// Told of each instance as it is made, so that a recorder can trace it.
-  std::function<void(RtlInstance&)> on_instance{};
 };
 
 /// Thrown by a block's clock. Whoever knows the cycle and the warp makes an RtlMismatch of it.
-class RtlAssertionFailure : public std::runtime_error {
+class [[gnu::visibility("default")]] RtlAssertionFailure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -36,10 +29,6 @@ class RtlAssertionFailure : public std::runtime_error {
 class RtlInstance {
  public:
   virtual ~RtlInstance() = default;
-  /// Its scope in a waveform, such as "sm0.scheduler1".
-  virtual const char* name() const = 0;
-  /// Adds all its signals to `file`, which must not be open yet.
-  virtual void trace(VerilatedFstC& file) = 0;
   /// Holds rst_ni low for one clock. A new instance has been reset.
   virtual void reset() = 0;
 };
@@ -52,10 +41,14 @@ class RtlBlock : public RtlInstance {
   virtual void clock(const Inputs& in, Outputs& out) = 0;
 };
 
+/// Writes what all instances made with RtlOptions::coverage have counted, in Verilator's format.
+[[gnu::visibility("default")]] void write_rtl_coverage(const std::string& file);
+
 /// Loads a shape's library at first use, and makes an instance of it. A library in the folder
 /// that HEDDLE_RTL_PATH names takes the place of the built one, so a changed shape needs no link.
-std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape, const std::string& name,
-                                               const RtlOptions& options);
+/// `name` is the instance's scope in a waveform, such as "gpu.sm0.scheduler1".
+[[gnu::visibility("default")]] std::unique_ptr<RtlInstance> make_rtl_instance(
+    const std::string& shape, const std::string& name, const RtlOptions& options);
 
 template <class Block>
 std::unique_ptr<Block> make_rtl_block(const std::string& shape, const std::string& name,

@@ -1,0 +1,124 @@
+"""Verilates one RTL shape and links it into a library that Heddle loads at run time.
+
+The build writes a recipe for each shape to build/rtl/SHAPE.json. To try a changed file:
+
+    build_shape.py build/rtl/scheduler.json -o DIR --replace my/warp_arbiter.sv
+    HEDDLE_RTL_PATH=DIR heddle run ...
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+Recipe = dict[str, Any]
+
+
+def stage_sources(recipe: Recipe, replacements: list[Path], work: Path) -> list[str]:
+    """Copies the sources under `work`, so that Verilator sees and records only relative paths."""
+    changed = {path.name: path for path in replacements}
+    staged = []
+    for source in map(Path, recipe["sources"]):
+        relative = Path("rtl", source.parent.name, source.name)
+        (work / relative).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(changed.pop(source.name, source), work / relative)
+        staged.append(str(relative))
+    if changed:
+        sys.exit(f"{recipe['name']} has no source named {', '.join(changed)}")
+    return staged
+
+
+def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> None:
+    command = [recipe["verilator"], "--cc", "--prefix", "Vshape", "--Mdir", "model", "-O3"]
+    command += ["--top-module", recipe["top"], "--assert", "--x-assign", "fast"]
+    command += ["--x-initial", "unique", "-Wno-fatal", *recipe["verilator_options"]]
+    command += ["--trace", "--trace-structs", *(["--coverage"] if coverage else [])]
+    subprocess.run([*command, *sources], cwd=work, check=True)
+
+
+def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> list[str]:
+    """Compiles what runs on every clock as one optimised unit, and the rest as a quick one."""
+    units: dict[str, list[str]] = {"clocked": [], "setup": []}
+    for file in sorted((work / "model").glob("*.cpp")):
+        seldom = any(mark in file.name for mark in ("__Slow", "__Syms", "__Trace"))
+        units["setup" if seldom else "clocked"].append(file.name)
+    units["clocked"].append(recipe["adaptor"])
+
+    # Relative include paths keep the checkout's name out of the library.
+    flags = [f"-I{os.path.relpath(folder, work)}" for folder in recipe["includes"]]
+    flags += ["-Imodel", f"-DVM_COVERAGE={int(coverage)}", "-DVM_TRACE=1", "-DVM_TRACE_VCD=1"]
+    flags += ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-w"]
+    for unit, files in units.items():
+        (work / f"{unit}.cpp").write_text("".join(f'#include "{file}"\n' for file in files))
+        level = optimise if unit == "clocked" else "0"
+        command = [*recipe["launcher"], *recipe["compiler"], *flags, f"-O{level}", "-MMD"]
+        subprocess.run([*command, "-c", f"{unit}.cpp"], cwd=work, check=True)
+    return [f"{unit}.o" for unit in units]
+
+
+def build_shape(
+    recipe_file: Path,
+    folder: Path,
+    replacements: list[Path],
+    coverage: bool = False,
+    optimise: str = "2",
+    work: Path | None = None,
+) -> Path:
+    """Returns the library that it has put in `folder`."""
+    recipe: Recipe = json.loads(recipe_file.read_text())
+    name = recipe["name"] + (".coverage" if coverage else "")
+    work = (work or folder).resolve() / f"{name}.dir"
+    shutil.rmtree(work, ignore_errors=True)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    verilate(recipe, stage_sources(recipe, replacements, work), coverage, work)
+    objects = compile_model(recipe, coverage, optimise, work)
+    library = folder.resolve() / f"{name}.so"
+    link = [*recipe["compiler"], "-shared", "-fuse-ld=lld", *objects, recipe["runtime"]]
+    subprocess.run([*link, "-Wl,-rpath,$ORIGIN", "-o", library], cwd=work, check=True)
+    return library
+
+
+def write_depfile(library: Path, work: Path, depfile: Path) -> None:
+    """Lists the headers of ours that the adaptor read, for the build tool."""
+    names = (work / f"{library.stem}.dir" / "clocked.d").read_text().split()
+    headers = [work / f"{library.stem}.dir" / name for name in names if name.startswith("..")]
+    escaped = [os.path.abspath(path).replace(" ", "\\ ") for path in (library, *headers)]
+    depfile.write_text(f"{escaped[0]}: {' '.join(escaped[1:])}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("recipe", type=Path)
+    parser.add_argument("-o", dest="folder", type=Path, required=True, help="for the library")
+    parser.add_argument("-O", dest="optimise", default="2", help="the compiler's level")
+    parser.add_argument("--work", type=Path, help="for intermediate files")
+    parser.add_argument("--depfile", type=Path, help="needs --work")
+    parser.add_argument("--coverage", action="store_true")
+    parser.add_argument(
+        "--replace",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="use FILE for the source of the same name",
+    )
+    args = parser.parse_args()
+    try:
+        library = build_shape(
+            args.recipe, args.folder, args.replace, args.coverage, args.optimise, args.work
+        )
+    except subprocess.CalledProcessError as error:
+        sys.exit(error.returncode)
+    if args.depfile:
+        write_depfile(library, args.work, args.depfile)
+
+
+if __name__ == "__main__":
+    main()

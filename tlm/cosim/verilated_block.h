@@ -1,0 +1,68 @@
+#pragma once
+
+// Included only by a shape's adaptor, the one file that knows the names of the shape's pins:
+//
+//   struct Pins {
+//     using Inputs = ...;
+//     using Outputs = ...;
+//     static void drive(Vshape& rtl, const Inputs& in);
+//     static void sample(const Vshape& rtl, Outputs& out);
+//   };
+//   HEDDLE_EXPORT_SHAPE(Pins)
+//
+// The top module has clk_i and a synchronous rst_ni.
+
+#include <verilated.h>
+
+#include <memory>
+#include <string>
+
+#include "Vshape.h"
+#include "tlm/cosim/rtl_block.h"
+#include "tlm/cosim/verilated_runtime.h"
+
+namespace heddle::model {
+
+template <class Pins>
+class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pins::Outputs> {
+ public:
+  explicit VerilatedBlock([[maybe_unused]] const std::string& name)
+      : rtl_(std::make_shared<Vshape>(&verilated_context(), "rtl")) {
+    if (VM_COVERAGE) keep_for_coverage(rtl_);
+    reset();
+  }
+
+  void reset() override {
+    // Assertions need not hold of the state that the block powers up with.
+    rtl_->contextp()->assertOn(false);
+    rtl_->rst_ni = 0;
+    Pins::drive(*rtl_, {});
+    edge();
+    rtl_->rst_ni = 1;
+    rtl_->contextp()->assertOn(true);
+  }
+
+  void clock(const typename Pins::Inputs& in, typename Pins::Outputs& out) override {
+    Pins::drive(*rtl_, in);
+    edge();
+    Pins::sample(*rtl_, out);
+  }
+
+ private:
+  void edge() {
+    rtl_->clk_i = 0;
+    rtl_->eval();
+    rtl_->clk_i = 1;
+    rtl_->eval();
+  }
+
+  std::shared_ptr<Vshape> rtl_;
+};
+
+}  // namespace heddle::model
+
+#define HEDDLE_EXPORT_SHAPE(...)                                                           \
+  extern "C" [[gnu::visibility("default")]] heddle::model::RtlInstance* heddle_make_shape( \
+      const std::string& name) {                                                           \
+    return new heddle::model::VerilatedBlock<__VA_ARGS__>(name);                           \
+  }

@@ -1,0 +1,112 @@
+#include "tlm/cosim/verilated_runtime.h"
+
+#include <dlfcn.h>
+#include <verilated.h>
+#include <verilated_cov.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "rtl/spec/input_error.h"
+#include "tlm/cosim/rtl_block.h"
+#include "tlm/cosim/verilated_output.h"
+
+namespace heddle::model {
+namespace {
+
+constexpr int kZeroReset = 0;
+constexpr int kRandomReset = 2;
+
+std::string failed_assertion;
+
+std::vector<std::shared_ptr<void>>& counting_models() {
+  static std::vector<std::shared_ptr<void>> models;
+  return models;
+}
+
+std::filesystem::path find_library(const std::string& file) {
+  if (const char* folder = std::getenv("HEDDLE_RTL_PATH")) {
+    if (!std::filesystem::is_directory(folder)) {
+      throw InputError(std::string("HEDDLE_RTL_PATH names no folder: ") + folder);
+    }
+    const auto changed = std::filesystem::absolute(folder) / file;
+    if (std::filesystem::exists(changed)) return changed;
+  }
+  Dl_info self{};
+  dladdr(&failed_assertion, &self);
+  return std::filesystem::path(self.dli_fname).replace_filename(file);
+}
+
+void choose_power_up_state(std::uint32_t seed) {
+  // Seeding once lets each instance draw a state of its own.
+  static std::uint32_t current_seed = 0;
+  VerilatedContext& context = verilated_context();
+  context.randReset(seed != 0 ? kRandomReset : kZeroReset);
+  if (seed != current_seed) context.randSeed(static_cast<int>(seed));
+  current_seed = seed;
+}
+
+}  // namespace
+
+VerilatedContext& verilated_context() {
+  // Never destroyed, because static objects may hold models.
+  static VerilatedContext* const context = [] {
+    auto* made = new VerilatedContext;
+    made->threads(1);
+    made->traceEverOn(true);
+    return made;
+  }();
+  return *context;
+}
+
+void keep_for_coverage(std::shared_ptr<void> model) {
+  counting_models().push_back(std::move(model));
+}
+
+void write_rtl_coverage(const std::string& file) {
+  verilated_context().coveragep()->write(file.c_str());
+}
+
+std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape, const std::string& name,
+                                               const RtlOptions& options) {
+  const auto path = find_library(shape + (options.coverage ? ".coverage.so" : ".so"));
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* make = library != nullptr ? dlsym(library, "heddle_make_shape") : nullptr;
+  if (make == nullptr) throw InputError("cannot load the RTL of " + shape + ": " + dlerror());
+  choose_power_up_state(options.power_up_seed);
+  return std::unique_ptr<RtlInstance>(
+      reinterpret_cast<RtlInstance* (*)(const std::string&)>(make)(name));
+}
+
+}  // namespace heddle::model
+
+void heddle_verilated_printf(const char* format, ...) {
+  char text[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+
+  const std::string line = text;
+  const auto cause = line.find("Assertion failed");
+  if (cause == std::string::npos) {
+    std::fputs(text, stderr);  // Standard output belongs to the user's program.
+  } else {
+    heddle::model::failed_assertion = line.substr(cause, line.find_first_of(":\n", cause) - cause);
+  }
+}
+
+void vl_stop(const char* file, int line, const char*) {
+  std::string cause = std::exchange(heddle::model::failed_assertion, "");
+  throw heddle::model::RtlAssertionFailure((cause.empty() ? "$stop" : cause) + " (" + file + ":" +
+                                           std::to_string(line) + ")");
+}
+
+void vl_fatal(const char* file, int line, const char*, const char* cause) {
+  throw heddle::model::RtlAssertionFailure(std::string(cause) + " (" + file + ":" +
+                                           std::to_string(line) + ")");
+}
