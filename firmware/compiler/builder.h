@@ -1,0 +1,45 @@
+#pragma once
+
+#include "firmware/compiler/ir.h"
+
+namespace heddle::compiler::ir {
+
+/// Writes a function as one writes assembly: instructions and labels in a row, falling through.
+class Builder {
+ public:
+  using Label = std::uint32_t;
+
+  Builder(std::string name, bool is_kernel);
+
+  Operand new_register() { return function_.new_value(Kind::kRegister); }
+  Operand new_predicate() { return function_.new_value(Kind::kPredicate); }
+  Operand allocate_frame(std::uint32_t size_bytes, std::uint32_t alignment) {
+    return function_.allocate_frame(size_bytes, alignment);
+  }
+  /// New registers that hold a device function's `count` parameter words. Call it first, once.
+  Words receive_parameters(std::size_t count);
+
+  /// Later instructions come from here.
+  void set_place(const Place& place) { place_ = place; }
+  /// Appends anything but a branch, as in `emit({.opcode = Opcode::kMov, .d = {x}, .b = {y}})`.
+  /// That includes ret, exit and trap, guarded or not.
+  void emit(Instruction instruction);
+
+  Label new_label();
+  void bind(Label label);
+  void branch(Label target, Operand guard = {});
+  /// Goes to `targets[index]`.
+  void branch_indexed(Operand index, const std::vector<Label>& targets);
+
+  /// Every label that is branched to must be bound. Code that runs off the end returns.
+  Function finish();
+
+ private:
+  void end_block(Instruction last, std::vector<Label> successors);
+
+  Function function_;  // Until `finish`, successors are labels.
+  std::vector<BlockId> label_blocks_;
+  Place place_;
+};
+
+}  // namespace heddle::compiler::ir

@@ -1,0 +1,57 @@
+// The compiler's public face: open a module of PTX, native assembly or native binary, see what it
+// declares, and get machine code for one kernel at a time.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "firmware/compiler/kernel.h"
+#include "firmware/compiler/target.h"
+
+namespace heddle::compiler {
+
+struct Source {
+  std::string name;  ///< What messages call it.
+  std::string bytes;
+};
+
+struct Options {
+  unsigned max_registers = 0;  ///< A cap for kernels without `.maxnreg`; 0 leaves the chip's.
+  bool tesla_float = false;    ///< Gives any module the arithmetic of `.target sm_1x`.
+  /// PTX that supplies the functions which a module calls but does not define. It must outlive the
+  /// module and may hold no `.const` variable. Its variables join the module's.
+  std::string_view library;
+  std::filesystem::path cache_folder;  ///< Where compiled kernels are kept; empty for nowhere.
+  /// If set, it is given each function's text after each pass.
+  std::function<void(std::string_view pass, const std::string& text)> print_pass;
+};
+
+/// Every method throws InputError for what is wrong with the source. None is thread-safe.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  virtual const Interface& interface() const = 0;
+
+  /// The code of `interface().kernels[index]` with all that it calls. PTX is compiled, or read
+  /// from the code cache, on each call.
+  virtual Kernel compile(std::size_t index) = 0;
+};
+
+enum class Format : std::uint8_t { kPtx, kHasm, kHbin };
+
+/// Tells the formats apart by their first bytes.
+Format detect_format(std::string_view bytes);
+
+/// Reads the declarations, which is quick: PTX bodies wait for `compile`.
+std::unique_ptr<Module> open_module(Source source, const Target& target, const Options& options);
+
+/// `heddle/code` under the XDG cache folder; empty if the environment names no such folder.
+std::filesystem::path default_cache_folder();
+
+}  // namespace heddle::compiler

@@ -1,0 +1,125 @@
+// The compiler's one representation: native opcodes on virtual registers, in a graph of blocks.
+//
+// A front end may be naive. It may assign a register many times or never, guard any instruction,
+// put any kind of operand in any place, and leave results and blocks unused.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rtl/spec/isa.h"
+
+namespace heddle::compiler::ir {
+
+using spec::Opcode;
+using BlockId = std::uint32_t;
+
+/// One 32-bit word, or one predicate.
+struct Operand {
+  enum class Kind : std::uint8_t {
+    kNone,      ///< A result that nobody wants; as a source, zero or true.
+    kRegister,  ///< Registers and predicates are numbered together until they are allocated.
+    kPredicate,
+    kImmediate,  ///< Any word. In a predicate's place, 0 or 1.
+    kConstant,   ///< The word at byte `value` of constant bank `bank`.
+    /// The address of the module's variable number `value` in its own space (global, shared or
+    /// constant), and for a global one the upper word of that.
+    kVariable,
+    kVariableHigh,
+    kFunction,  ///< A pointer to the module's function number `value`. Its upper word is zero.
+    kFrame,     ///< The local address of byte `value` of this function's frame.
+  };
+
+  Kind kind = Kind::kNone;
+  bool negated = false;  ///< Only a predicate can be.
+  std::uint8_t bank = 0;
+  std::uint32_t value = 0;
+
+  bool is(Kind other) const { return kind == other; }
+  bool is_none() const { return is(Kind::kNone); }
+  bool is_immediate() const { return is(Kind::kImmediate); }
+  bool is_immediate(std::uint32_t word) const { return is_immediate() && value == word; }
+  /// A register or a predicate: something that instructions write.
+  bool is_value() const { return is(Kind::kRegister) || is(Kind::kPredicate); }
+  bool operator==(const Operand&) const = default;
+
+  /// The opposite predicate.
+  Operand operator!() const {
+    if (!is_value()) return {.kind = Kind::kImmediate, .value = is_immediate(0) ? 1U : 0U};
+    return {.kind = kind, .negated = !negated, .value = value};
+  }
+};
+using Kind = Operand::Kind;
+
+constexpr Operand operand(Kind kind, std::uint32_t value) { return {.kind = kind, .value = value}; }
+constexpr Operand immediate(std::uint32_t word) { return operand(Kind::kImmediate, word); }
+constexpr Operand constant(std::uint8_t bank, std::uint32_t offset) {
+  return {.kind = Kind::kConstant, .bank = bank, .value = offset};
+}
+inline constexpr Operand kZero = immediate(0), kFalse = immediate(0), kTrue = immediate(1);
+
+/// The words of one operand, lowest first. They need not be neighbours, distinct, or registers.
+using Words = std::vector<Operand>;
+
+/// Where an instruction came from.
+struct Place {
+  std::string_view opcode;  ///< Such as "fma.rn.f64", within the module's text.
+  std::uint32_t ptx_line = 0;
+  std::uint32_t source_file = 0, source_line = 0;  ///< From `.loc`; line 0 where there is none.
+};
+
+/// The fields are those of the instruction table. Words that are left out are as kNone. Also:
+///   ld, st, atom   b is the offset: any immediate, which is signed
+///   ldc            a is the index in bytes, and b a kConstant: the bank and offset
+///   mov            takes any operand, so there is no need for movi
+///   plop           a[0] is pa. `plop.and p, x, true` copies a predicate
+///   cal            b[0] is a kFunction or a pointer; a holds all argument words, d all results
+///   ret            a holds all result words; in a kernel it means exit
+///   nop            defines d from outside: a function's parameter words, first in its entry block
+/// Passes add pbk, brk and joins; a front end uses none of them.
+struct Instruction {
+  Opcode opcode = Opcode::kNop;
+  std::uint32_t modifiers = 0;
+  Words d{};
+  Operand pd{};
+  Words a{}, b{}, c{};
+  Operand ps{};
+  Operand guard{};
+  Place place{};
+
+  template <class Modifiers>
+  Modifiers get() const {
+    return Modifiers::unpack(modifiers);
+  }
+};
+
+/// Its last instruction, and no other, is one of these:
+///   bra with no guard    one successor
+///   bra with a guard     two: taken, then not taken
+///   brx                  a[0] is an index into the successors
+///   ret, exit, trap      none, and no guard (Builder::finish sees to that)
+struct Block {
+  std::vector<Instruction> phis;  ///< In SSA form: d[0] = a[i] on coming from predecessors[i].
+  std::vector<Instruction> code;
+  std::vector<BlockId> successors;
+  std::vector<BlockId> predecessors;  ///< Kept by the passes.
+};
+
+struct Function {
+  std::string name;
+  bool is_kernel = false;
+  std::vector<Block> blocks;      ///< Block 0 is the entry. Keep them in the source's order.
+  std::uint32_t values = 0;       ///< Registers and predicates numbered so far.
+  std::uint32_t frame_bytes = 0;  ///< Frames start on a multiple of kFrameAlignment.
+
+  Operand new_value(Kind kind) { return operand(kind, values++); }
+  /// Room in the frame, as a kFrame operand.
+  Operand allocate_frame(std::uint32_t size_bytes, std::uint32_t alignment);
+};
+inline constexpr std::uint32_t kFrameAlignment = 16;
+
+std::string to_string(const Function& function);
+
+}  // namespace heddle::compiler::ir
