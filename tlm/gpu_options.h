@@ -1,0 +1,43 @@
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "tlm/cosim/rtl_block.h"
+#include "tlm/reference/lanes.h"
+
+namespace heddle::model {
+
+class SmObserver;
+struct LaunchReport;
+
+enum class Mode : std::uint8_t { kRtl, kCycle, kFast };
+
+/// What holds the RTL to account: its twin on every clock, a reference for each warp, or nothing.
+enum class Check : std::uint8_t { kCycles, kResults, kOff };
+
+struct GpuOptions {
+  Mode mode = Mode::kRtl;
+  Check check = Check::kCycles;
+  /// `lockstep` is set from `check`.
+  RtlOptions rtl;
+  /// In `rtl` mode, the SMs that have RTL; the others run twins.
+  std::bitset<128> rtl_sms = ~std::bitset<128>{};
+  /// So many launches run in fast mode first.
+  unsigned fast_until = 0;
+  /// For one launch.
+  Cycle max_cycles = kNever;
+  /// Adds random memory latency and back-pressure, for verification.
+  std::optional<std::uint64_t> memory_jitter_seed;
+  bool count_stalls = false;
+
+  /// Called as each launch ends, well or with a fault.
+  std::function<void(const LaunchReport&)> on_launch_ended;
+  /// They must outlive the Gpu. Watching every instruction slows the run.
+  std::vector<SmObserver*> observers;
+};
+
+}  // namespace heddle::model

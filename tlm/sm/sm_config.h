@@ -1,0 +1,98 @@
+#pragma once
+
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include "tlm/chips/config.h"
+#include "tlm/reference/scheduler_ports.h"
+
+namespace heddle::model {
+
+/// The timing of an SM's core. A latency is the time from an instruction's issue to the issue of
+/// one that depends on it, on an idle SM, in shader cycles.
+struct SmConfig {
+  static constexpr unsigned kMaxPipes = 8;
+  static constexpr unsigned kMaxRegisterBanks = 64;
+
+  /// A unit whose pipe takes a warp in 32 / lanes beats.
+  struct Pipe {
+    unsigned lanes = 0;
+    unsigned latency_cycles = 0;
+  };
+
+  unsigned schedulers = 1;
+  unsigned issue_cycles = 1;  ///< Between the clocks of a scheduler.
+  bool dual_issue = false;
+  IssuePolicy policy = IssuePolicy::kLooseRoundRobin;
+
+  /// The schedulers share these pipes. All take FP32, and so many of them each other class.
+  Pipe alu;
+  unsigned alu_pipes = 1, integer_pipes = 1, multiply_pipes = 1, shift_pipes = 1;
+  Pipe sfu, fp64, cross_lane;
+  unsigned sfu_multiply_cycles = 0;  ///< For which an FP32 multiply holds the SFU; 0: it cannot.
+  bool fp64_holds_alu = false;       ///< An FP64 instruction takes a turn of every ALU pipe.
+
+  unsigned queue_cycles = 0;    ///< How long before a pipe is free an instruction may issue to it.
+  unsigned collectors = 1;      ///< Instructions of a scheduler that can wait for operands.
+  unsigned register_banks = 1;  ///< For each scheduler.
+  unsigned register_bank_cycles = 0;  ///< For which one warp-wide read holds its bank.
+
+  unsigned special_register_latency_cycles = 0;
+  unsigned branch_cycles = 0;   ///< From a control instruction's issue to its resolution.
+  unsigned barrier_cycles = 0;  ///< From a barrier's issue to the arrival.
+  unsigned stack_fill_cycles = 0;
+  unsigned block_start_cycles = 1;  ///< Between the starts of blocks, over the whole chip.
+
+  template <class Visit>
+  void visit(Visit& v) {
+    v("schedulers", schedulers, 1U, 4U);
+    v("issue_cycles", issue_cycles, 1U, 8U);
+    v("dual_issue", dual_issue);
+    v("policy", policy, {"loose_round_robin", "greedy_then_oldest"});
+    v("alu.lanes", alu.lanes, 8U, 32U);
+    v("alu.latency_cycles", alu.latency_cycles, 1U, 1000U);
+    v("alu.pipes", alu_pipes, 1U, kMaxPipes);
+    v("alu.integer_pipes", integer_pipes, 1U, kMaxPipes);
+    v("alu.multiply_pipes", multiply_pipes, 1U, kMaxPipes);
+    v("alu.shift_pipes", shift_pipes, 1U, kMaxPipes);
+    v("sfu.lanes", sfu.lanes, 2U, 32U);
+    v("sfu.latency_cycles", sfu.latency_cycles, 1U, 1000U);
+    v("sfu.multiply_cycles", sfu_multiply_cycles, 0U, 1000U);
+    v("fp64.lanes", fp64.lanes, 1U, 32U);
+    v("fp64.latency_cycles", fp64.latency_cycles, 1U, 1000U);
+    v("fp64.holds_alu", fp64_holds_alu);
+    v("cross_lane.lanes", cross_lane.lanes, 1U, 32U);
+    v("cross_lane.latency_cycles", cross_lane.latency_cycles, 1U, 1000U);
+    v("queue_cycles", queue_cycles, 0U, 64U);
+    v("collectors", collectors, 1U, 64U);
+    v("register_banks", register_banks, 1U, kMaxRegisterBanks);
+    v("register_bank_cycles", register_bank_cycles, 0U, 8U);
+    v("special_register_latency_cycles", special_register_latency_cycles, 1U, 1000U);
+    v("branch_cycles", branch_cycles, 1U, 1000U);
+    v("barrier_cycles", barrier_cycles, 1U, 1000U);
+    v("stack_fill_cycles", stack_fill_cycles, 1U, 10000U);
+    v("block_start_cycles", block_start_cycles, 1U, 10000U);
+  }
+
+  std::optional<ConfigProblem> check() const {
+    using Entry = std::pair<const char*, unsigned>;
+    for (const auto& [key, value] : {Entry{"schedulers", schedulers},
+                                     {"issue_cycles", issue_cycles},
+                                     {"alu.lanes", alu.lanes},
+                                     {"sfu.lanes", sfu.lanes},
+                                     {"fp64.lanes", fp64.lanes},
+                                     {"cross_lane.lanes", cross_lane.lanes},
+                                     {"register_banks", register_banks}}) {
+      if (!std::has_single_bit(value)) return ConfigProblem{key, "must be a power of two"};
+    }
+    for (const auto& [key, value] : {Entry{"alu.integer_pipes", integer_pipes},
+                                     {"alu.multiply_pipes", multiply_pipes},
+                                     {"alu.shift_pipes", shift_pipes}}) {
+      if (value > alu_pipes) return ConfigProblem{key, "must not be more than alu.pipes"};
+    }
+    return std::nullopt;
+  }
+};
+
+}  // namespace heddle::model
