@@ -12,7 +12,8 @@ namespace heddle::model {
 /// any input of WarpControl, which then counts from that scheduler's next clock.
 class WarpControlClient {
  public:
-  /// Asked just before each scheduler's edge. The SM must take whatever it said it was ready for.
+  /// Asked just before the edge of a scheduler that has a warp ready.
+  /// The SM must take whatever it said it was ready for.
   /// The schedulers take turns at being asked first, so that they share units fairly.
   virtual UnitsReady units_ready(unsigned scheduler) = 0;
 
@@ -33,12 +34,13 @@ class WarpControlClient {
   /// Answer with deliver_entry().
   virtual void fill(unsigned warp, std::uint32_t index) = 0;
 
-  /// These warps leave a barrier, whose arrivals sum to `voters` and `votes`. They resume unaided;
+  /// These warps leave a barrier, whose arrivals sum to `votes`. They resume unaided;
   /// a reduction's result still needs its write_back().
-  virtual void barrier_released(WarpMask warps, unsigned voters, unsigned votes) = 0;
+  virtual void barrier_released(WarpMask warps, unsigned votes) = 0;
 
   /// All lanes have exited, all results and fetches are back, and the warp may be launched again.
-  virtual void warp_exited(unsigned warp) = 0;
+  /// `stranded` lanes did not exit but had nowhere to go, as after a ret without a cal: a fault.
+  virtual void warp_exited(unsigned warp, std::uint32_t stranded) = 0;
 
  protected:
   ~WarpControlClient() = default;
@@ -91,7 +93,7 @@ class WarpControl {
   virtual void reset() = 0;
 
   /// As the last clock left them.
-  virtual SlotStates states(unsigned scheduler) const = 0;
+  virtual const SlotStates& states(unsigned scheduler) const = 0;
   virtual WarpState state(unsigned warp) const = 0;
 };
 

@@ -9,8 +9,10 @@
 namespace heddle::model {
 
 inline constexpr unsigned kWarpSlots = 32;  ///< in one scheduler
+inline constexpr unsigned kWarpsPerSm = 64;
 inline constexpr unsigned kBlockSlots = 16;
 inline constexpr unsigned kBarriersPerBlock = 16;
+inline constexpr unsigned kMostExpectedWarps = 63;  ///< a barrier counts modulo 64
 inline constexpr unsigned kFetchWords = 8;
 inline constexpr unsigned kWriteBackPorts = 3;
 inline constexpr unsigned kStackEntriesOnChip = 8;  ///< for each warp
@@ -86,6 +88,12 @@ struct SchedulerInputs {
   SlotMask resume = 0;  ///< warps that leave a barrier or memory barrier
 };
 
+/// All that drives a Verilated scheduler.
+struct SchedulerPins {
+  SchedulerStraps straps;
+  SchedulerInputs inputs;
+};
+
 /// One instruction, or a pair from consecutive words.
 struct Issue {
   std::uint8_t count = 0;
@@ -118,8 +126,10 @@ struct SchedulerOutputs {
   StackRequest stack;
   bool exit_valid = false;
   std::uint8_t exit_slot = 0;
+  std::uint32_t exit_stranded = 0;  ///< lanes that had not exited when the stack ran out
   bool command_ready = true;
   UnitMask units_wanted = 0;  ///< those for which a warp is ready
+  SlotStates states{~SlotMask{0}};
   bool quiet = true;
 };
 
@@ -130,15 +140,13 @@ struct BarrierEvent {
   std::uint8_t warp = 0;
   std::uint8_t barrier = 0;
   std::uint8_t expected_warps = 0;  ///< 0 means every warp of the block that has not exited
-  std::uint8_t voters = 0;          ///< lanes that take part in a reduction
-  std::uint8_t votes = 0;           ///< those of them whose predicate is true
+  std::uint8_t votes = 0;           ///< lanes whose predicate is true
   WarpMask warps = 0;               ///< kLaunch: the block's
 };
 
 struct BarrierOutputs {
   WarpMask released = 0;
-  std::uint16_t voters = 0;  ///< summed over the arrivals, if `released` is not 0
-  std::uint16_t votes = 0;
+  std::uint16_t votes = 0;  ///< summed over the arrivals, if a barrier opens
   bool quiet = true;
 };
 
