@@ -61,8 +61,8 @@ class Sink {
   /// Adds a Verilated block under `scope`. `dump` gives its VCD text: at first its declarations
   /// and all its values, later what has changed since the last call.
   virtual SignalId declare_rtl(std::string scope, std::function<std::string_view()> dump) = 0;
-  /// The block has settled on this cycle's inputs, and takes `cycles` to its next clock edge.
-  virtual void sample_rtl(SignalId block, Cycle cycles) = 0;
+  /// The block has just had a clock edge.
+  virtual void sample_rtl(SignalId block) = 0;
 };
 
 template <Kind kKind>

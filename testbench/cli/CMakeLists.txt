@@ -10,7 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cp
 get_target_property(support_sources heddle_cli_support SOURCES)
 list(REMOVE_ITEM sources ${support_sources})
 add_executable(heddle ${sources})
-target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS})
+target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS} $<$<CONFIG:Release>:-O1>)
+heddle_embed(heddle kernel_prelude kernel_prelude.cuh)
 target_link_libraries(heddle PRIVATE
-  heddle_cli_support
+  heddle_cli_support heddle_chips heddle_testbench_headers
 )

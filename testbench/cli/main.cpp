@@ -8,15 +8,15 @@
 namespace heddle::cli {
 namespace {
 
-void add_subcommands([[maybe_unused]] Command heddle) {
+void add_subcommands(Command heddle) {
   // add_run_command(heddle);
 
   // add_as_command(heddle);
   // add_dis_command(heddle);
 
   // add_wave_command(heddle);
-  // add_chips_command(heddle);
-  // add_occupancy_command(heddle);
+  add_chips_command(heddle);
+  add_occupancy_command(heddle);
 
   // add_bench_command(heddle);
 

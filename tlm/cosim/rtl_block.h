@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "waveforms/probe.h"
+
 namespace heddle::model {
 
 /// How a simulation treats its Verilated blocks.
@@ -31,6 +33,8 @@ class RtlInstance {
   virtual ~RtlInstance() = default;
   /// Holds rst_ni low for one clock. A new instance has been reset.
   virtual void reset() = 0;
+  /// Shows all its signals in `scope`, as each clock edge leaves them.
+  virtual void record(const waves::Scope& scope) = 0;
 };
 
 /// A shape seen through the plain structs that its twin takes too.
@@ -46,15 +50,16 @@ class RtlBlock : public RtlInstance {
 
 /// Loads a shape's library at first use, and makes an instance of it. A library in the folder
 /// that HEDDLE_RTL_PATH names takes the place of the built one, so a changed shape needs no link.
-/// `name` is the instance's scope in a waveform, such as "gpu.sm0.scheduler1".
 [[gnu::visibility("default")]] std::unique_ptr<RtlInstance> make_rtl_instance(
-    const std::string& shape, const std::string& name, const RtlOptions& options);
+    const std::string& shape, const RtlOptions& options);
 
+/// `name` is the block's scope in a waveform, such as "gpu.sm0.scheduler1".
 template <class Block>
 std::unique_ptr<Block> make_rtl_block(const std::string& shape, const std::string& name,
                                       const RtlOptions& options) {
-  return std::unique_ptr<Block>(
-      static_cast<Block*>(make_rtl_instance(shape, name, options).release()));
+  std::unique_ptr<RtlInstance> instance = make_rtl_instance(shape, options);
+  if (const waves::Scope scope{name + ".rtl"}) instance->record(scope);
+  return std::unique_ptr<Block>(static_cast<Block*>(instance.release()));
 }
 
 }  // namespace heddle::model

@@ -15,10 +15,10 @@
 #include <verilated.h>
 
 #include <memory>
-#include <string>
 
 #include "Vshape.h"
 #include "tlm/cosim/rtl_block.h"
+#include "tlm/cosim/rtl_tap.h"
 #include "tlm/cosim/verilated_runtime.h"
 
 namespace heddle::model {
@@ -26,8 +26,7 @@ namespace heddle::model {
 template <class Pins>
 class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pins::Outputs> {
  public:
-  explicit VerilatedBlock([[maybe_unused]] const std::string& name)
-      : rtl_(std::make_shared<Vshape>(&verilated_context(), "rtl")) {
+  VerilatedBlock() : rtl_(std::make_shared<Vshape>(&verilated_context(), "rtl")) {
     if (VM_COVERAGE) keep_for_coverage(rtl_);
     reset();
   }
@@ -48,21 +47,26 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
     Pins::sample(*rtl_, out);
   }
 
+  void record(const waves::Scope& scope) override {
+    tap_ = std::make_unique<RtlTap>(scope, [this](VerilatedVcdC& vcd) { rtl_->trace(&vcd, 0); });
+  }
+
  private:
   void edge() {
     rtl_->clk_i = 0;
     rtl_->eval();
     rtl_->clk_i = 1;
     rtl_->eval();
+    if (tap_) tap_->sample();
   }
 
   std::shared_ptr<Vshape> rtl_;
+  std::unique_ptr<RtlTap> tap_;
 };
 
 }  // namespace heddle::model
 
-#define HEDDLE_EXPORT_SHAPE(...)                                                           \
-  extern "C" [[gnu::visibility("default")]] heddle::model::RtlInstance* heddle_make_shape( \
-      const std::string& name) {                                                           \
-    return new heddle::model::VerilatedBlock<__VA_ARGS__>(name);                           \
+#define HEDDLE_EXPORT_SHAPE(...)                                                              \
+  extern "C" [[gnu::visibility("default")]] heddle::model::RtlInstance* heddle_make_shape() { \
+    return new heddle::model::VerilatedBlock<__VA_ARGS__>();                                  \
   }

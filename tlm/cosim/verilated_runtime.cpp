@@ -71,15 +71,14 @@ void write_rtl_coverage(const std::string& file) {
   verilated_context().coveragep()->write(file.c_str());
 }
 
-std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape, const std::string& name,
+std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape,
                                                const RtlOptions& options) {
   const auto path = find_library(shape + (options.coverage ? ".coverage.so" : ".so"));
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* make = library != nullptr ? dlsym(library, "heddle_make_shape") : nullptr;
   if (make == nullptr) throw InputError("cannot load the RTL of " + shape + ": " + dlerror());
   choose_power_up_state(options.power_up_seed);
-  return std::unique_ptr<RtlInstance>(
-      reinterpret_cast<RtlInstance* (*)(const std::string&)>(make)(name));
+  return std::unique_ptr<RtlInstance>(reinterpret_cast<RtlInstance* (*)()>(make)());
 }
 
 }  // namespace heddle::model

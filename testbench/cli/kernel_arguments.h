@@ -1,0 +1,37 @@
+// The --arg options of `heddle run`.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "firmware/compiler/kernel.h"
+#include "testbench/cli/npy.h"
+
+namespace heddle::cli {
+
+struct KernelArgument {
+  enum class Kind : std::uint8_t { kInteger, kFloat, kBytes, kBuffer };
+
+  std::string spec;  ///< As it was typed.
+  Kind kind = Kind::kBuffer;
+  /// A value's bytes, or what a buffer starts with. An `out` buffer has none.
+  Array contents;
+  std::uint64_t size_bytes = 0;
+  std::optional<std::filesystem::path> output;
+};
+
+/// Reads any input file, and checks that any output could be written. No buffer may be larger than
+/// `max_bytes`. Throws InputError.
+KernelArgument parse_argument(const std::string& spec, std::uint64_t max_bytes);
+
+/// Throws InputError, showing the signature, unless each argument fits its parameter.
+void check_arguments(const compiler::Signature& kernel, unsigned pointer_bytes,
+                     const std::vector<KernelArgument>& arguments);
+
+/// Writes the contents of the buffers that have an output: all of them, or none.
+void write_outputs(const std::vector<KernelArgument>& arguments);
+
+}  // namespace heddle::cli

@@ -1,0 +1,28 @@
+// NumPy's .npy files, formats 1.0 to 3.0.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace heddle::cli {
+
+/// What the bytes of a buffer mean. Its elements are little-endian, in C order.
+struct ArrayType {
+  char kind = 'u';  ///< NumPy's letter: b, i, u, f or c.
+  unsigned item_bytes = 1;
+  std::vector<std::uint64_t> shape;
+};
+
+struct Array {
+  ArrayType type;
+  std::string bytes;
+};
+
+/// Converts big-endian and Fortran-order files. Throws InputError, naming `name`, for files that
+/// are broken or hold anything but plain numbers.
+Array parse_npy(const std::string& name, std::string contents);
+
+std::string format_npy(const Array& array);
+
+}  // namespace heddle::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rtl/spec/limits.h"
+
+namespace heddle::model {
+
+inline constexpr std::string_view kDefaultChip = "gk104";
+
+/// All that tells one chip from another: a chip file, checked.
+struct Chip {
+  std::string name;
+  std::string board;  ///< The product whose clocks and memory it has.
+  spec::Limits limits;
+
+  template <class Visit>
+  void visit_tables(Visit visit) {
+    visit("limits", limits);
+  }
+};
+
+/// Oldest first.
+std::vector<std::string> builtin_chip_names();
+
+/// Loads a built-in chip by its name, or a file whose name ends in .toml. Throws InputError, with
+/// the line, for a key that is misspelt or missing and for a value that is impossible.
+Chip load_chip(std::string_view name_or_path);
+
+/// A chip file that gives this chip and extends nothing.
+std::string to_toml(Chip chip);
+
+}  // namespace heddle::model
