@@ -1,4 +1,4 @@
-// The descriptor of a texture or surface. A handle is the device address of one.
+// The descriptor of a texture or surface. A handle is its index in the launch's texture table.
 // docs/textures.md is the reference.
 #pragma once
 
@@ -12,6 +12,7 @@ enum class ChannelKind : std::uint8_t { kUnsigned, kSigned, kFloat };
 enum class AddressMode : std::uint8_t { kWrap, kClamp, kMirror, kBorder };
 
 inline constexpr std::uint32_t kTextureMagic = 0x31584554;  // "TEX1"
+inline constexpr std::uint32_t kTextureHandles = 1U << 16;
 
 /// A tiled image is cut into columns this many bytes wide, and each column is stored from top to
 /// bottom. A 32-byte cache line then covers two rows, and a 256-byte one sixteen.
@@ -35,7 +36,7 @@ struct alignas(64) TextureDescriptor {
   std::uint8_t linear_filter : 1 = 0;
   std::uint8_t normalized_read : 1 = 0;  // 8- and 16-bit integers read as floats.
   std::uint32_t reserved = 0;
-  std::array<std::uint32_t, 4> border{};  // In the type that a fetch returns.
+  std::array<std::uint8_t, 16> border{};  // The texel that lies outside.
 
   constexpr unsigned texel_bytes() const { return channel_bytes * channels; }
 

@@ -1,0 +1,35 @@
+// The memory that the device library shares with the loader. It is compiled for both sides, and so
+// includes nothing.
+#pragma once
+
+namespace heddle::services {
+
+/// Records follow this header, each at a multiple of four bytes.
+struct Output {
+  unsigned capacity_bytes;
+  unsigned used_bytes;  ///< May pass the capacity.
+  unsigned lost_records;
+};
+
+enum class RecordKind : unsigned { kUnfinished, kPrintf, kAssertion };
+
+/// Items follow: a printf's format and arguments, or an assertion's file, line, function, block,
+/// thread and text.
+struct Record {
+  unsigned size_bytes;  ///< With this header.
+  RecordKind kind;      ///< Written last.
+};
+
+/// An item is one of these and then its bytes, unaligned. A string ends with a zero.
+enum class Item : char { kEnd, kWord, kLong, kString, kNullString };
+
+/// A bitmap of the granules in use follows this header.
+struct Heap {
+  unsigned long long first_granule;
+  unsigned granules;
+  unsigned cursor;  ///< Where the next search starts, modulo `granules`.
+};
+
+inline constexpr unsigned kGranuleBytes = 32;
+
+}  // namespace heddle::services
