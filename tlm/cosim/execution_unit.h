@@ -56,7 +56,7 @@ class ResultSink {
 };
 
 /// A warp-wide pipe. It feeds a warp to its blocks in as many beats as their width needs, and
-/// completes tasks in order, `beats + 2` cycles after their first beat.
+/// completes tasks in order, `beats + 1` cycles after their first beat.
 ///
 /// Twins alone complete a task within `offer` and are always quiet. With RTL, call `clock` once a
 /// cycle, after that cycle's offers, until `quiet`. Both report the same `done`. A mismatch or a
