@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rtl/spec/limits.h"
+#include "tlm/sm/sm_config.h"
 
 namespace heddle::model {
 
@@ -15,10 +16,12 @@ struct Chip {
   std::string name;
   std::string board;  ///< The product whose clocks and memory it has.
   spec::Limits limits;
+  SmConfig sm;
 
   template <class Visit>
   void visit_tables(Visit visit) {
     visit("limits", limits);
+    visit("sm", sm);
   }
 };
 
