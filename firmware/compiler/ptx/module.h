@@ -60,7 +60,8 @@ struct Module {
   std::string text;
   unsigned target = 0;  // 13 for sm_13.
   unsigned address_bits = 32;
-  bool doubles_are_floats = false;  // `.target map_f64_to_f32`
+  bool doubles_are_floats = false;        // `.target map_f64_to_f32`
+  bool parameters_are_in_bodies = false;  // As before PTX 1.4.
   /// Every .global, .const and .shared variable. One declared in a body is named FUNCTION:NAME.
   std::vector<Variable> variables;
   std::vector<Function> functions;
@@ -68,10 +69,15 @@ struct Module {
 
   std::unordered_map<std::string, unsigned> variable_index;
   std::unordered_map<std::string, unsigned> function_index;
+  /// For variables declared in a body, by the offset of their name in `text`.
+  std::unordered_map<std::size_t, unsigned> variable_declared_at;
 };
 
 /// Reads the declarations of `text`, in time linear in its size. Throws InputError.
 Module parse_module(std::string text, std::string file);
+
+/// The functions that an indirect call could reach: those named other than as a call's target.
+std::vector<unsigned> address_taken_functions(const Module& module);
 
 /// Where each parameter starts when they are packed in order, each at its own alignment, and as a
 /// last element where they end. Kernels receive their parameters this way.

@@ -1,0 +1,84 @@
+#include "firmware/compiler/ptx/lower.h"
+
+#include <algorithm>
+
+#include "firmware/compiler/ptx/lowering.h"
+
+namespace heddle::compiler::ptx {
+namespace {
+
+using RuleTable = std::unordered_map<std::string_view, const Rule*>;
+
+RuleTable table_of(std::initializer_list<Rules> families) {
+  RuleTable table;
+  for (const Rules family : families) {
+    for (const Rule& rule : family) table.emplace(rule.opcode, &rule);
+  }
+  return table;
+}
+
+/// An opcode such as `add` has a rule for each kind of type that it takes.
+const Rule& find_rule(const Lowering& statement) {
+  static const RuleTable kHalf = table_of({half_rules()});
+  static const RuleTable kFloat = table_of({float_rules()});
+  static const RuleTable kOther =
+      table_of({integer_rules(), bit_rules(), comparison_rules(), conversion_rules(), video_rules(),
+                memory_rules(), atomic_rules(), texture_rules(), warp_rules(), control_rules()});
+  const auto in = [&](const RuleTable& table) {
+    const auto found = table.find(statement.opcode());
+    return found == table.end() ? nullptr : found->second;
+  };
+  if (in(kHalf) != nullptr && (statement.has("f16") || statement.has("f16x2"))) return *in(kHalf);
+  if (in(kFloat) != nullptr && (in(kOther) == nullptr || statement.peek_type().is_float())) {
+    return *in(kFloat);
+  }
+  if (in(kOther) == nullptr) statement.refuse("this instruction is unknown or not supported");
+  return *in(kOther);
+}
+
+void lower_statement(FunctionContext& context, const Statement& statement) {
+  Lowering lowering(context, statement);
+  context.emit.set_place(
+      {lowering.full_name(), statement.line, statement.source_file, statement.source_line});
+  const Rule& rule = find_rule(lowering);
+  if (!statement.guard) {
+    rule.lower(lowering);
+  } else if (const Predicate guard = lowering.read(*statement.guard, kPred)[0];
+             statement.opcode == "bra") {
+    lower_branch(lowering, guard);
+  } else {
+    context.emit.when(guard, [&] { rule.lower(lowering); });
+  }
+  lowering.finish();
+}
+
+}  // namespace
+
+ir::Function lower(const Module& module, const Function& function, const Target& target,
+                   bool tesla_float) {
+  const Body body = parse_body(module, function);
+  Emitter emit(function.name, function.is_kernel, target.capability);
+  emit.set_place({.opcode = {}, .ptx_line = function.line});
+  Symbols symbols(module, function, body, emit);
+  std::vector<Emitter::Label> labels(body.label_count);
+  std::generate(labels.begin(), labels.end(), [&] { return emit.new_label(); });
+  FunctionContext context{module,
+                          function,
+                          body,
+                          emit,
+                          symbols,
+                          std::move(labels),
+                          emit.new_predicate(),
+                          tesla_float || module.target < 20};
+  for (const Statement& statement : body.statements) {
+    if (statement.opcode.empty()) {
+      emit.bind(context.labels[statement.label]);
+    } else {
+      lower_statement(context, statement);
+    }
+  }
+  emit.emit({.opcode = Opcode::kRet, .a = symbols.read_results()});
+  return emit.finish();
+}
+
+}  // namespace heddle::compiler::ptx
