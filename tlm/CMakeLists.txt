@@ -1,0 +1,1 @@
+heddle_library(heddle_gpu SOURCES gpu.cpp USES heddle_chips heddle_host heddle_sm)

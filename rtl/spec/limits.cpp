@@ -124,12 +124,17 @@ std::optional<std::string> launch_problem(const Limits& limits, const heddle_lau
            {"bytes of shared memory in a block", needs.shared_bytes, limits.shared_bytes_per_sm},
            {"bytes of local memory in a thread", launch.local_bytes, limits.local_bytes_per_thread},
            {"bytes in a constant bank", largest_bank, HEDDLE_CONSTANT_BANK_BYTES},
-           {"instructions", launch.code_words, kNoJoin},
+           {"instructions", launch.code_words, kNoJoin - 1},
        }) {
     if (bound.asked > bound.most) {
       return fmt::format("{} {} are more than this chip's {}", bound.asked, bound.what, bound.most);
     }
   }
+  if (launch.entry_pc >= launch.code_words) return "the entry is past the end of the code";
+  std::uint64_t addresses = launch.code_address | launch.local_address;
+  for (const auto& bank : launch.banks) addresses |= bank.address;
+  if (addresses % 32 != 0)
+    return "code, local memory and constant banks must be aligned to 32 bytes";
   if (launch.local_bytes % 16 != 0) return "local memory must be a multiple of 16 bytes";
   if (const Occupancy fit = occupancy_of(limits, needs); fit.blocks_per_sm == 0) {
     return fmt::format("a block of {} threads with {} registers each does not fit an SM's {}",

@@ -1,6 +1,17 @@
 #include "tlm/reference/warp_flow.h"
 
+#include <algorithm>
+
 namespace heddle::model {
+
+IndirectTarget first_target(const Lanes& targets, LaneMask lanes) {
+  const std::uint32_t target = targets[*SetBits(lanes)];
+  // A target too large for a PC must stay outside the code, and must not pass for a join.
+  IndirectTarget first{std::min(target, spec::kNoJoin - 1), 0};
+  for (const unsigned lane : SetBits(lanes))
+    first.lanes |= LaneMask{targets[lane] == target} << lane;
+  return first;
+}
 
 void WarpFlow::execute(const spec::Instruction& in, LaneMask guarded) {
   switch (in.opcode) {
@@ -30,12 +41,9 @@ void WarpFlow::execute(const spec::Instruction& in, LaneMask guarded) {
 void WarpFlow::branch_indirect(const spec::Instruction& in, LaneMask guarded,
                                const Lanes& targets) {
   if (guarded == 0) return step();
-  const std::uint32_t target = targets[*SetBits(guarded)];
-  LaneMask agreeing = 0;
-  for (const unsigned lane : SetBits(guarded))
-    agreeing |= LaneMask{targets[lane] == target} << lane;
-  if (agreeing == active_) return go_to(target);
-  split(in.join, target, agreeing, pc_);
+  const IndirectTarget first = first_target(targets, guarded);
+  if (first.lanes == active_) return go_to(first.pc);
+  split(in.join, first.pc, first.lanes, pc_);
 }
 
 void WarpFlow::split(std::uint32_t join, std::uint32_t first_pc, LaneMask first,

@@ -8,6 +8,13 @@
 
 namespace heddle::model {
 
+/// Where the lowest of some lanes goes by brx, and all of them that go there too.
+struct IndirectTarget {
+  std::uint32_t pc;
+  LaneMask lanes;
+};
+IndirectTarget first_target(const Lanes& targets, LaneMask lanes);
+
 /// The meaning of control flow for one warp, with no notion of time. Fast mode runs on it, and
 /// `--check results` holds a scheduler to it. After every call the warp stands at its next
 /// instruction with at least one active lane, or has none because its stack has run out.

@@ -16,6 +16,8 @@ struct Operation {
   std::uint8_t d_words = 0, a_words = 0, b_words = 0, c_words = 0;
   bool has_pa = false;
   bool checks_convergence = false;  ///< warpsync, or a vote or shuffle with `sync`.
+  bool reads_clock = false;
+  bool unusual = false;  ///< It has a predicate operand or a fault, or checks convergence.
   AluFunction alu = nullptr;
   AccessKind access;
   /// What executing it raises. An illegal instruction raises that whatever its guard.

@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""Times the six workloads under heddle, as ratios to GPGPU-Sim. Needs nvcc.
+
+The peer's times are carried to this machine by a yardstick program that is timed in the same run.
+"""
+
+import argparse
+import csv
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+WORKLOADS = Path(__file__).resolve().parent / "workloads"
+PEER_CONFIGS = {"gf100": "SM2_GTX480", "gk104": "SM3_KEPLER_TITAN"}
+PEER_MODES = {"rtl": "performance", "cycle": "performance", "fast": "functional"}
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_s: float
+    peak_mb: float
+
+
+def measure_once(command: list[str | Path]) -> Cost:
+    """User and system time of the command and of all that it waits for."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        printed = output.read().decode(errors="replace")
+    if process.returncode != 0 or "PASS" not in printed:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{printed}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def measure(command: list[str | Path], runs: int) -> Cost:
+    costs = [measure_once(command) for _ in range(runs)]
+    return Cost(
+        statistics.median(cost.cpu_s for cost in costs), max(cost.peak_mb for cost in costs)
+    )
+
+
+def build(source: Path, folder: Path) -> Path:
+    program = folder / source.stem
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        compiler = ["nvcc", "-arch=compute_75", "--cudart", "shared"]
+        compiler = compiler if source.suffix == ".cu" else ["gcc"]
+        subprocess.run([*compiler, "-O2", source, "-o", program], check=True)
+    return program
+
+
+def peer_costs(chip: str, mode: str, yardstick_s: float) -> dict[str, Cost]:
+    with (WORKLOADS / "peer.csv").open() as table:
+        return {
+            row["workload"]: Cost(
+                float(row["cpu_s"]) / float(row["yardstick_s"]) * yardstick_s, float(row["peak_mb"])
+            )
+            for row in csv.DictReader(table)
+            if (row["config"], row["peer_mode"]) == (PEER_CONFIGS[chip], PEER_MODES[mode])
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="default: build")
+    parser.add_argument("--chip", choices=list(PEER_CONFIGS), default="gk104")
+    parser.add_argument("--mode", choices=list(PEER_MODES), action="append", help="default: all")
+    parser.add_argument("--runs", type=int, default=3, help="the median counts; default: 3")
+    options = parser.parse_args()
+    folder = options.build.resolve() / "workloads"
+    folder.mkdir(exist_ok=True)
+
+    def command(mode: str, name: str) -> list[str | Path]:
+        heddle, program = options.build / "bin" / "heddle", build(WORKLOADS / f"{name}.cu", folder)
+        return [heddle, "run", "--chip", options.chip, "--mode", mode, "--", program]
+
+    yardstick_s = measure([build(WORKLOADS / "yardstick.c", folder)], options.runs).cpu_s
+    print(
+        f"{options.chip} against {PEER_CONFIGS[options.chip]}; a yardstick is {yardstick_s:.2f} s"
+    )
+    print(f"{'mode':6}{'workload':15}{'CPU s':>8}{'peer s':>8}{'faster':>9}{'MB':>6}{'peer MB':>9}")
+    for mode in options.mode or PEER_MODES:
+        ratios = []
+        for name, peer in peer_costs(options.chip, mode, yardstick_s).items():
+            measure_once(command("fast", name))  # fills the code cache
+            ours = measure(command(mode, name), options.runs)
+            ratios.append(peer.cpu_s / ours.cpu_s)
+            print(
+                f"{mode:6}{name:15}{ours.cpu_s:8.3f}{peer.cpu_s:8.2f}{ratios[-1]:8.1f}x"
+                f"{ours.peak_mb:6.0f}{peer.peak_mb:9.0f}",
+                flush=True,
+            )
+        print(f"{mode:6}{'geometric mean':31}{statistics.geometric_mean(ratios):8.1f}x")
+
+
+if __name__ == "__main__":
+    main()

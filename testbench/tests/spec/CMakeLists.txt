@@ -1,0 +1,1 @@
+heddle_test(spec_tests SOURCES spec_test.cpp USES heddle_spec heddle_chips)
