@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rtl/spec/limits.h"
+#include "tlm/memory/memory_config.h"
 #include "tlm/sm/sm_config.h"
 
 namespace heddle::model {
@@ -17,11 +18,13 @@ struct Chip {
   std::string board;  ///< The product whose clocks and memory it has.
   spec::Limits limits;
   SmConfig sm;
+  MemoryConfig memory;
 
   template <class Visit>
   void visit_tables(Visit visit) {
     visit("limits", limits);
     visit("sm", sm);
+    visit("memory", memory);
   }
 };
 
