@@ -4,3 +4,17 @@ execute_process(COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/
                         "${generated}/sfu_tables_pkg.sv" "${generated}/sfu_tables.h"
                 COMMAND_ERROR_IS_FATAL ANY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sfu_tables.py)
+
+# Loops over the lanes stay loops, so that each datapath is compiled once.
+function(heddle_alu_shape name)
+  heddle_shape(${name} TOP ${name} ADAPTOR tlm/cosim/alu_pins.cpp
+    SOURCES "${HEDDLE_ISA_PACKAGE}" alu_pkg.sv ${ARGN} alu_pipeline.sv ${name}.sv alu_port_checks.sv
+    OPTIONS -DALU_BLOCK=${name} --unroll-count 4)
+endfunction()
+
+set(floating_point fp_pkg.sv float_ops_pkg.sv fma_pkg.sv)
+set(functions "${generated}/sfu_tables_pkg.sv" sfu_pkg.sv)
+heddle_alu_shape(alu_slice ${floating_point} ${functions} integer_pkg.sv video_pkg.sv fma_pipe.sv)
+heddle_alu_shape(alu_sfu ${floating_point} ${functions} fma_pipe.sv)
+heddle_alu_shape(alu_fp64 ${floating_point} fma_pipe.sv)
+heddle_alu_shape(alu_cross_lane)

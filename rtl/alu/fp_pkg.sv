@@ -1,5 +1,6 @@
 // Binary floating-point formats: classifying, unpacking and rounding. Values of every format are
 // carried in 64 bits, so one function serves them all; synthesis trims it where a format is fixed.
+// verilator lint_off UNUSEDSIGNAL
 package fp_pkg;
   import isa_pkg::*;
 
@@ -44,6 +45,10 @@ package fp_pkg;
     return |(value & sign_bit(format));
   endfunction
 
+  function automatic logic is_finite(format_t format, logic [63:0] value);
+    return (value & infinity(format)) != infinity(format);
+  endfunction
+
   function automatic logic is_nan(format_t format, logic [63:0] value);
     return magnitude_of(format, value) > infinity(format);
   endfunction
@@ -85,9 +90,9 @@ package fp_pkg;
 
   // A non-zero finite value is significand_of * 2^(exponent_of - 63), with bit 63 set.
   function automatic logic [63:0] significand_of(format_t format, logic [63:0] value);
-    logic [63:0] aligned = magnitude_of(format, value) << (63 - format.fraction_bits);
-    if ((value & infinity(format)) != 0) return aligned | 64'd1 << 63;
-    return aligned << leading_zeros(aligned);
+    logic [63:0] fraction = magnitude_of(format, value) << (63 - format.fraction_bits);
+    if ((value & infinity(format)) != 0) return fraction | 64'd1 << 63;
+    return fraction << leading_zeros(fraction);
   endfunction
 
   function automatic int exponent_of(format_t format, logic [63:0] value);

@@ -16,3 +16,7 @@ target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIB
 heddle_library(heddle_cosim SOURCES mismatch.cpp USES heddle_verilated)
 heddle_library(heddle_warp_control SOURCES warp_control.cpp scheduler_lockstep.cpp
                USES heddle_cosim heddle_scheduler_twin)
+
+heddle_library(heddle_execution_unit SOURCES execution_unit.cpp USES heddle_cosim heddle_alu_twin)
+add_dependencies(heddle_execution_unit
+                 alu_slice_shape alu_sfu_shape alu_fp64_shape alu_cross_lane_shape)

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "tlm/cosim/rtl_block.h"
 #include "tlm/reference/alu.h"
 
 namespace heddle::model {
@@ -29,9 +30,10 @@ struct PipeConfig {
   unsigned lanes = 8;  ///< Results a cycle. Rounded up to a power of two of whole blocks.
   unsigned sm = 0;     ///< For messages and scope names, as is `index`.
   unsigned index = 0;  ///< Among the SM's pipes of this kind.
+  RtlOptions rtl{};
 };
 
-/// One warp's instruction. Everything that it points to is read within `offer`.
+/// One warp's instruction. Its operands, null or unread where it has none, are read within `offer`.
 struct AluTask {
   const spec::Instruction* instruction = nullptr;
   AluFunction function = nullptr;  ///< select_alu_function(*instruction)
@@ -39,8 +41,9 @@ struct AluTask {
   const Lanes* b = nullptr;
   const Lanes* c = nullptr;
   AluMasks masks;
-  std::uint32_t tag = 0;  ///< Comes back with the result.
-  unsigned warp = 0;      ///< For messages, as is `pc`.
+  std::uint32_t tag = 0;   ///< Comes back with the result.
+  std::uint64_t word = 0;  ///< What the RTL decodes. If 0, `instruction` is encoded, which is slow.
+  unsigned warp = 0;       ///< For messages, as is `pc`.
   std::uint32_t pc = 0;
 };
 
@@ -68,6 +71,8 @@ class ExecutionUnit {
   /// Never refuses: a task that finds the pipe taken waits its turn in an operand buffer.
   virtual void offer(const AluTask& task, Cycle now) = 0;
   virtual void clock(Cycle now) = 0;
+  /// Resets the blocks, and forgets every task.
+  virtual void reset() = 0;
 
   /// No task is waiting, and every block's `quiet_o` is set.
   [[nodiscard]] bool quiet() const { return quiet_; }

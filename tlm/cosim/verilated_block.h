@@ -7,6 +7,7 @@
 //     using Outputs = ...;
 //     static void drive(Vshape& rtl, const Inputs& in);
 //     static void sample(const Vshape& rtl, Outputs& out);
+//     static void sample_before_edge(const Vshape& rtl, Outputs& out);  // optional
 //   };
 //   HEDDLE_EXPORT_SHAPE(Pins)
 //
@@ -36,6 +37,7 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
     rtl_->contextp()->assertOn(false);
     rtl_->rst_ni = 0;
     Pins::drive(*rtl_, {});
+    settle();
     edge();
     rtl_->rst_ni = 1;
     rtl_->contextp()->assertOn(true);
@@ -43,6 +45,8 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
 
   void clock(const typename Pins::Inputs& in, typename Pins::Outputs& out) override {
     Pins::drive(*rtl_, in);
+    settle();
+    if constexpr (requires { Pins::sample_before_edge; }) Pins::sample_before_edge(*rtl_, out);
     edge();
     Pins::sample(*rtl_, out);
   }
@@ -52,9 +56,12 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
   }
 
  private:
-  void edge() {
+  void settle() {
     rtl_->clk_i = 0;
     rtl_->eval();
+  }
+
+  void edge() {
     rtl_->clk_i = 1;
     rtl_->eval();
     if (tap_) tap_->sample();

@@ -1,0 +1,165 @@
+// Fused multiply-add in any binary format, over several lanes. The first stage multiplies, aligns
+// and adds; the second normalises and rounds once. alu_pipeline says when each stage loads.
+module fma_pipe
+  import isa_pkg::*;
+  import alu_pkg::*;
+  import fp_pkg::*;
+  import fma_pkg::*;
+#(
+    parameter format_t Format = Single,
+    parameter int unsigned Lanes = 8,
+    localparam int Width = 1 + int'(Format.exponent_bits) + int'(Format.fraction_bits)
+) (
+    input  logic                                clk_i,
+    // First stage
+    input  logic                                load_first_i,
+    input  instruction_t                        instruction_i,
+    input  logic         [Lanes-1:0]            active_i,
+    input  logic         [Lanes-1:0][Width-1:0] a_i,
+    input  logic         [Lanes-1:0][Width-1:0] b_i,
+    input  logic         [Lanes-1:0][Width-1:0] c_i,
+    // Second stage
+    input  logic                                load_second_i,
+    output logic         [Lanes-1:0][Width-1:0] result_o
+);
+  localparam int Precision = int'(Format.fraction_bits) + 1;
+  // A carry, the exact product, and a sticky bit. That is enough: a term loses bits in alignment
+  // only when it is so much the smaller that the sum cannot cancel by more than one place.
+  localparam int SumBits = 2 * Precision + 2;
+  // Twice the range of the format, subnormals included, with a sign and room for ZeroExponent.
+  localparam int ExponentBits = int'(Format.exponent_bits) + 3;
+  // Far enough below any other that a zero term is always the one that is shifted.
+  localparam int ZeroExponent = -(1 << (ExponentBits - 1));
+
+  typedef logic [Width-1:0] float_t;
+  typedef logic [SumBits-1:0] magnitude_t;
+
+  // What the first stage leaves: magnitude * 2^(exponent + 2 - SumBits), not yet normalised.
+  typedef struct packed {
+    logic is_final;  // the magnitude's low bits are the result: a NaN, an infinity or a zero
+    logic negative;
+    logic loses_sign_if_flushed;
+    logic signed [ExponentBits-1:0] exponent;
+    magnitude_t magnitude;
+  } sum_t;
+
+  function automatic logic [Precision-1:0] significand(logic [63:0] value);
+    return Precision'(significand_of(Format, value) >> (64 - Precision));
+  endfunction
+
+  function automatic magnitude_t align(magnitude_t term, int distance);
+    magnitude_t shifted = term >> distance;
+    return shifted | SumBits'(shifted << distance != term);
+  endfunction
+
+  function automatic sum_t final_sum(float_t result);
+    return '{is_final: 1'b1, magnitude: SumBits'(result), default: '0};
+  endfunction
+
+  // The result when an operand is infinite or a NaN.
+  function automatic float_t beyond_finite(logic [63:0] a, logic [63:0] b, logic [63:0] c);
+    logic [63:0] invalid = nan_from(Format, sign_bit(Format) | infinity(Format));
+    logic [63:0] product = (a ^ b) & sign_bit(Format) | infinity(Format);
+    if (is_nan(Format, b)) return Width'(nan_from(Format, b));
+    if (is_nan(Format, c)) return Width'(nan_from(Format, c));
+    if (is_nan(Format, a)) return Width'(nan_from(Format, a));
+    if (is_finite(Format, a) && is_finite(Format, b)) return Width'(c);
+    if (magnitude_of(Format, a) == 0 || magnitude_of(Format, b) == 0) return Width'(invalid);
+    return Width'(is_finite(Format, c) || c == product ? product : invalid);
+  endfunction
+
+  // a * b + c, all finite.
+  function automatic sum_t finite_sum(logic [63:0] a, logic [63:0] b, logic [63:0] c,
+                                      logic cuts_product, rounding_e rounding);
+    logic product_negative = is_negative(Format, a ^ b);
+    logic subtracts = product_negative != is_negative(Format, c);
+    // Both terms start just below the carry bit, and their exponents are that place's.
+    magnitude_t product = SumBits'(significand(a)) * SumBits'(significand(b)) << 1;
+    magnitude_t addend = SumBits'(significand(c)) << (Precision + 1);
+    int product_exponent = exponent_of(Format, a) + exponent_of(Format, b) + 1;
+    int addend_exponent = exponent_of(Format, c);
+    int exponent;
+    logic borrows;
+    sum_t sum;
+
+    if (product == 0) product_exponent = ZeroExponent;
+    if (addend == 0) addend_exponent = ZeroExponent;
+    else if (cuts_product) product &= {SumBits{1'b1}} << (Precision + int'(product[SumBits-2]));
+    exponent = product_exponent > addend_exponent ? product_exponent : addend_exponent;
+    product = align(product, exponent - product_exponent);
+    addend = align(addend, exponent - addend_exponent);
+
+    product += (addend ^ {SumBits{subtracts}}) + SumBits'(subtracts);
+    borrows = subtracts & product[SumBits-1];
+    sum.is_final = 1'b0;
+    sum.negative = product_negative ^ borrows;
+    // The 1.x mad adds a zero to the rounded product, and -0 + +0 is +0.
+    sum.loses_sign_if_flushed = cuts_product && c == 0;
+    sum.exponent = ExponentBits'(exponent);
+    sum.magnitude = (product ^ {SumBits{borrows}}) + SumBits'(borrows);
+    if (product != 0) return sum;
+    return final_sum({subtracts ? rounding == RoundingRm : product_negative, (Width - 1)'(0)});
+  endfunction
+
+  // An add multiplies by one, and a multiply adds a zero of the product's sign.
+  // verilator lint_off UNUSEDSIGNAL
+  function automatic sum_t multiply_add(fma_control_t control, float_t a_in, float_t b_in,
+                                        float_t c_in);
+    logic [63:0] a = modify(Format, 64'(a_in), control.flush, control.abs_a, control.negate_a);
+    logic [63:0] b = one(Format);
+    logic [63:0] c = 64'(b_in);
+    if (control.multiplies) begin
+      b = modify(Format, 64'(b_in), control.flush, 1'b0, 1'b0);
+      c = control.adds ? 64'(c_in) : (a ^ b) & sign_bit(Format);
+    end
+    c = modify(Format, c, control.flush, control.abs_addend, control.negate_addend);
+    if (is_finite(Format, a) && is_finite(Format, b) && is_finite(Format, c))
+      return finite_sum(a, b, c, control.cuts_product, control.rounding);
+    return final_sum(beyond_finite(a, b, c));
+  endfunction
+  // verilator lint_on UNUSEDSIGNAL
+
+  function automatic float_t normalise_and_round(sum_t sum, rounding_e rounding, logic flush);
+    // leading_zeros looks at 64 bits, so a wider sum is normalised in two steps.
+    localparam int Steps = (SumBits + 63) >> 6;
+    logic [64*Steps-1:0] normal = {sum.magnitude, (64 * Steps - SumBits)'(0)};
+    int exponent = int'(sum.exponent) + 1;
+    logic [63:0] leading;
+    float_t result;
+    for (int step = 0; step < Steps; step++) begin
+      int zeros = leading_zeros(normal[64*Steps-1-:64]);
+      normal <<= zeros;
+      exponent -= zeros;
+    end
+    leading = normal[64*Steps-1-:64] | 64'(normal << 64 != 0);
+    result = Width'(round(Format, sum.negative, exponent, leading, rounding, flush));
+    if (sum.is_final) return sum.magnitude[Width-1:0];
+    return sum.loses_sign_if_flushed && result[Width-2:0] == 0 ? '0 : result;
+  endfunction
+
+  sum_t [Lanes-1:0] sum_q;
+  logic [Lanes-1:0] active_q;
+  rounding_e rounding_q;
+  logic flush_q, saturate_q;
+
+  always_ff @(posedge clk_i) begin
+    if (load_second_i) begin
+      for (int lane = 0; lane < Lanes; lane++) begin
+        if (active_q[lane]) begin
+          automatic float_t result = normalise_and_round(sum_q[lane], rounding_q, flush_q);
+          result_o[lane] <= saturate_q ? Width'(saturate(Format, 64'(result))) : result;
+        end
+      end
+    end
+    if (load_first_i) begin
+      automatic fma_control_t control = fma_control(instruction_i);
+      for (int lane = 0; lane < Lanes; lane++) begin
+        if (active_i[lane]) sum_q[lane] <= multiply_add(control, a_i[lane], b_i[lane], c_i[lane]);
+      end
+      active_q   <= active_i;
+      rounding_q <= control.rounding;
+      flush_q    <= control.flush;
+      saturate_q <= control.saturate;
+    end
+  end
+endmodule

@@ -1,0 +1,150 @@
+// One lane's special functions, and the range reduction that the slice does for three of them.
+//
+// A function is reduced to one over [0, 1), whose argument picks a row of a table and an offset
+// within it. The row is a parabola (see sfu_tables.py), and its value is rounded to nearest.
+// verilator lint_off UNUSEDSIGNAL
+package sfu_pkg;
+  import isa_pkg::*;
+  import alu_pkg::*;
+  import fp_pkg::*;
+  import sfu_tables_pkg::*;
+
+  localparam int ArgumentBits = SfuSegmentBits + SfuOffsetBits;
+  typedef logic [ArgumentBits-1:0] argument_t;
+
+  // The upper word of an FP64.
+  localparam format_t UpperDouble = '{exponent_bits: 11, fraction_bits: 20};
+
+  // rro.sincos: the angle's magnitude in quadrants, modulo a turn.
+  typedef struct packed {
+    logic negative;
+    logic nan;
+    logic [1:0] unused;
+    logic [1:0] quadrant;
+    argument_t fraction;
+  } angle_t;
+
+  // rro.ex2: the power in two's complement, within 255 of zero.
+  typedef struct packed {
+    logic signed [8:0] whole;
+    logic [22:0] fraction;
+  } power_t;
+  localparam power_t NanPower = 32'h8000_0000;
+
+  function automatic angle_t reduce_angle(word_t b);
+    localparam logic [63:0] TwoOverPi = 64'ha2f9_836e;  // in units of 2^-32
+    logic [63:0] product = 64'({1'b1, b[22:0]}) * TwoOverPi;
+    // This wraps for angles too large to have a phase, which then get none.
+    logic [8:0] shift = 9'(bias(Single) + 23 + 32 - ArgumentBits) - 9'(b[30:23]);
+    return {b[31], &b[30:23], 2'b00, 28'(product >> shift)};
+  endfunction
+
+  function automatic power_t reduce_power(word_t b);
+    localparam logic [30:0] Limit = 31'h437f_0000;  // 255.0
+    logic [30:0] limited = b[30:0] > Limit ? Limit : b[30:0];
+    logic [30:0] scaled = limited + {8'd23, 23'd0};
+    word_t fixed = word_t'(float_ops_pkg::whole_magnitude(Single, 64'(scaled), RoundingRn));
+    if (is_nan(Single, 64'(b))) return NanPower;
+    return b[31] ? -fixed : fixed;
+  endfunction
+
+  function automatic word_t rro(rro_modifiers_t m, word_t b);
+    if (m.reduction_m == ReductionSincos) return reduce_angle(b);
+    return reduce_power(b);
+  endfunction
+
+  // What to look up and what to make of it: (base + the table's value) * 2^exponent.
+  typedef struct packed {
+    sfu_table_e table_name;
+    argument_t argument;
+    logic negative;
+    logic signed [11:0] exponent;
+    logic signed [8:0] base;
+  } lookup_t;
+
+  function automatic lookup_t plan(format_t format, function_e which, word_t b);
+    int exponent = exponent_of(format, 64'(b));
+    logic [63:0] significand = significand_of(format, 64'(b));
+    angle_t angle = b;
+    power_t power = b;
+    logic [1:0] quadrant = angle.quadrant + 2'(which == FunctionCos);
+    lookup_t lookup = '0;
+    lookup.argument = significand[62-:ArgumentBits];
+    case (which)
+      FunctionRcp: begin
+        lookup.table_name = TableRcp;
+        lookup.negative = b[31];
+        lookup.exponent = 12'(-exponent);
+      end
+      FunctionRsqrt: begin
+        lookup.table_name = exponent[0] ? TableRsqrtOdd : TableRsqrtEven;
+        lookup.exponent = -12'(exponent >>> 1);
+      end
+      FunctionSqrt: begin
+        lookup.table_name = exponent[0] ? TableSqrtOdd : TableSqrtEven;
+        lookup.exponent = 12'(exponent >>> 1) + 12'sd1;
+      end
+      FunctionLg2: begin
+        lookup.table_name = TableLg2;
+        lookup.base = 9'(exponent);
+      end
+      FunctionEx2: begin
+        lookup.table_name = TableEx2;
+        lookup.argument = {power.fraction, (ArgumentBits - 23)'(0)};
+        lookup.exponent = 12'(power.whole) + 12'sd1;
+      end
+      default: begin
+        lookup.table_name = quadrant[0] ? TableCos : TableSin;
+        lookup.argument = angle.fraction;
+        lookup.negative = quadrant[1] ^ (angle.negative && which == FunctionSin);
+      end
+    endcase
+    return lookup;
+  endfunction
+
+  // In units of 2^-SfuFractionBits.
+  function automatic longint interpolate(sfu_table_e table_name, argument_t argument);
+    logic [10:0] row = {table_name, argument[ArgumentBits-1-:SfuSegmentBits]};
+    longint offset = longint'(argument[SfuOffsetBits-1:0]);
+    longint slope = longint'(SfuSlope[row]) + (longint'(SfuCurve[row]) * offset >>> SfuOffsetBits);
+    return longint'(SfuBase[row]) + (slope * offset >>> SfuOffsetBits);
+  endfunction
+
+  // The predicate says that b needs no table, and then the value is the result.
+  function automatic lane_result_t special_case(format_t format, function_e which, word_t b);
+    word_t nan = word_t'(nan_from(format, 0));
+    word_t infinite = word_t'(infinity(format));
+    word_t magnitude = word_t'(magnitude_of(format, 64'(b)));
+    angle_t angle = b;
+    if (which == FunctionEx2) return {b == NanPower, nan};
+    if (which == FunctionSin || which == FunctionCos) return {angle.nan, nan};
+    if (magnitude > infinite || (b[31] && magnitude != 0 && which != FunctionRcp)) return {1'b1, nan};
+    if (magnitude != 0 && magnitude != infinite) return '0;
+    case (which)
+      FunctionSqrt: return {1'b1, b};
+      FunctionLg2: return {1'b1, magnitude == 0, infinite[30:0]};
+      default: return {1'b1, b ^ infinite};  // zero and infinity change places
+    endcase
+  endfunction
+
+  function automatic word_t approximate(format_t format, function_e which, logic flush, word_t b);
+    logic reduced = which == FunctionEx2 || which == FunctionSin || which == FunctionCos;
+    word_t operand = word_t'(modify(format, 64'(b), flush && !reduced, 1'b0, 1'b0));
+    lane_result_t special = special_case(format, which, operand);
+    lookup_t lookup = plan(format, which, operand);
+    longint fixed = (longint'(lookup.base) << SfuFractionBits) +
+        interpolate(lookup.table_name, lookup.argument);
+    word_t rounded = word_t'(round_scaled(format, fixed < 0, int'(lookup.exponent) - SfuFractionBits,
+                                          fixed < 0 ? -fixed : fixed, RoundingRn, flush));
+    return special.predicate ? special.value : rounded | {lookup.negative, 31'd0};
+  endfunction
+
+  function automatic word_t special_function(instruction_t instruction, word_t b);
+    mufu_modifiers_t single = modifiers_of(instruction);
+    mufu64_modifiers_t double = modifiers_of(instruction);
+    logic wide = opcode_of(instruction) == OpMufu64;
+    function_e which = !wide ? single.function_m :
+        double.function_m == WideFunctionRcp ? FunctionRcp : FunctionRsqrt;
+    return approximate(wide ? UpperDouble : Single, which, wide || single.ftz_m, b);
+  endfunction
+endpackage
