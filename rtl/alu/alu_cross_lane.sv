@@ -74,6 +74,8 @@ module alu_cross_lane
       .quiet_o      (quiet_o)
   );
 
+  // Waveforms leave out the temporaries below.
+  // verilator tracing_off
   always_ff @(posedge clk_i) begin
     if (load_second) begin
       out_result_o <= first_value_q;

@@ -96,6 +96,8 @@ module alu_fp64
       .result_o     (fma_result)
   );
 
+  // Waveforms leave out the temporaries below.
+  // verilator tracing_off
   always_ff @(posedge clk_i) begin
     if (load_second) begin
       second_uses_fma_q <= first_uses_fma_q;

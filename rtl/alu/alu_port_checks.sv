@@ -16,18 +16,22 @@ module alu_port_checks
     input logic [ResultBits-1:0] out_result_i,
     input logic                  quiet_i
 );
-  // As $past would give it, but loaded only in a stall, which simulates faster.
+  // Written without $stable, which would copy the wide result on every clock of a simulation.
+  logic stalled_q;
   logic [ResultBits-1:0] stalled_result_q;
-  always_ff @(posedge clk_i) if (!out_ready_i) stalled_result_q <= out_result_i;
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && stalled_q) StalledResultHolds : assert (out_result_i == stalled_result_q);
+    stalled_q <= rst_ni && out_valid_i && !out_ready_i;
+    if (!out_ready_i) stalled_result_q <= out_result_i;
+  end
 
   OfferedBeatHolds :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
       in_valid_i && !in_ready_i |=> in_valid_i && $stable(in_tag_i));
 
-  StalledResultHolds :
+  StalledTagHolds :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
-      out_valid_i && !out_ready_i |=>
-      out_valid_i && $stable(out_tag_i) && out_result_i == stalled_result_q);
+      out_valid_i && !out_ready_i |=> out_valid_i && $stable(out_tag_i));
 
   TakenBeatEndsQuiet :
   assert property (@(posedge clk_i) disable iff (!rst_ni) in_valid_i && in_ready_i |=> !quiet_i);

@@ -78,26 +78,27 @@ module fma_pipe
     magnitude_t addend = SumBits'(significand(c)) << (Precision + 1);
     int product_exponent = exponent_of(Format, a) + exponent_of(Format, b) + 1;
     int addend_exponent = exponent_of(Format, c);
-    int exponent;
-    logic borrows;
+    int distance;
+    logic addend_leads, borrows;
+    magnitude_t trailing, total;
     sum_t sum;
 
     if (product == 0) product_exponent = ZeroExponent;
     if (addend == 0) addend_exponent = ZeroExponent;
     else if (cuts_product) product &= {SumBits{1'b1}} << (Precision + int'(product[SumBits-2]));
-    exponent = product_exponent > addend_exponent ? product_exponent : addend_exponent;
-    product = align(product, exponent - product_exponent);
-    addend = align(addend, exponent - addend_exponent);
+    addend_leads = addend_exponent > product_exponent;
+    distance = addend_leads ? addend_exponent - product_exponent : product_exponent - addend_exponent;
+    trailing = align(addend_leads ? product : addend, distance);
 
-    product += (addend ^ {SumBits{subtracts}}) + SumBits'(subtracts);
-    borrows = subtracts & product[SumBits-1];
+    total = (addend_leads ? addend : product) + (trailing ^ {SumBits{subtracts}}) + SumBits'(subtracts);
+    borrows = subtracts & total[SumBits-1];
     sum.is_final = 1'b0;
-    sum.negative = product_negative ^ borrows;
+    sum.negative = product_negative ^ (subtracts & addend_leads) ^ borrows;
     // The 1.x mad adds a zero to the rounded product, and -0 + +0 is +0.
     sum.loses_sign_if_flushed = cuts_product && c == 0;
-    sum.exponent = ExponentBits'(exponent);
-    sum.magnitude = (product ^ {SumBits{borrows}}) + SumBits'(borrows);
-    if (product != 0) return sum;
+    sum.exponent = ExponentBits'(addend_leads ? addend_exponent : product_exponent);
+    sum.magnitude = (total ^ {SumBits{borrows}}) + SumBits'(borrows);
+    if (total != 0) return sum;
     return final_sum({subtracts ? rounding == RoundingRm : product_negative, (Width - 1)'(0)});
   endfunction
 
@@ -120,19 +121,19 @@ module fma_pipe
   // verilator lint_on UNUSEDSIGNAL
 
   function automatic float_t normalise_and_round(sum_t sum, rounding_e rounding, logic flush);
-    // leading_zeros looks at 64 bits, so a wider sum is normalised in two steps.
-    localparam int Steps = (SumBits + 63) >> 6;
-    logic [64*Steps-1:0] normal = {sum.magnitude, (64 * Steps - SumBits)'(0)};
     int exponent = int'(sum.exponent) + 1;
-    logic [63:0] leading;
+    logic [63:0] upper, lower;
+    int zeros;
     float_t result;
-    for (int step = 0; step < Steps; step++) begin
-      int zeros = leading_zeros(normal[64*Steps-1-:64]);
-      normal <<= zeros;
-      exponent -= zeros;
+    {upper, lower} = {sum.magnitude, (128 - SumBits)'(0)};
+    if (SumBits > 64 && upper == 0) begin
+      upper = lower;
+      lower = '0;
+      exponent -= 64;
     end
-    leading = normal[64*Steps-1-:64] | 64'(normal << 64 != 0);
-    result = Width'(round(Format, sum.negative, exponent, leading, rounding, flush));
+    zeros = leading_zeros(upper);
+    upper = upper << zeros | lower >> (64 - zeros) | 64'(lower << zeros != 0);
+    result = Width'(round(Format, sum.negative, exponent - zeros, upper, rounding, flush));
     if (sum.is_final) return sum.magnitude[Width-1:0];
     return sum.loses_sign_if_flushed && result[Width-2:0] == 0 ? '0 : result;
   endfunction
@@ -142,6 +143,8 @@ module fma_pipe
   rounding_e rounding_q;
   logic flush_q, saturate_q;
 
+  // Waveforms leave out the temporaries below.
+  // verilator tracing_off
   always_ff @(posedge clk_i) begin
     if (load_second_i) begin
       for (int lane = 0; lane < Lanes; lane++) begin

@@ -106,7 +106,9 @@ package sfu_pkg;
   function automatic longint interpolate(sfu_table_e table_name, argument_t argument);
     logic [10:0] row = {table_name, argument[ArgumentBits-1-:SfuSegmentBits]};
     longint offset = longint'(argument[SfuOffsetBits-1:0]);
-    longint slope = longint'(SfuSlope[row]) + (longint'(SfuCurve[row]) * offset >>> SfuOffsetBits);
+    longint coarse = offset >> (SfuOffsetBits - SfuCurveOffsetBits);
+    longint bend = longint'(SfuCurve[row]) * coarse >>> SfuCurveOffsetBits;
+    longint slope = longint'(SfuSlope[row]) + bend;
     return longint'(SfuBase[row]) + (slope * offset >>> SfuOffsetBits);
   endfunction
 

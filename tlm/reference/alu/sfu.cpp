@@ -15,19 +15,26 @@ constexpr u32 kAngleIsNan = 1U << 30;
 constexpr u32 kPowerIsNan = 1U << 31;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-s32 times_offset(s32 coefficient, s32 offset) {
-  return static_cast<s32>(static_cast<u64>(s64{coefficient} * offset) >> kSfuOffsetBits);
+/// slope * offset >> kSfuOffsetBits, in two products that each fit a word.
+s32 times_offset(s32 slope, s32 offset) {
+  return ((slope >> 12) * offset + ((slope & 0xfff) * offset >> 12)) >> (kSfuOffsetBits - 12);
 }
 
 /// The table's function of argument / 2^kArgumentBits, in units of 2^-kSfuFractionBits.
 s32 interpolate(int table, u32 argument) {
   const auto row = static_cast<s32>(table << kSfuSegmentBits | argument >> kSfuOffsetBits);
   const auto offset = static_cast<s32>(argument & ((1U << kSfuOffsetBits) - 1));
-  return kSfuBase[row] +
-         times_offset(kSfuSlope[row] + times_offset(kSfuCurve[row], offset), offset);
+  const s32 coarse = offset >> (kSfuOffsetBits - kSfuCurveOffsetBits);
+  const s32 slope = kSfuSlope[row] + (kSfuCurve[row] * coarse >> kSfuCurveOffsetBits);
+  return kSfuBase[row] + times_offset(slope, offset);
 }
 
-/// Rounds value * 2^(exponent - kSfuFractionBits).
+/// Rounds value * 2^(exponent - kSfuFractionBits), which must be zero or normal.
+float scaled_normal(float value, s32 exponent) {
+  return value * std::bit_cast<float>((exponent - kSfuFractionBits + 127) << 23);
+}
+
+/// The same for any result.
 float scaled(double value, s32 exponent, bool ftz) {
   const auto biased = static_cast<u32>(exponent - kSfuFractionBits + 1023);
   const double exact = value * std::bit_cast<double>(u64{biased} << 52);
@@ -79,16 +86,16 @@ u32 rcp(MufuModifiers m, float b) {
 u32 rsqrt(MufuModifiers m, float b) {
   b = flushed(b, m.ftz);
   const Parts x = split(b);
-  const float result = scaled(interpolate(kTableRsqrtEven + (x.exponent & 1), x.argument),
-                              -(x.exponent >> 1), false);
+  const float result = scaled_normal(interpolate(kTableRsqrtEven + (x.exponent & 1), x.argument),
+                                     -(x.exponent >> 1));
   return b >= 0 ? bits_of(std::copysign(with_limits(b, result, kInfinity, 0), b)) : kFloatNan;
 }
 
 u32 sqrt(MufuModifiers m, float b) {
   b = flushed(b, m.ftz);
   const Parts x = split(b);
-  const float result = scaled(interpolate(kTableSqrtEven + (x.exponent & 1), x.argument),
-                              (x.exponent >> 1) + 1, false);
+  const float result = scaled_normal(interpolate(kTableSqrtEven + (x.exponent & 1), x.argument),
+                                     (x.exponent >> 1) + 1);
   return b >= 0 ? bits_of(with_limits(b, result, b, b)) : kFloatNan;
 }
 
@@ -97,7 +104,7 @@ u32 lg2(MufuModifiers m, float b) {
   const Parts x = split(b);
   const double fixed =
       x.exponent * double{1 << kSfuFractionBits} + interpolate(kTableLg2, x.argument);
-  return b >= 0 ? bits_of(with_limits(b, scaled(fixed, 0, false), -kInfinity, b)) : kFloatNan;
+  return b >= 0 ? bits_of(with_limits(b, scaled_normal(fixed, 0), -kInfinity, b)) : kFloatNan;
 }
 
 u32 ex2(MufuModifiers m, u32 b) {
@@ -111,7 +118,7 @@ u32 sine_or_cosine(MufuModifiers m, u32 b) {
   const u32 quadrant = (b >> kArgumentBits) + cosine;
   const s32 magnitude = interpolate(kTableSin + static_cast<int>(quadrant & 1), b & kArgumentMask);
   const u32 sign = (quadrant << 30 ^ (b & (cosine - 1))) & kSignBit<float>;
-  return (b & kAngleIsNan) != 0 ? kFloatNan : sign | bits_of(scaled(magnitude, 0, false));
+  return (b & kAngleIsNan) != 0 ? kFloatNan : sign | bits_of(scaled_normal(magnitude, 0));
 }
 
 u32 mufu64(Mufu64Modifiers m, u32 b) {

@@ -1,0 +1,253 @@
+#include "testbench/verify/alu/block_bench.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <vector>
+
+#include "testbench/verify/alu/hard_operands.h"
+#include "testbench/verify/alu/warp_runner.h"
+#include "tlm/cosim/alu_ports.h"
+#include "tlm/cosim/mismatch.h"
+#include "tlm/cosim/pipe_timing.h"
+
+namespace heddle::verify {
+namespace {
+
+using model::PipeKind;
+using spec::Opcode;
+
+/// One instruction's operands, with what the twin makes of them.
+struct Warp {
+  model::AluOperands operands;
+  model::Lanes result[2];
+  model::LaneMask predicate;
+  spec::Instruction instruction;
+};
+
+class Stimulus {
+ public:
+  Stimulus(PipeKind kind, HardOperands& random) : random_(random) {
+    for (unsigned number = 1; number < spec::kOpcodes; ++number) {
+      const auto opcode = static_cast<Opcode>(number);
+      if (block_for(opcode) == kind || (kind == PipeKind::kSfu && opcode == Opcode::kFmul)) {
+        opcodes_.insert(opcodes_.end(), 1 + spec::info(opcode).modifier_bits, opcode);
+      }
+    }
+  }
+
+  Warp next() {
+    Warp warp{};
+    warp.instruction = instruction();
+    model::AluOperands& in = warp.operands;
+    in.instruction = spec::encode(warp.instruction);
+    in.active = random_.one_in(2) ? model::kAllLanes : random_.integer(32);
+    in.predicate = random_.integer(32);
+    for (unsigned lane = 0; lane < spec::kWarpLanes; ++lane) {
+      const HardOperands::Triple values = operands(warp.instruction);
+      for (const auto& [operand, value] :
+           {std::pair{in.a, values[0]}, {in.b, values[1]}, {in.c, values[2]}}) {
+        operand[0][lane] = static_cast<std::uint32_t>(value);
+        operand[1][lane] = static_cast<std::uint32_t>(value >> 32);
+      }
+    }
+    warp.predicate = model::select_alu_function(warp.instruction)(
+        warp.instruction, in.a, in.b, in.c, warp.result, {in.predicate, in.active});
+    return warp;
+  }
+
+ private:
+  spec::Instruction instruction() {
+    spec::Instruction made{.opcode = opcodes_[random_.below(opcodes_.size())]};
+    const spec::OpcodeInfo& info = spec::info(made.opcode);
+    if (info.has(spec::Operand::kWord)) made.form = spec::Form::kImmediate;
+    made.ps.negated = info.has(spec::Operand::kPs) && random_.one_in(2);
+    for (const spec::ModifierInfo& modifier : info.modifiers) {
+      const unsigned values =
+          modifier.values.empty() ? 1U << modifier.bits : modifier.values.size();
+      // Saturation hides most of a result.
+      const bool skip = modifier.name == "sat" && random_.one_in(2);
+      made.modifiers |= (skip ? 0 : random_.below(values)) << modifier.shift;
+    }
+    return made;
+  }
+
+  HardOperands::Triple operands(const spec::Instruction& instruction) {
+    const spec::OpcodeInfo& info = spec::info(instruction.opcode);
+    if (instruction.opcode == Opcode::kMufu64) return {0, random_.real(kDouble) >> 32, 0};
+    if (info.immediate == spec::Immediate::kInt) {
+      const int width = info.b.count(instruction.modifiers) == 2 ? 64 : 32;
+      const std::uint64_t a = random_.integer(width);
+      return {a, random_.one_in(8) ? a : random_.integer(width), random_.integer(width)};
+    }
+    const FloatFormat format = info.immediate == spec::Immediate::kF64 ? kDouble : kSingle;
+    if (!info.has(spec::Operand::kA)) {
+      // FP16 operands and the results of rro are no FP32 values.
+      const unsigned kind = format == kSingle ? random_.below(8) : 2;
+      return {0, kind == 0 ? random_.integer(32) : random_.real(kind == 1 ? kHalf : format), 0};
+    }
+    const bool multiplies = info.has(spec::Operand::kC) || info.name.ends_with("mul");
+    return multiplies ? random_.factors_and_addend(format) : random_.addends(format);
+  }
+
+  HardOperands& random_;
+  std::vector<Opcode> opcodes_;  ///< Those with more modifiers appear more often.
+};
+
+/// What the handshake of a two-stage pipeline does, given how many passes the offered beat takes.
+class Handshake {
+ public:
+  model::AluOutputs clock(const model::AluInputs& in, unsigned passes) {
+    const bool second_free = !second_ || in.out_ready;
+    const bool first_free = !first_ || second_free;
+    const bool taken = in.operands != nullptr && first_free && ++pass_ == passes;
+    if (taken) pass_ = 0;
+    if (second_free) second_ = first_;
+    if (first_free) first_ = taken;
+    return {.taken = taken, .valid = second_, .quiet = !first_ && !second_};
+  }
+
+ private:
+  bool first_ = false, second_ = false;
+  unsigned pass_ = 0;
+};
+
+class BlockBench {
+ public:
+  BlockBench(PipeKind kind, std::uint32_t seed, const model::RtlOptions& options)
+      : shape_(model::block_shape(kind)),
+        lockstep_(options.lockstep),
+        random_(seed),
+        stimulus_(kind, random_),
+        rtl_(model::make_rtl_block<model::AluBlock>(
+            shape_.library, fmt::format("gpu.sm0.{}0", shape_.scope), options)) {}
+
+  void run(unsigned warps) {
+    for (unsigned count = 0; count < warps; ++count) {
+      const auto warp = std::make_shared<const Warp>(stimulus_.next());
+      if (random_.one_in(8)) stall_odds_ = random_.below(4);
+      for (unsigned lane = 0; lane < spec::kWarpLanes; lane += shape_.port_lanes) {
+        while (random_.one_in(3)) clock(nullptr);
+        const Beat beat{warp, lane, static_cast<std::uint16_t>(random_.bits())};
+        while (!clock(&beat) && !reset_at_random()) {
+        }
+        reset_at_random();
+      }
+    }
+    while (!in_flight_.empty()) clock(nullptr);
+  }
+
+ private:
+  static constexpr unsigned kPatienceCycles = 100'000;
+
+  struct Beat {
+    std::shared_ptr<const Warp> warp;
+    unsigned first_lane;
+    std::uint16_t tag;
+  };
+
+  bool reset_at_random() {
+    if (!random_.one_in(500)) return false;
+    rtl_->reset();
+    handshake_ = {};
+    out_ = {};
+    in_flight_.clear();
+    return true;
+  }
+
+  /// Returns whether the block took the beat.
+  bool clock(const Beat* offered) {
+    model::AluInputs in;
+    if (offered != nullptr) in = {&offered->warp->operands, offered->first_lane, offered->tag};
+    in.out_ready = random_.below(4) >= stall_odds_;
+    if (out_.valid && in.out_ready) retire();
+    try {
+      rtl_->clock(in, out_);
+    } catch (const model::RtlAssertionFailure& failure) {
+      throw model::RtlMismatch(place(offered), failure.what());
+    }
+    if (lockstep_) {
+      const bool multiply =
+          offered != nullptr && offered->warp->instruction.opcode == Opcode::kFmul;
+      const model::AluOutputs twin =
+          handshake_.clock(in, multiply ? 1 : shape_.port_lanes / shape_.rated_lanes);
+      expect(offered, {}, "in_ready_o", out_.taken, twin.taken);
+      expect(offered, {}, "out_valid_o", out_.valid, twin.valid);
+      expect(offered, {}, "quiet_o", out_.quiet, twin.quiet);
+    }
+    if (out_.taken) in_flight_.push_back(*offered);
+    if (++cycle_ > last_retired_ + kPatienceCycles) {
+      throw model::RtlMismatch(place(offered), "the block has stopped giving results");
+    }
+    return out_.taken;
+  }
+
+  void retire() {
+    const auto found = std::find_if(in_flight_.begin(), in_flight_.end(),
+                                    [&](const Beat& beat) { return beat.tag == out_.tag; });
+    if (found == in_flight_.end()) {
+      throw model::RtlMismatch(place(nullptr), "out_tag_o names no beat in the block");
+    }
+    const Warp& warp = *found->warp;
+    const spec::OpcodeInfo& info = spec::info(warp.instruction.opcode);
+    for (unsigned index = 0; index < shape_.port_lanes; ++index) {
+      const unsigned lane = found->first_lane + index;
+      if ((warp.operands.active >> lane & 1) == 0) continue;
+      if (const unsigned words = info.d.count(warp.instruction.modifiers); words != 0) {
+        std::uint64_t actual = 0;
+        std::memcpy(&actual, static_cast<const char*>(out_.result) + 4 * index, 4 * words);
+        const std::uint64_t upper = words == 2 ? warp.result[1][lane] : 0;
+        expect(&*found, lane, "out_result_o", actual, upper << 32 | warp.result[0][lane]);
+      }
+      if (info.has(spec::Operand::kPd)) {
+        expect(&*found, lane, "out_predicate_o", out_.predicate >> index & 1,
+               warp.predicate >> lane & 1);
+      }
+    }
+    in_flight_.erase(found);
+    last_retired_ = cycle_;
+  }
+
+  void expect(const Beat* beat, std::optional<unsigned> lane, const char* signal,
+              std::uint64_t actual, std::uint64_t expected) const {
+    if (actual != expected) throw model::RtlMismatch(place(beat, lane), signal, actual, expected);
+  }
+
+  model::RtlMismatch::Place place(const Beat* beat, std::optional<unsigned> lane = {}) const {
+    model::RtlMismatch::Place where{.block = shape_.library, .cycle = cycle_, .lane = lane};
+    if (beat == nullptr) return where;
+    where.instruction = spec::disassemble(beat->warp->instruction);
+    if (lane) {
+      const auto value = [&](const model::Lanes* operand) {
+        return std::uint64_t{operand[1][*lane]} << 32 | operand[0][*lane];
+      };
+      const model::AluOperands& in = beat->warp->operands;
+      where.instruction +=
+          fmt::format(" with a = {:#x}, b = {:#x}, c = {:#x}, ps = {}", value(in.a), value(in.b),
+                      value(in.c), in.predicate >> *lane & 1);
+    }
+    return where;
+  }
+
+  const model::BlockShape& shape_;
+  const bool lockstep_;
+  HardOperands random_;
+  Stimulus stimulus_;
+  std::unique_ptr<model::AluBlock> rtl_;
+  model::AluOutputs out_;
+  Handshake handshake_;
+  std::deque<Beat> in_flight_;
+  unsigned stall_odds_ = 0;  ///< Out of four.
+  model::Cycle cycle_ = 0, last_retired_ = 0;
+};
+
+}  // namespace
+
+void run_block_bench(PipeKind kind, std::uint32_t seed, unsigned warps, model::RtlOptions options) {
+  options.power_up_seed = seed % 0x7fffffff + 1;
+  BlockBench(kind, seed, options).run(warps);
+}
+
+}  // namespace heddle::verify
