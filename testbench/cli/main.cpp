@@ -24,7 +24,7 @@ void add_subcommands(Command heddle) {
 
   // add_serve_command(heddle);
 
-  // add_doctor_command(heddle);
+  add_doctor_command(heddle);
 }
 
 int fail(const std::exception& error, int status) {
