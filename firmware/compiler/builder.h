@@ -28,13 +28,15 @@ class Builder {
   Label new_label();
   void bind(Label label);
   void branch(Label target, Operand guard = {});
-  /// Goes to `targets[index]`.
+  /// Goes to `targets[index]`, by comparisons. There must be a target.
   void branch_indexed(Operand index, const std::vector<Label>& targets);
 
   /// Every label that is branched to must be bound. Code that runs off the end returns.
   Function finish();
 
  private:
+  void search(Operand index, const std::vector<Label>& targets, std::uint32_t first,
+              std::uint32_t end);
   void end_block(Instruction last, std::vector<Label> successors);
 
   Function function_;  // Until `finish`, successors are labels.

@@ -30,6 +30,7 @@ struct Operand {
     kVariableHigh,
     kFunction,  ///< A pointer to the module's function number `value`. Its upper word is zero.
     kFrame,     ///< The local address of byte `value` of this function's frame.
+    kStack,     ///< The register that holds a device function's frame address; passes add it.
   };
 
   Kind kind = Kind::kNone;
@@ -95,16 +96,56 @@ struct Instruction {
   }
 };
 
+/// `to = from`, for a register or a predicate.
+Instruction copy(Operand to, Operand from, const Place& place);
+/// What a copy reads; kNone for any other instruction.
+Operand copied(const Instruction& instruction);
+
+/// Whether its results depend on its sources alone, and it does nothing else.
+bool is_pure(const Instruction& instruction);
+/// Whether it must run even if nothing reads its results.
+bool has_effect(const Instruction& instruction);
+/// Whether it matters which other lanes run it at the same time.
+bool is_convergent(const Instruction& instruction);
+
+/// Visits each register and predicate that an instruction reads.
+template <class MaybeConstInstruction, class Visit>
+void for_each_use(MaybeConstInstruction& in, Visit visit) {
+  for (auto* words : {&in.a, &in.b, &in.c}) {
+    for (auto& word : *words) {
+      if (word.is_value()) visit(word);
+    }
+  }
+  if (in.ps.is_value()) visit(in.ps);
+  if (in.guard.is_value()) visit(in.guard);
+}
+
+template <class MaybeConstInstruction, class Visit>
+void for_each_result(MaybeConstInstruction& in, Visit visit) {
+  for (auto& word : in.d) {
+    if (word.is_value()) visit(word);
+  }
+  if (in.pd.is_value()) visit(in.pd);
+}
+
+inline bool has_result(const Instruction& in) {
+  bool found = false;
+  for_each_result(in, [&](Operand) { found = true; });
+  return found;
+}
+
 /// Its last instruction, and no other, is one of these:
 ///   bra with no guard    one successor
 ///   bra with a guard     two: taken, then not taken
-///   brx                  a[0] is an index into the successors
-///   ret, exit, trap      none, and no guard (Builder::finish sees to that)
+///   ret, exit, trap      none, and no guard (the Builder sees to that)
 struct Block {
   std::vector<Instruction> phis;  ///< In SSA form: d[0] = a[i] on coming from predecessors[i].
   std::vector<Instruction> code;
   std::vector<BlockId> successors;
   std::vector<BlockId> predecessors;  ///< Kept by the passes.
+
+  /// Adds an instruction just before the last.
+  void append(Instruction instruction) { code.insert(code.end() - 1, std::move(instruction)); }
 };
 
 struct Function {

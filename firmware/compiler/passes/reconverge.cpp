@@ -1,0 +1,230 @@
+// A branch's join is its immediate post-dominator, found without the paths that never meet another.
+// Any join gives each lane the right results; a good one brings lanes together before they need it.
+//
+// An edge that skips ahead, such as a `break`, pushes the joins of the branches around it past code
+// that they share. Where that costs, such edges become brk, and joins are found without them too.
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "firmware/compiler/passes/passes.h"
+
+namespace heddle::compiler::ir {
+namespace {
+
+/// Sends the edges from `sources` to `to` through one new block.
+void funnel(Function& function, const std::vector<BlockId>& sources, BlockId to) {
+  const BlockId middle = split_edge(function, sources[0], to);
+  for (const BlockId from : sources)
+    std::ranges::replace(function.blocks[from].successors, to, middle);
+}
+
+void shape_loops(Function& function) {
+  const Loops loops(function);
+  for (BlockId header = function.blocks.size(); header-- > 0;) {
+    if (!loops.is_header(header)) continue;
+    std::vector<BlockId> entries, latches;
+    for (const BlockId from : function.blocks[header].predecessors)
+      (from < header ? entries : latches).push_back(from);
+    if (entries.size() > 1 || function.blocks[entries[0]].successors.size() > 1)
+      funnel(function, entries, header);
+    if (latches.size() > 1 || loops.around(latches[0]) != header) funnel(function, latches, header);
+  }
+  order_blocks(function);
+}
+
+class Planner {
+ public:
+  explicit Planner(const Function& function)
+      : blocks_(function.blocks),
+        tree_(function),
+        loops_(function),
+        nodes_(blocks_.size()),
+        plans_(blocks_.size()) {}
+
+  std::vector<Convergence> run() {
+    survey();
+    for (BlockId id = blocks_.size(); id-- > 0;) find_join(id);
+    for (BlockId id = 1; id < blocks_.size(); ++id) {
+      if (is_bare_ending(blocks_[id])) continue;
+      const BlockId join = overshooting_join(id);
+      if (join == kNoBlock || !is_costly(id, join)) continue;
+      if (!std::exchange(nodes_[join].tried_as_target, true)) open_region(join);
+    }
+    return std::move(plans_);
+  }
+
+ private:
+  struct Node {
+    BlockId next = kNoBlock;  // What all its lanes pass, but for those that leave for good.
+    BlockId last = kNoBlock;  // The end of that chain.
+    std::vector<std::pair<BlockId, BlockId>> exits;  // Of a loop, at its header.
+    BlockId region = kNoBlock;                       // The innermost pbk around its branch.
+    BlockId visited_for = kNoBlock;
+    unsigned convergent_before = 0;  // Blocks with a convergent instruction.
+    bool reaches_convergent = false;
+    bool can_finish = false;  // Without a trap.
+    bool tried_as_target = false;
+  };
+
+  void survey() {
+    unsigned convergent = 0;
+    for (BlockId id = 0; id < blocks_.size(); ++id) {
+      nodes_[id].convergent_before = convergent;
+      nodes_[id].reaches_convergent = std::ranges::any_of(blocks_[id].code, is_convergent);
+      convergent += nodes_[id].reaches_convergent;
+      for (const BlockId to : blocks_[id].successors) {
+        for (BlockId loop = loops_.around(id); loop != kNoBlock && to >= loops_.end(loop);
+             loop = loops_.outer(loop)) {
+          nodes_[loop].exits.emplace_back(id, to);
+        }
+      }
+    }
+    for (BlockId id = blocks_.size(); id-- > 0;) {
+      Node& node = nodes_[id];
+      node.can_finish =
+          blocks_[id].successors.empty() && blocks_[id].code.back().opcode != Opcode::kTrap;
+      for (const BlockId to : blocks_[id].successors) {
+        node.reaches_convergent |= nodes_[to].reaches_convergent;
+        node.can_finish |= to <= id || nodes_[to].can_finish;
+      }
+    }
+  }
+
+  bool counts(BlockId from, BlockId to) const {
+    return plans_[from].breaks != to && !is_bare_ending(blocks_[to]);
+  }
+
+  /// The first block on the chains of both, or kNoBlock.
+  BlockId meeting_of(BlockId x, BlockId y) const {
+    if (nodes_[x].last != nodes_[y].last) return kNoBlock;
+    while (x != y) {
+      BlockId& earlier = x < y ? x : y;
+      earlier = nodes_[earlier].next;
+    }
+    return x;
+  }
+
+  /// Where a loop's lanes meet after it: its exits' meeting point, or else the exit that matters
+  /// most.
+  BlockId after_loop(BlockId header) const {
+    const auto weight = [&](BlockId exit) {
+      return std::tuple(nodes_[exit].can_finish, nodes_[exit].reaches_convergent, is_shared(exit),
+                        tree_.size(exit));
+    };
+    BlockId after = kNoBlock;
+    for (const auto& [from, to] : nodes_[header].exits) {
+      if (!counts(from, to)) continue;
+      const BlockId meeting = after == kNoBlock ? to : meeting_of(after, to);
+      after = meeting != kNoBlock ? meeting : std::ranges::max(after, to, {}, weight);
+    }
+    return after;
+  }
+
+  /// Whether lanes from elsewhere come to this block, or to what follows it.
+  bool is_shared(BlockId id) const {
+    return blocks_[id].predecessors.size() > 1 || !tree_.dominates(id, nodes_[id].last);
+  }
+
+  void find_join(BlockId id) {
+    struct Side {
+      BlockId successor, onward;
+    };
+    std::vector<Side> sides;
+    for (const BlockId to : blocks_[id].successors) {
+      if (!counts(id, to)) continue;
+      const BlockId onward = to > id ? to : after_loop(to);
+      if (onward != kNoBlock) sides.push_back({to, onward});
+    }
+    Convergence& plan = plans_[id];
+    plan.join = sides.size() == 2 ? meeting_of(sides[0].onward, sides[1].onward) : kNoBlock;
+    plan.first = kNoBlock;
+    BlockId next = sides.size() == 1 ? sides[0].onward : plan.join;
+    if (sides.size() == 2 && plan.join == kNoBlock) {
+      const auto weight = [&](Side side) {
+        const BlockId loop = loops_.around(id), to = side.successor;
+        return std::tuple(loop != kNoBlock && loops_.contains(loop, to), nodes_[to].can_finish,
+                          is_shared(side.onward), nodes_[to].reaches_convergent, tree_.size(to));
+      };
+      std::ranges::sort(sides, {}, weight);
+      plan.first = sides[0].successor;
+      next = sides[1].onward;
+    }
+    nodes_[id].next = plan.opens != kNoBlock ? plan.opens : next;
+    nodes_[id].last = nodes_[id].next == kNoBlock ? id : nodes_[nodes_[id].next].last;
+  }
+
+  /// If lanes come to a block apart, along two edges or from turns of a loop: where they do meet.
+  BlockId overshooting_join(BlockId id) const {
+    const std::vector<BlockId>& sources = blocks_[id].predecessors;
+    BlockId join = kNoBlock;
+    if (std::ranges::count_if(sources, [&](BlockId from) { return from < id; }) > 1) {
+      join = nodes_[tree_.parent(id)].next;
+    }
+    const BlockId loop = loops_.around(tree_.parent(id));
+    if (loop != kNoBlock && !loops_.contains(loop, id) && (join == kNoBlock || join <= id))
+      join = after_loop(loop);
+    return join != kNoBlock && join > id && meeting_of(id, join) == join ? join : kNoBlock;
+  }
+
+  /// Whether it matters that lanes stay apart from one block until another.
+  bool is_costly(BlockId from, BlockId until) const {
+    const BlockId loop = loops_.around(from);
+    return (loop != kNoBlock && !loops_.contains(loop, until)) ||
+           nodes_[until].convergent_before != nodes_[from].convergent_before;
+  }
+
+  /// The blocks from `opener` to just before `target`, last first. Empty unless they nest within
+  /// the other regions, because a brk can leave only the innermost one.
+  std::vector<BlockId> region_between(BlockId opener, BlockId target) {
+    const BlockId outer = nodes_[opener].region;
+    std::vector<BlockId> region = {opener};
+    for (std::size_t i = 0; i < region.size(); ++i) {
+      const BlockId id = region[i];
+      const bool is_nested = nodes_[id].region != outer;
+      if (plans_[id].breaks != kNoBlock && !is_nested) return {};
+      for (const BlockId to : blocks_[id].successors) {
+        if (to == target && is_nested) return {};
+        if (to == target || is_bare_ending(blocks_[to])) continue;
+        if (to == opener || !tree_.dominates(opener, to)) return {};
+        if (std::exchange(nodes_[to].visited_for, target) != target) region.push_back(to);
+      }
+    }
+    std::ranges::sort(region, std::greater{});
+    return region;
+  }
+
+  void open_region(BlockId target) {
+    BlockId opener = tree_.parent(target);
+    for (BlockId loop;
+         (loop = loops_.around(opener)) != kNoBlock && !loops_.contains(loop, target);) {
+      opener = tree_.parent(loop);
+    }
+    if (loops_.is_header(target) || plans_[opener].opens != kNoBlock) return;
+    const BlockId outer = nodes_[opener].region;
+    const std::vector<BlockId> region = region_between(opener, target);
+    if (region.empty()) return;
+
+    plans_[opener].opens = target;
+    for (const BlockId id : region) {
+      if (nodes_[id].region == outer) nodes_[id].region = opener;
+      if (std::ranges::count(blocks_[id].successors, target) != 0) plans_[id].breaks = target;
+    }
+    for (const BlockId id : region) find_join(id);
+  }
+
+  const std::vector<Block>& blocks_;
+  const Dominators tree_;
+  const Loops loops_;
+  std::vector<Node> nodes_;
+  std::vector<Convergence> plans_;
+};
+
+}  // namespace
+
+std::vector<Convergence> reconverge(Function& function) {
+  shape_loops(function);
+  return Planner(function).run();
+}
+
+}  // namespace heddle::compiler::ir

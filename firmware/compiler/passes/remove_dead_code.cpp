@@ -1,0 +1,37 @@
+#include "firmware/compiler/passes/passes.h"
+
+namespace heddle::compiler::ir {
+
+void remove_dead_code(Function& function) {
+  std::vector<const Instruction*> definitions(function.values), work;
+  for (const Block& block : function.blocks) {
+    for (const Instruction& phi : block.phis) definitions[phi.d[0].value] = &phi;
+    for (const Instruction& in : block.code) {
+      for_each_result(in, [&](Operand result) { definitions[result.value] = &in; });
+      if (has_effect(in)) work.push_back(&in);
+    }
+  }
+
+  std::vector<bool> needed(function.values);
+  while (!work.empty()) {
+    const Instruction& in = *work.back();
+    work.pop_back();
+    for_each_use(in, [&](Operand use) {
+      if (!needed[use.value]) work.push_back(definitions[use.value]);
+      needed[use.value] = true;
+    });
+  }
+
+  for (Block& block : function.blocks) {
+    std::erase_if(block.phis, [&](const Instruction& phi) { return !needed[phi.d[0].value]; });
+    for (Instruction& in : block.code) {
+      for_each_result(in, [&](Operand& result) {
+        if (!needed[result.value]) result = {};
+      });
+    }
+    std::erase_if(block.code,
+                  [&](const Instruction& in) { return !has_result(in) && !has_effect(in); });
+  }
+}
+
+}  // namespace heddle::compiler::ir
