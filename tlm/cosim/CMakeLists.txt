@@ -13,7 +13,7 @@ target_compile_definitions(heddle_verilated PRIVATE
 target_include_directories(heddle_verilated SYSTEM PRIVATE ${HEDDLE_VERILATOR_INCLUDES})
 target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIBS})
 
-heddle_library(heddle_cosim SOURCES mismatch.cpp USES heddle_verilated)
+heddle_library(heddle_cosim SOURCES mismatch.cpp twin_probes.cpp USES heddle_verilated)
 heddle_library(heddle_warp_control SOURCES warp_control.cpp scheduler_lockstep.cpp
                USES heddle_cosim heddle_scheduler_twin)
 

@@ -8,6 +8,7 @@
 #include "tlm/cosim/alu_ports.h"
 #include "tlm/cosim/mismatch.h"
 #include "tlm/cosim/pipe_timing.h"
+#include "tlm/cosim/twin_probes.h"
 
 namespace heddle::model {
 namespace {
@@ -37,7 +38,9 @@ class RtlPipe final : public ExecutionUnit {
       : config_(config), timing_(config), beat_bits_(std::countr_zero(timing_.beats)), sink_(sink) {
     for (unsigned index = 0; index < timing_.blocks; ++index) {
       const std::string name = fmt::format("gpu.sm{}.{}", config.sm, block_name(index));
-      blocks_.push_back({make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl)});
+      blocks_.push_back({make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl),
+                         {waves::Scope(name), timing_.shape.port_lanes,
+                          config.kind == PipeKind::kFp64 ? 64U : 32U}});
     }
   }
 
@@ -108,6 +111,7 @@ class RtlPipe final : public ExecutionUnit {
 
   struct Block {
     std::unique_ptr<AluBlock> rtl;
+    AluTwinProbes probes;
     std::uint64_t taken = 0, returned = 0;  ///< Counts of beats.
   };
 
@@ -176,7 +180,12 @@ class RtlPipe final : public ExecutionUnit {
     job.missing &= ~lanes;
     job.predicate |= out.predicate << first;
     copy_result(job.result, first, out.result);
-    if (job.missing == 0 && config_.engine != PipeEngine::kRtlUnchecked) compare(job, now);
+    if (config_.engine == PipeEngine::kRtlUnchecked) return;
+    if (block.probes) {
+      block.probes.show({job.operands, job.warp, first, job.result, job.twin_result, job.predicate,
+                         job.twin_predicate});
+    }
+    if (job.missing == 0) compare(job, now);
   }
 
   void copy_result(Lanes* to, unsigned first, const void* port) const {

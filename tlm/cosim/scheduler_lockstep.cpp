@@ -14,15 +14,20 @@ std::uint64_t number(Value value) {
   return static_cast<std::uint64_t>(value);
 }
 
+std::string scope_of(const BlockSite& site) {
+  return fmt::format("gpu.sm{}.scheduler{}", site.sm, site.index);
+}
+
 }  // namespace
 
 SchedulerLockstep::SchedulerLockstep(const BlockSite& site, const SchedulerStraps& straps,
                                      const RtlOptions& options)
     : site_(site),
       straps_(straps),
-      rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>(
-          "scheduler", fmt::format("gpu.sm{}.scheduler{}", site.sm, site.index), options)),
-      twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr) {}
+      rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>("scheduler", scope_of(site),
+                                                                     options)),
+      twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr),
+      probes_(waves::Scope(scope_of(site))) {}
 
 void SchedulerLockstep::reset() {
   rtl_->reset();
@@ -39,7 +44,9 @@ void SchedulerLockstep::clock(const SchedulerInputs& in, SchedulerOutputs& out) 
   if (twin_) twin_->clock(in, expected_);
   const Issue& issue = twin_ ? expected_.issue : out.issue;
   if (issue.count != 0) last_issues_[last_slot_ = issue.slot] = issue;
-  if (twin_) compare(out);
+  if (!twin_) return;
+  if (probes_) probes_.show(expected_);
+  compare(out);
 }
 
 /// Names the warp's latest instruction, and unless `lane` is given, that one's first lane.

@@ -6,6 +6,7 @@
 
 #include "tlm/cosim/mismatch.h"
 #include "tlm/cosim/rtl_block.h"
+#include "tlm/cosim/twin_probes.h"
 #include "tlm/reference/barrier_unit.h"
 #include "tlm/reference/scheduler.h"
 
@@ -40,6 +41,7 @@ class SchedulerLockstep {
   SchedulerStraps straps_;
   std::unique_ptr<RtlBlock<SchedulerPins, SchedulerOutputs>> rtl_;
   std::unique_ptr<Scheduler> twin_;
+  SchedulerTwinProbes probes_;
   SchedulerOutputs expected_;
   std::array<Issue, kWarpSlots> last_issues_{};  ///< for reports
   unsigned last_slot_ = 0;
