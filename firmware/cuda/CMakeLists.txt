@@ -1,0 +1,38 @@
+pkg_check_modules(FAT_BINARY REQUIRED IMPORTED_TARGET libzstd liblz4 libelf)
+heddle_library(heddle_fat_binary SOURCES fat_binary.cpp program_check.cpp
+               USES PkgConfig::FAT_BINARY)
+
+find_package(CUDAToolkit 13...<14 QUIET)
+if(NOT CUDAToolkit_FOUND)
+  message(STATUS "No CUDA 13 toolkit: kernels will run, but not whole CUDA programs")
+  return()
+endif()
+
+heddle_library(heddle_cuda
+  SOURCES api.cpp session.cpp errors.cpp properties.cpp program.cpp launch.cpp streams.cpp
+          memory.cpp copy.cpp copy_forms.cpp textures.cpp
+          driver_context.cpp driver_memory.cpp driver_modules.cpp
+  USES heddle_fat_binary heddle_loader CUDA::toolkit)
+# These are short and spend their time elsewhere.
+target_compile_options(heddle_cuda PRIVATE -O1)
+
+list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
+add_custom_command(OUTPUT exports.cpp
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generate_exports.py" exports.cpp
+          "${headers}" "${CMAKE_NM}" $<TARGET_FILE:CUDA::cudart> $<TARGET_FILE:CUDA::cuda_driver>
+          $<TARGET_FILE:heddle_cuda>
+  DEPENDS generate_exports.py heddle_cuda VERBATIM)
+
+# One library answers to both names, so that a program that mixes the APIs has one context.
+add_library(heddle_cudart SHARED "${CMAKE_CURRENT_BINARY_DIR}/exports.cpp")
+set_target_properties(heddle_cudart PROPERTIES OUTPUT_NAME cudart SOVERSION 13
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle")
+target_compile_options(heddle_cudart PRIVATE -O0)
+target_link_libraries(heddle_cudart PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,heddle_cuda>")
+target_link_options(heddle_cudart PRIVATE LINKER:-z,defs,-z,nodelete,-Bsymbolic,--as-needed
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+foreach(name libcuda.so libcuda.so.1)
+  add_custom_command(TARGET heddle_cudart POST_BUILD
+    COMMAND "${CMAKE_COMMAND}" -E create_symlink libcudart.so.13 ${name}
+    WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle")
+endforeach()

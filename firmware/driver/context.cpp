@@ -135,16 +135,24 @@ Address Context::output() {
   return output_.address();
 }
 
+void Context::retire(Queue queue, Buffer buffer) {
+  retired_.push_back({device_.fence(queue), std::move(buffer)});
+  free_retired();
+}
+
+void Context::free_retired() {
+  std::erase_if(retired_, [&](const Retired& old) { return device_.reached(old.after); });
+}
+
 void Context::provide(Queue queue, heddle_launch& launch) {
   const spec::Limits& limits = device_.properties().limits;
   const std::uint64_t warps = limits.sms * limits.warps_per_sm;
   const std::uint64_t local_bytes = warps * spec::kWarpLanes * launch.local_bytes;
   const std::uint64_t flow_bytes = warps * launch.flow_stack_entries * HEDDLE_FLOW_ENTRY_BYTES;
-  std::erase_if(retired_, [&](const Retired& old) { return device_.reached(old.after); });
   Buffer& stacks = stacks_[queue.channel];
   if (stacks.size_bytes() < local_bytes + flow_bytes) {
     Buffer larger(device_, Memory::kVideo, local_bytes + flow_bytes);
-    if (stacks) retired_.push_back({device_.fence(queue), std::move(stacks)});
+    if (stacks) retire(queue, std::move(stacks));
     stacks = std::move(larger);
   }
   launch.local_address = stacks.address();

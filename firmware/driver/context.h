@@ -70,13 +70,15 @@ class Context {
   Address heap();
   Address output();
 
+  /// Frees `buffer` some time after the queue's work so far is done.
+  void retire(Queue queue, Buffer buffer);
+  void free_retired();
   /// Gives a launch its local memory, reconvergence stacks and texture table.
   void provide(Queue queue, heddle_launch& launch);
   /// The output buffer is not emptied until the queue's work so far is done.
   void expect_output(Queue queue);
 
  private:
-  /// Waits until nothing uses it.
   struct Retired {
     Fence after;
     Buffer buffer;

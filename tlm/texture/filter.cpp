@@ -68,8 +68,9 @@ std::uint32_t finish_integer_sum(const TextureDescriptor& texture, std::int32_t 
 }
 
 int exponent_of(double value, const FloatFormat& format) {
-  int exponent;
-  std::frexp(value, &exponent);
+  if (value == 0 || !std::isfinite(value)) return format.min_exponent;
+ int exponent;
+ std::frexp(value, &exponent);
   return std::max(exponent, format.min_exponent);
 }
 
@@ -78,8 +79,13 @@ double flush(double value, const FloatFormat& format) {
   return flushed ? std::copysign(0.0, value) : value;
 }
 
+struct SliceSum {
+  double value;
+  int exponent;  ///< Of the largest corner.
+};
+
 /// Corners without weight take no part, even if they are not finite.
-double sum_slice(const std::uint32_t* values, const std::uint16_t* weights,
+SliceSum sum_slice(const std::uint32_t* values, const std::uint16_t* weights,
                  const FloatFormat& format) {
   std::array<double, 4> corners{};
   double largest = 0;
@@ -87,17 +93,25 @@ double sum_slice(const std::uint32_t* values, const std::uint16_t* weights,
     corners[i] = weights[i] != 0 ? flush(std::bit_cast<float>(values[i]), format) : -0.0;
     largest = std::max(largest, std::abs(corners[i]));
   }
-  const double unit = std::ldexp(1.0, exponent_of(largest, format) - format.precision - kGuardBits);
+  const int exponent = exponent_of(std::min(largest, 0x1p128), format);
+const double unit = std::ldexp(1.0, exponent - format.precision - kGuardBits);
   double sum = -0.0;
   for (unsigned i = 0; i < 4; ++i) sum += std::trunc(corners[i] / unit) * weights[i];
-  return sum * unit / kWeightOne;
+  return {sum * unit / kWeightOne, exponent};
+}
+
+/// The accumulator's exponent moves in steps of four, and what falls off its end is dropped.
+double add_slices(SliceSum near, SliceSum far, const FloatFormat& format) {
+  const int exponent = (std::max(near.exponent, far.exponent) + 2) & ~3;
+  const double unit = std::ldexp(1.0, exponent - 2 - format.precision - kGuardBits - kWeightBits);
+  return (std::floor(near.value / unit) + std::floor(far.value / unit)) * unit;
 }
 
 std::uint32_t filter_floats(const std::array<std::uint32_t, 8>& values,
                             const std::array<std::uint16_t, 8>& weights,
                             const FloatFormat& format) {
   const double sum =
-      sum_slice(&values[0], &weights[0], format) + sum_slice(&values[4], &weights[4], format);
+      add_slices(sum_slice(&values[0], &weights[0], format), sum_slice(&values[4], &weights[4], format), format);
   if (std::isnan(sum)) return format.nan;
   const double unit = std::ldexp(1.0, exponent_of(sum, format) - format.precision);
   return std::bit_cast<std::uint32_t>(

@@ -44,7 +44,7 @@ Position position_of(const WarpAccess& access, unsigned lane, Geometry geometry)
 Position project_on_cube(const Position& direction, std::uint32_t cubes) {
   const auto [x, y, z] = std::bit_cast<std::array<float, 3>>(direction.at);
   const auto on_face = [&](unsigned pair, float major, float s, float t) {
-    const float reciprocal = 1 / std::abs(major);
+    const float reciprocal = major != 0 ? 1 / std::abs(major) : 0;
     const auto unit = [&](float minor) {
       return std::bit_cast<std::uint32_t>(minor * reciprocal * 0.5F + 0.5F);
     };
@@ -120,7 +120,9 @@ heddle_fault_kind locate_sample(const WarpAccess& access, unsigned lane,
   const std::array sizes{texture.width, texture.height, texture.slices};
   std::array<Span, 3> spans;
   spans[2].index[0] = std::min(position.slice, texture.slices - 1);
-  for (unsigned axis = 0; axis < position.axes; ++axis) {
+  // A plain 1D fetch is a 2D one at y = 0, so that half of a filtered one may be border.
+  const unsigned axes = tex.geometry == Geometry::kA1d ? 1 : position.axes;
+  for (unsigned axis = 0; axis < axes; ++axis) {
     if (tex.integer) {
       spans[axis].index[0] = position.at[axis] < sizes[axis] ? position.at[axis] : kOutside;
     } else {

@@ -116,3 +116,20 @@ CASE(blocks_need_not_fill_their_warps) {
     printf("%d threads: %08x\n", threads, checksum(download(out, 3 * threads + 32)));
   }
 }
+
+__noinline__ __device__ int depth_of(int n, volatile int* sink) {
+  volatile int frame[8];
+  frame[n & 7] = n;
+  if (n > 0) *sink = depth_of(n - 1, sink);
+  return frame[n & 7] + *sink;
+}
+__global__ void recurse(int n, int* out) { out[1] = depth_of(n, out); }
+
+CASE(the_stack_limit_bounds_recursion) {
+  int* out = zeros<int>(2);
+  CHECK(cudaDeviceSetLimit(cudaLimitStackSize, 12000));
+  recurse<<<1, 1>>>(100, out);
+  PRINT(download(out, 2)[1]);
+  recurse<<<1, 1>>>(100000, out);
+  SHOW(cudaDeviceSynchronize());
+}

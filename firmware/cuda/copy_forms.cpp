@@ -1,0 +1,232 @@
+// The runtime's many ways to ask for a copy or a fill.
+#include <algorithm>
+
+#include "firmware/cuda/copy.h"
+#include "firmware/cuda/program.h"
+#include "firmware/cuda/session.h"
+
+using namespace heddle::cuda;
+using heddle::driver::Extent;
+
+namespace {
+
+Place linear(const void* pointer, size_t pitch = 0) { return {{address_of(pointer), pitch}}; }
+
+Place in_array(cudaArray_const_t array, size_t x_bytes, size_t y) {
+  return {{}, array, {x_bytes, y, 0}};
+}
+
+cudaError_t copy_2d(const Place& to, const Place& from, Extent extent, cudaMemcpyKind kind,
+                    Order order = {}) {
+  return with_session([&](Session& s) {
+    for (const Place* side : {&to, &from}) {
+      if (side->array != nullptr) s.arrays[side->array];
+    }
+    copy(s, to, from, extent, kind, order);
+  });
+}
+
+/// `count` bytes of an array, running on from row to row.
+cudaError_t copy_rows(Place to, Place from, size_t count, cudaMemcpyKind kind, Order order = {}) {
+  return with_session([&](Session& s) {
+    Place& tiled = to.array != nullptr ? to : from;
+    Place& flat = to.array != nullptr ? from : to;
+    const auto& image = s.arrays[tiled.array].image;
+    const size_t row_bytes = flat.linear.row_pitch = size_t{image.width} * image.texel_bytes();
+    require(tiled.corner.x < row_bytes);
+    while (count > 0) {
+      const size_t width = std::min(count, row_bytes - tiled.corner.x);
+      const size_t rows = width == row_bytes ? count / width : 1;
+      copy(s, to, from, {width, rows}, kind, order);
+      tiled.corner = {0, tiled.corner.y + rows, 0};
+      flat.linear.address += width * rows;
+      count -= width * rows;
+    }
+  });
+}
+
+Place place_3d(Session& s, cudaArray_t array, const cudaPitchedPtr& pitched, cudaPos corner,
+               Extent extent) {
+  require((array == nullptr) != (pitched.ptr == nullptr));
+  if (array != nullptr) {
+    return {{}, array, {corner.x * s.arrays[array].image.texel_bytes(), corner.y, corner.z}};
+  }
+  require(extent.slices <= 1 || corner.y + extent.rows <= pitched.ysize);
+  const size_t slice_pitch = pitched.pitch * pitched.ysize;
+  return {{address_of(pitched.ptr) + corner.z * slice_pitch + corner.y * pitched.pitch + corner.x,
+           pitched.pitch, slice_pitch}};
+}
+
+cudaError_t copy_3d(const cudaMemcpy3DParms* parameters, Order order) {
+  return with_session([&](Session& s) {
+    const cudaMemcpy3DParms& p = at(parameters);
+    const cudaArray* array = p.srcArray != nullptr ? p.srcArray : p.dstArray;
+    const size_t unit = array != nullptr ? s.arrays[array].image.texel_bytes() : 1;
+    require(p.dstArray == nullptr || s.arrays[p.dstArray].image.texel_bytes() == unit);
+    const Extent extent{p.extent.width * unit, p.extent.height, p.extent.depth};
+    copy(s, place_3d(s, p.dstArray, p.dstPtr, p.dstPos, extent),
+         place_3d(s, p.srcArray, p.srcPtr, p.srcPos, extent), extent, p.kind, order);
+  });
+}
+
+/// `direction` is the one for host memory on the other side.
+cudaError_t copy_symbol(const void* key, size_t offset, const void* other, size_t count,
+                        cudaMemcpyKind direction, cudaMemcpyKind kind, Order order = {}) {
+  return with_session([&](Session& s) {
+    const heddle::driver::Symbol symbol = symbol_of(s, key);
+    require(offset <= symbol.size_bytes && count <= symbol.size_bytes - offset);
+    require(kind == direction || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault,
+            cudaErrorInvalidMemcpyDirection);
+    Place to{{symbol.address + offset}}, from = linear(other);
+    if (direction == cudaMemcpyDeviceToHost) std::swap(to, from);
+    copy(s, to, from, {count}, kind, order);
+  });
+}
+
+cudaError_t copy_between_devices(void* to, int to_device, const void* from, int from_device,
+                                 size_t count, Order order) {
+  return with_session([&](Session& s) {
+    require(to_device == 0 && from_device == 0, cudaErrorInvalidDevice);
+    copy(s, linear(to), linear(from), {count}, cudaMemcpyDeviceToDevice, order);
+  });
+}
+
+cudaError_t fill_bytes(cudaPitchedPtr to, int value, cudaExtent extent, Order order = {}) {
+  return with_session([&](Session& s) {
+    fill(s, {address_of(to.ptr), to.pitch, to.pitch * to.ysize}, value, 1,
+         {extent.width, extent.height, extent.depth}, order);
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t count, cudaMemcpyKind kind) {
+  return copy_2d(linear(to), linear(from), {count}, kind);
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t count, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return copy_2d(linear(to), linear(from), {count}, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                           size_t count) {
+  return copy_between_devices(to, to_device, from, from_device, count, {});
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                                size_t count, cudaStream_t stream) {
+  return copy_between_devices(to, to_device, from, from_device, count, async_in(stream));
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                         size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_2d(linear(to, to_pitch), linear(from, from_pitch), {width, height}, kind);
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return copy_2d(linear(to, to_pitch), linear(from, from_pitch), {width, height}, kind,
+                 async_in(stream));
+}
+
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
+                                size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_2d(in_array(to, x, y), linear(from, pitch), {width, height}, kind);
+}
+
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from,
+                                     size_t pitch, size_t width, size_t height, cudaMemcpyKind kind,
+                                     cudaStream_t stream) {
+  return copy_2d(in_array(to, x, y), linear(from, pitch), {width, height}, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x,
+                                  size_t y, size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_2d(linear(to, pitch), in_array(from, x, y), {width, height}, kind);
+}
+
+cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x,
+                                       size_t y, size_t width, size_t height, cudaMemcpyKind kind,
+                                       cudaStream_t stream) {
+  return copy_2d(linear(to, pitch), in_array(from, x, y), {width, height}, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
+                                     cudaArray_const_t from, size_t from_x, size_t from_y,
+                                     size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_2d(in_array(to, to_x, to_y), in_array(from, from_x, from_y), {width, height}, kind);
+}
+
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t count,
+                              cudaMemcpyKind kind) {
+  return copy_rows(in_array(to, x, y), linear(from), count, kind);
+}
+
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from,
+                                   size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_rows(in_array(to, x, y), linear(from), count, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t count,
+                                cudaMemcpyKind kind) {
+  return copy_rows(linear(to), in_array(from, x, y), count, kind);
+}
+
+cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y,
+                                     size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_rows(linear(to), in_array(from, x, y), count, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) { return copy_3d(parameters, {}); }
+
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
+  return copy_3d(parameters, async_in(stream));
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t count, size_t offset,
+                               cudaMemcpyKind kind) {
+  return copy_symbol(symbol, offset, from, count, cudaMemcpyHostToDevice, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t count,
+                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_symbol(symbol, offset, from, count, cudaMemcpyHostToDevice, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t count, size_t offset,
+                                 cudaMemcpyKind kind) {
+  return copy_symbol(symbol, offset, to, count, cudaMemcpyDeviceToHost, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t count, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_symbol(symbol, offset, to, count, cudaMemcpyDeviceToHost, kind, async_in(stream));
+}
+
+cudaError_t cudaMemset(void* to, int value, size_t count) {
+  return fill_bytes({to, 0, 0, 0}, value, {count, 1, 1});
+}
+
+cudaError_t cudaMemsetAsync(void* to, int value, size_t count, cudaStream_t stream) {
+  return fill_bytes({to, 0, 0, 0}, value, {count, 1, 1}, async_in(stream));
+}
+
+cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
+  return fill_bytes({to, pitch, 0, 0}, value, {width, height, 1});
+}
+
+cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+  return fill_bytes({to, pitch, 0, 0}, value, {width, height, 1}, async_in(stream));
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
+  return fill_bytes(to, value, extent);
+}
+
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent,
+                              cudaStream_t stream) {
+  return fill_bytes(to, value, extent, async_in(stream));
+}

@@ -1,0 +1,61 @@
+#include "firmware/cuda/api.h"
+#include "firmware/cuda/tables.h"
+
+using namespace heddle::cuda;
+
+namespace {
+
+/// CUDA's words for the codes that Heddle returns. Programs print them.
+constexpr ErrorName kDescriptions[] = {
+    {cudaSuccess, "no error"},
+    {cudaErrorInvalidValue, "invalid argument"},
+    {cudaErrorMemoryAllocation, "out of memory"},
+    {cudaErrorInvalidConfiguration, "invalid configuration argument"},
+    {cudaErrorInvalidPitchValue, "invalid pitch argument"},
+    {cudaErrorInvalidSymbol, "invalid device symbol"},
+    {cudaErrorInvalidChannelDescriptor, "invalid channel descriptor"},
+    {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},
+    {cudaErrorInvalidFilterSetting, "linear filtering not supported for non-float type"},
+    {cudaErrorInvalidNormSetting, "read as normalized float not supported for data type"},
+    {cudaErrorMissingConfiguration, "__global__ function call is not configured"},
+    {cudaErrorInvalidDeviceFunction, "invalid device function"},
+    {cudaErrorNoDevice, "no CUDA-capable device is detected"},
+    {cudaErrorInvalidDevice, "invalid device ordinal"},
+    {cudaErrorInvalidKernelImage, "device kernel image is invalid"},
+    {cudaErrorDeviceUninitialized, "invalid device context"},
+    {cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"},
+    {cudaErrorUnsupportedLimit, "limit is not supported on this architecture"},
+    {cudaErrorInvalidPtx, "a PTX JIT compilation failed"},
+    {cudaErrorFileNotFound, "file not found"},
+    {cudaErrorInvalidResourceHandle, "invalid resource handle"},
+    {cudaErrorSymbolNotFound, "named symbol not found"},
+    {cudaErrorNotReady, "device not ready"},
+    {cudaErrorIllegalAddress, "an illegal memory access was encountered"},
+    {cudaErrorLaunchOutOfResources, "too many resources requested for launch"},
+    {cudaErrorLaunchTimeout, "the launch timed out and was terminated"},
+    {cudaErrorAssert, "device-side assert triggered"},
+    {cudaErrorHostMemoryAlreadyRegistered,
+     "part or all of the requested memory range is already mapped"},
+    {cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region"},
+    {cudaErrorHardwareStackError, "hardware stack error"},
+    {cudaErrorIllegalInstruction, "an illegal instruction was encountered"},
+    {cudaErrorMisalignedAddress, "misaligned address"},
+    {cudaErrorInvalidAddressSpace, "operation not supported on global/shared address space"},
+    {cudaErrorInvalidPc, "invalid program counter"},
+    {cudaErrorLaunchFailure, "unspecified launch failure"},
+    {cudaErrorNotPermitted, "operation not permitted"},
+    {cudaErrorNotSupported, "operation not supported"},
+    {cudaErrorUnknown, "unknown error"},
+};
+
+}  // namespace
+
+const char* cudaGetErrorName(cudaError_t error) {
+  const char* name = name_in(kRuntimeErrors, error);
+  return name != nullptr ? name : "unrecognized error code";
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+  const char* description = name_in(kDescriptions, error);
+  return description != nullptr ? description : cudaGetErrorName(error);
+}

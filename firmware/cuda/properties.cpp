@@ -1,0 +1,291 @@
+// What the runtime says of the chip, and the settings of the device as a whole.
+#include "firmware/cuda/properties.h"
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+#include <initializer_list>
+
+#include "firmware/cuda/session.h"
+#include "rtl/spec/isa.h"
+
+namespace heddle::cuda {
+namespace {
+
+constexpr unsigned kFermi = 20, kKepler = 30;
+constexpr char kBusId[] = "0000:01:00.0";
+
+void set(int* sizes, std::initializer_list<std::uint32_t> values) {
+  std::copy(values.begin(), values.end(), sizes);
+}
+
+void describe_images(unsigned capability, cudaDeviceProp& p) {
+  const bool fermi = capability >= kFermi;
+  const unsigned side = fermi ? 16384 : 8192, layers = fermi ? 2048 : 512;
+  const unsigned volume = capability >= kKepler ? 4096 : 2048;
+  p.textureAlignment = p.surfaceAlignment = kTextureAlignment;
+  p.texturePitchAlignment = kTexturePitchAlignment;
+  p.maxTexture1D = fermi ? 65536 : 8192;
+  set(p.maxTexture2D, {65536, fermi ? 65535U : 32768U});
+  set(p.maxTexture2DLinear, {65000, 65000, (1 << 20) - kTexturePitchAlignment});
+  set(p.maxTexture3D, {volume, volume, volume});
+  set(p.maxTexture1DLayered, {side, layers});
+  set(p.maxTexture2DLayered, {side, side, layers});
+  if (!fermi) return;
+  p.maxTextureCubemap = p.maxSurfaceCubemap = side;
+  set(p.maxTextureCubemapLayered, {side, layers / 6 * 6});
+  set(p.maxTexture2DGather, {side, side});
+  p.maxSurface1D = 65536;
+  set(p.maxSurface2D, {65536, 32768});
+  set(p.maxSurface3D, {65536, 32768, 2048});
+  set(p.maxSurface1DLayered, {65536, layers});
+  set(p.maxSurface2DLayered, {65536, 32768, layers});
+  set(p.maxSurfaceCubemapLayered, {side, layers / 6 * 6});
+}
+
+/// Every attribute left out is about something that these chips lack, and is 0.
+int attribute_of(const driver::Properties& chip, cudaDeviceAttr attribute) {
+  const cudaDeviceProp p = describe(chip);
+  const std::pair<cudaDeviceAttr, std::size_t> table[] = {
+      {cudaDevAttrClockRate, chip.limits.shader_clock_mhz * 1000},
+      {cudaDevAttrMemoryClockRate, chip.memory_clock_khz},
+      {cudaDevAttrGpuOverlap, p.asyncEngineCount != 0},
+      {cudaDevAttrMaxTexture1DLinearWidth, kMaxLinearTexels},
+      {cudaDevAttrMaxThreadsPerBlock, p.maxThreadsPerBlock},
+      {cudaDevAttrMaxSharedMemoryPerBlock, p.sharedMemPerBlock},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, p.sharedMemPerBlockOptin},
+      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, p.sharedMemPerMultiprocessor},
+      {cudaDevAttrTotalConstantMemory, p.totalConstMem},
+      {cudaDevAttrWarpSize, p.warpSize},
+      {cudaDevAttrMaxPitch, p.memPitch},
+      {cudaDevAttrMaxRegistersPerBlock, p.regsPerBlock},
+      {cudaDevAttrMaxRegistersPerMultiprocessor, p.regsPerMultiprocessor},
+      {cudaDevAttrMaxThreadsPerMultiProcessor, p.maxThreadsPerMultiProcessor},
+      {cudaDevAttrMaxBlocksPerMultiprocessor, p.maxBlocksPerMultiProcessor},
+      {cudaDevAttrMultiProcessorCount, p.multiProcessorCount},
+      {cudaDevAttrComputeCapabilityMajor, p.major},
+      {cudaDevAttrComputeCapabilityMinor, p.minor},
+      {cudaDevAttrConcurrentKernels, p.concurrentKernels},
+      {cudaDevAttrAsyncEngineCount, p.asyncEngineCount},
+      {cudaDevAttrGlobalMemoryBusWidth, p.memoryBusWidth},
+      {cudaDevAttrL2CacheSize, p.l2CacheSize},
+      {cudaDevAttrGlobalL1CacheSupported, p.globalL1CacheSupported},
+      {cudaDevAttrLocalL1CacheSupported, p.localL1CacheSupported},
+      {cudaDevAttrCanMapHostMemory, p.canMapHostMemory},
+      {cudaDevAttrUnifiedAddressing, p.unifiedAddressing},
+      {cudaDevAttrManagedMemory, p.managedMemory},
+      {cudaDevAttrHostRegisterSupported, p.hostRegisterSupported},
+      {cudaDevAttrPciBusId, p.pciBusID},
+      {cudaDevAttrTextureAlignment, p.textureAlignment},
+      {cudaDevAttrTexturePitchAlignment, p.texturePitchAlignment},
+      {cudaDevAttrSurfaceAlignment, p.surfaceAlignment},
+      {cudaDevAttrMaxBlockDimX, p.maxThreadsDim[0]},
+      {cudaDevAttrMaxBlockDimY, p.maxThreadsDim[1]},
+      {cudaDevAttrMaxBlockDimZ, p.maxThreadsDim[2]},
+      {cudaDevAttrMaxGridDimX, p.maxGridSize[0]},
+      {cudaDevAttrMaxGridDimY, p.maxGridSize[1]},
+      {cudaDevAttrMaxGridDimZ, p.maxGridSize[2]},
+      {cudaDevAttrMaxTexture1DWidth, p.maxTexture1D},
+      {cudaDevAttrMaxTexture2DWidth, p.maxTexture2D[0]},
+      {cudaDevAttrMaxTexture2DHeight, p.maxTexture2D[1]},
+      {cudaDevAttrMaxTexture3DWidth, p.maxTexture3D[0]},
+      {cudaDevAttrMaxTexture3DHeight, p.maxTexture3D[1]},
+      {cudaDevAttrMaxTexture3DDepth, p.maxTexture3D[2]},
+      {cudaDevAttrMaxTexture1DLayeredWidth, p.maxTexture1DLayered[0]},
+      {cudaDevAttrMaxTexture1DLayeredLayers, p.maxTexture1DLayered[1]},
+      {cudaDevAttrMaxTexture2DLayeredWidth, p.maxTexture2DLayered[0]},
+      {cudaDevAttrMaxTexture2DLayeredHeight, p.maxTexture2DLayered[1]},
+      {cudaDevAttrMaxTexture2DLayeredLayers, p.maxTexture2DLayered[2]},
+      {cudaDevAttrMaxTextureCubemapWidth, p.maxTextureCubemap},
+      {cudaDevAttrMaxTextureCubemapLayeredWidth, p.maxTextureCubemapLayered[0]},
+      {cudaDevAttrMaxTextureCubemapLayeredLayers, p.maxTextureCubemapLayered[1]},
+      {cudaDevAttrMaxTexture2DLinearWidth, p.maxTexture2DLinear[0]},
+      {cudaDevAttrMaxTexture2DLinearHeight, p.maxTexture2DLinear[1]},
+      {cudaDevAttrMaxTexture2DLinearPitch, p.maxTexture2DLinear[2]},
+      {cudaDevAttrMaxTexture2DGatherWidth, p.maxTexture2DGather[0]},
+      {cudaDevAttrMaxTexture2DGatherHeight, p.maxTexture2DGather[1]},
+      {cudaDevAttrMaxSurface1DWidth, p.maxSurface1D},
+      {cudaDevAttrMaxSurface2DWidth, p.maxSurface2D[0]},
+      {cudaDevAttrMaxSurface2DHeight, p.maxSurface2D[1]},
+      {cudaDevAttrMaxSurface3DWidth, p.maxSurface3D[0]},
+      {cudaDevAttrMaxSurface3DHeight, p.maxSurface3D[1]},
+      {cudaDevAttrMaxSurface3DDepth, p.maxSurface3D[2]},
+      {cudaDevAttrMaxSurface1DLayeredWidth, p.maxSurface1DLayered[0]},
+      {cudaDevAttrMaxSurface1DLayeredLayers, p.maxSurface1DLayered[1]},
+      {cudaDevAttrMaxSurface2DLayeredWidth, p.maxSurface2DLayered[0]},
+      {cudaDevAttrMaxSurface2DLayeredHeight, p.maxSurface2DLayered[1]},
+      {cudaDevAttrMaxSurface2DLayeredLayers, p.maxSurface2DLayered[2]},
+      {cudaDevAttrMaxSurfaceCubemapWidth, p.maxSurfaceCubemap},
+      {cudaDevAttrMaxSurfaceCubemapLayeredWidth, p.maxSurfaceCubemapLayered[0]},
+      {cudaDevAttrMaxSurfaceCubemapLayeredLayers, p.maxSurfaceCubemapLayered[1]},
+  };
+  require(attribute > 0 && attribute < cudaDevAttrMax);
+  for (const auto& [name, value] : table) {
+    if (name == attribute) return static_cast<int>(value);
+  }
+  return 0;
+}
+
+cudaError_t with_device(int device, Body<Session&> body) {
+  return with_chip([&](Session& s) {
+    require(device == 0, cudaErrorInvalidDevice);
+    body(s);
+  });
+}
+
+}  // namespace
+
+cudaDeviceProp describe(const driver::Properties& chip) {
+  const spec::Limits& limits = chip.limits;
+  cudaDeviceProp p{};
+  std::snprintf(p.name, sizeof p.name, "Heddle %s", chip.name.c_str());
+  std::memcpy(p.uuid.bytes, p.name, sizeof p.uuid.bytes);
+  p.major = limits.capability / 10;
+  p.minor = limits.capability % 10;
+  p.multiProcessorCount = limits.sms;
+  p.warpSize = spec::kWarpLanes;
+  p.maxThreadsPerBlock = limits.threads_per_block;
+  set(p.maxThreadsDim, {limits.block_x, limits.block_y, limits.block_z});
+  set(p.maxGridSize, {limits.grid_x, limits.grid_y, limits.grid_z});
+  p.maxThreadsPerMultiProcessor = limits.warps_per_sm * spec::kWarpLanes;
+  p.maxBlocksPerMultiProcessor = limits.blocks_per_sm;
+  p.regsPerBlock = p.regsPerMultiprocessor = limits.registers_per_sm;
+  p.sharedMemPerBlock = p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor =
+      limits.shared_bytes_per_sm;
+  p.totalGlobalMem = chip.video_bytes;
+  p.totalConstMem = HEDDLE_CONSTANT_BANK_BYTES;
+  p.memPitch = INT_MAX;
+  p.memoryBusWidth = chip.memory_bus_bits;
+  p.l2CacheSize = chip.l2_bytes;
+  p.localL1CacheSupported = limits.capability >= kFermi;
+  p.globalL1CacheSupported = limits.capability >= kFermi && limits.capability < kKepler;
+  p.concurrentKernels = limits.concurrent_kernels > 1;
+  p.asyncEngineCount = chip.copy_engines;
+  p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.hostRegisterSupported = 1;
+  p.pciBusID = 1;
+  describe_images(limits.capability, p);
+  return p;
+}
+
+}  // namespace heddle::cuda
+
+using namespace heddle::cuda;
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return locked([&] { at(version) = CUDART_VERSION; });
+}
+
+cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  if (count != nullptr) *count = 0;
+  return with_chip([&](Session&) { at(count) = 1; });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return with_chip([&](Session&) { at(device) = 0; });
+}
+
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return cudaGetDevice(device); }
+
+cudaError_t cudaSetDevice(int device) {
+  return with_device(device, [](Session&) {});
+}
+
+cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return cudaSetDevice(device); }
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return with_device(device, [&](Session& s) { at(properties) = describe(s.device.properties()); });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return with_device(
+      device, [&](Session& s) { at(value) = attribute_of(s.device.properties(), attribute); });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
+  return with_device(device, [&](Session&) {
+    require(id != nullptr && length >= static_cast<int>(sizeof kBusId));
+    std::memcpy(id, kBusId, sizeof kBusId);
+  });
+}
+
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* texels, const cudaChannelFormatDesc*,
+                                                 int device) {
+  return with_device(device, [&](Session&) { at(texels) = kMaxLinearTexels; });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return with_device(device | peer, [&](Session&) { at(can) = 0; });
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return with_chip([&](Session& s) {
+    require(flags <= cudaDeviceMask);
+    s.flags = flags | cudaDeviceMapHost;
+  });
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return with_chip([&](Session& s) { at(flags) = s.flags; });
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
+  return with_session([&](Session& s) {
+    require(config <= cudaFuncCachePreferEqual);
+    s.cache_config = config;
+  });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
+  return with_session([&](Session& s) { at(config) = s.cache_config; });
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
+  return with_session([&](Session& s) {
+    require(config <= cudaSharedMemBankSizeEightByte);
+    const bool wide = config == cudaSharedMemBankSizeEightByte && s.limits().capability >= kKepler;
+    s.bank_config = wide ? config : cudaSharedMemBankSizeFourByte;
+  });
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
+  return with_session([&](Session& s) { at(config) = s.bank_config; });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t bytes) {
+  return with_session([&](Session& s) {
+    require(limit <= cudaLimitPersistingL2CacheSize);
+    if (limit == cudaLimitStackSize) {
+      require(bytes <= s.limits().local_bytes_per_thread);
+      s.context.stack_bytes = bytes;
+    } else if (limit == cudaLimitPrintfFifoSize) {
+      require(!s.context.has_output() && bytes <= 1 << 30);
+      s.context.output_bytes = bytes;
+    } else {
+      require(limit == cudaLimitMallocHeapSize, cudaErrorUnsupportedLimit);
+      require(!s.context.has_heap());
+      require(bytes <= s.device.free_video_bytes(), cudaErrorMemoryAllocation);
+      s.context.heap_bytes = bytes;
+    }
+  });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* bytes, cudaLimit limit) {
+  return with_session([&](Session& s) {
+    require(limit <= cudaLimitPersistingL2CacheSize);
+    require(limit <= cudaLimitMallocHeapSize, cudaErrorUnsupportedLimit);
+    at(bytes) = limit == cudaLimitStackSize        ? s.context.stack_bytes
+                : limit == cudaLimitPrintfFifoSize ? s.context.output_bytes
+                                                   : s.context.heap_bytes;
+  });
+}
+
+// As cuda_profiler_api.h declares them. Heddle's statistics cover every launch.
+#pragma GCC visibility push(default)
+extern "C" {
+cudaError_t cudaProfilerStart() { return cudaSuccess; }
+cudaError_t cudaProfilerStop() { return cudaSuccess; }
+}
+#pragma GCC visibility pop

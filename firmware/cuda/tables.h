@@ -1,0 +1,29 @@
+// What generate_exports.py reads from the toolkit.
+#pragma once
+
+#include <span>
+
+namespace heddle::cuda {
+
+struct ErrorName {
+  int code;
+  const char* name;
+};
+extern const std::span<const ErrorName> kRuntimeErrors, kDriverErrors;
+
+/// The symbol that a driver function has from one CUDA version on. Each name's are in order.
+struct DriverVersion {
+  const char* name;
+  int since;
+  const char* symbol;
+};
+extern const std::span<const DriverVersion> kDriverVersions;
+
+inline const char* name_in(std::span<const ErrorName> names, int code) {
+  for (const ErrorName& each : names) {
+    if (each.code == code) return each.name;
+  }
+  return nullptr;
+}
+
+}  // namespace heddle::cuda
