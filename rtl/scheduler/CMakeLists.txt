@@ -1,0 +1,11 @@
+# The memories of all warps would swamp a waveform; what is read from them and written is traced.
+set(options --trace-max-array 16)
+
+heddle_shape(scheduler TOP scheduler ADAPTOR tlm/cosim/scheduler_pins.cpp OPTIONS ${options}
+  SOURCES "${HEDDLE_ISA_PACKAGE}" scheduler_pkg.sv
+          flow_unit.sv instruction_buffer.sv instruction_decoder.sv issue_stage.sv
+          reconvergence_stack.sv scoreboard.sv warp_arbiter.sv warp_table.sv
+          scheduler.sv scheduler_contract.sv)
+
+heddle_shape(barrier_unit TOP barrier_unit ADAPTOR tlm/cosim/barrier_pins.cpp OPTIONS ${options}
+  SOURCES barrier_pkg.sv barrier_unit.sv)

@@ -1,0 +1,2 @@
+heddle_test(scheduler_test SOURCES scheduler_test.cpp scheduler_bench.cpp
+            USES heddle_warp_control heddle_warp_flow)
