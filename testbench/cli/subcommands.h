@@ -13,6 +13,7 @@ void add_chips_command(Command heddle);
 void add_occupancy_command(Command heddle);
 void add_bench_command(Command heddle);
 void add_verify_command(Command heddle);
+void add_verify_alu_command(Command verify);
 void add_serve_command(Command heddle);
 void add_doctor_command(Command heddle);
 

@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "rtl/spec/input_error.h"
+#include "testbench/cli/files.h"
+#include "testbench/cli/subcommands.h"
+#include "testbench/verify/alu/block_bench.h"
+#include "testbench/verify/alu/sfu_sweep.h"
+#include "testbench/verify/alu/testfloat.h"
+#include "tlm/cosim/mismatch.h"
+#include "tlm/cosim/pipe_timing.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr std::size_t kMaxVectorBytes = std::size_t{1} << 30;
+constexpr unsigned kBlockKinds = 4;
+
+enum class Check { kCycles, kResults };
+
+struct Settings {
+  std::uint32_t seed = 1;
+  unsigned warps = 20'000;
+  unsigned block = kBlockKinds;
+  Check check = Check::kCycles;
+  verify::VectorFile vectors;
+  std::vector<std::string> sweeps;
+  bool sfu_error = false;
+  std::uint32_t stride = 1;
+};
+
+int check_blocks(const Settings& settings) {
+  for (unsigned block = 0; block < kBlockKinds; ++block) {
+    if (settings.block != kBlockKinds && settings.block != block) continue;
+    const auto kind = static_cast<model::PipeKind>(block);
+    const char* name = model::block_shape(kind).scope;
+    const bool lockstep = settings.check == Check::kCycles;
+    try {
+      verify::run_block_bench(kind, settings.seed, settings.warps, {.lockstep = lockstep});
+    } catch (const model::RtlMismatch& mismatch) {
+      fmt::print(
+          stderr, "heddle: {}\nreplay: heddle verify alu --block {} --seed {} --warps {}{}\n",
+          mismatch.what(), name, settings.seed, settings.warps, lockstep ? "" : " --check results");
+      return kRtlMismatch;
+    }
+    fmt::print("{}: {} warps agree with the twin\n", name, settings.warps);
+  }
+  return 0;
+}
+
+int run_vectors(verify::VectorFile file) {
+  const std::string text = read_file(file.path, kMaxVectorBytes);
+  file.text = text;
+  const verify::VectorReport report = verify::check_vectors(file);
+  for (const std::string& failure : report.first_failures) fmt::print(stderr, "{}\n", failure);
+  fmt::print("{}: {} passed, {} failed, {} skipped\n", report.instruction,
+             report.checked - report.failed, report.failed, report.skipped);
+  return report.failed == 0 ? 0 : kRtlMismatch;
+}
+
+int sweep(const Settings& settings) {
+  const std::vector<std::string> known = verify::sfu_instructions();
+  const std::vector<std::string>& chosen = settings.sweeps[0] == "all" ? known : settings.sweeps;
+  for (const std::string& name : chosen) {
+    if (std::count(known.begin(), known.end(), name) != 0) continue;
+    std::string listed = "all";
+    for (const std::string& each : known) listed += " " + each;
+    throw InputError("--sweep " + name + " is not one of: " + listed);
+  }
+  for (const std::string& name : chosen) {
+    fmt::print("{}: {} operands agree with the twin\n", name,
+               verify::sweep_sfu(name, settings.stride));
+    std::fflush(stdout);
+  }
+  return 0;
+}
+
+int measure_errors(std::uint32_t stride) {
+  int status = 0;
+  for (const verify::SfuError& error : verify::measure_sfu_errors(stride)) {
+    const bool within = error.largest <= error.limit;
+    fmt::print("{:<16}{:<10}{:<10.3g}at {:<14.8g}{} the limit of {:.3g}\n", error.function,
+               error.unit, error.largest, error.at, within ? "within" : "PAST", error.limit);
+    if (!within) status = kRtlMismatch;
+  }
+  return status;
+}
+
+int verify_alu(const Settings& settings) {
+  const bool vectors = !settings.vectors.path.empty();
+  if (int{vectors} + int{!settings.sweeps.empty()} + int{settings.sfu_error} > 1) {
+    throw InputError("give only one of --vectors, --sweep and --sfu-error");
+  }
+  if (vectors) return run_vectors(settings.vectors);
+  if (!settings.sweeps.empty()) return sweep(settings);
+  return settings.sfu_error ? measure_errors(settings.stride) : check_blocks(settings);
+}
+
+}  // namespace
+
+void add_verify_alu_command(Command verify) {
+  Command command = verify.subcommand("alu", "Check the arithmetic RTL block by block");
+  Settings& settings = command.runs(verify_alu);
+
+  const std::string bench = "Random bench (the default)";
+  command.option("--seed", settings.seed, "Seeds stimulus and power-up state").group(bench);
+  command.option("--warps", settings.warps, "Warp instructions for each block", 1).group(bench);
+  command.choice("--block", settings.block, {"slice", "sfu", "fp64", "cross_lane", "all"}, "Which")
+      .group(bench);
+  command.choice("--check", settings.check, {"cycles", "results"}, "results allows other timing")
+      .group(bench);
+
+  const std::string vectors = "TestFloat vectors";
+  verify::VectorFile& file = settings.vectors;
+  command.option("--vectors", file.path, "What testfloat_gen wrote")
+      .value_name("FILE")
+      .group(vectors);
+  command.option("--function", file.function, "Such as f32_mulAdd, unless the file's name has it")
+      .group(vectors);
+  command.option("--rounding", file.rounding, "near_even, minMag, min or max, likewise")
+      .group(vectors);
+
+  const std::string sfu = "Special functions";
+  command
+      .option("--sweep", settings.sweeps,
+              "Compare RTL and twin on every operand of mufu.rcp, ..., or all")
+      .value_name("INSTRUCTION")
+      .group(sfu);
+  command.flag("--sfu-error", settings.sfu_error, "Measure each function's largest error")
+      .group(sfu);
+  command.option("--stride", settings.stride, "Take only every Nth operand", 1).group(sfu);
+}
+
+}  // namespace heddle::cli
