@@ -10,6 +10,7 @@
 #include <list>
 
 #include "firmware/cuda/fat_binary.h"
+#include "firmware/cuda/ptx_link.h"
 #include "firmware/cuda/session.h"
 
 namespace heddle::cuda {
@@ -61,42 +62,31 @@ std::string ptx_in(std::string_view bytes) {
   return binary.ptx();
 }
 
-std::vector<compiler::Source> read_wrapper(const FatBinaryWrapper& wrapper) {
+compiler::Source read_wrapper(const FatBinaryWrapper& wrapper) {
   require(wrapper.magic == FatBinaryWrapper::kMagic, cudaErrorInvalidKernelImage);
   const std::string name = fmt::format("{}.ptx", program_invocation_short_name);
-  if (wrapper.version != FatBinaryWrapper::kRelocatable) {
-    return {{name, ptx_in(image_at(wrapper.data))}};
-  }
-  std::vector<compiler::Source> sources;
+  if (wrapper.version != FatBinaryWrapper::kRelocatable)
+    return {name, ptx_in(image_at(wrapper.data))};
+  std::vector<std::string> units;
   for (const char* const* unit = wrapper.units; *unit != nullptr; ++unit) {
-    sources.push_back({name, ptx_in(image_at(*unit))});
+    units.push_back(ptx_in(image_at(*unit)));
   }
-  return sources;
+  return {name, link_ptx(name, units)};
 }
 
-std::optional<driver::Symbol> variable_in(const Program& program, std::string_view name) {
-  for (const auto& module : program.modules) {
-    if (const auto symbol = module->find_variable(name)) return symbol;
-  }
-  return std::nullopt;
-}
-
-Program& loaded(Session& session, Program* handle) {
+driver::Module& loaded(Session& session, Program* program) {
   const auto& programs = registry().programs;
-  require(std::any_of(programs.begin(), programs.end(), [&](auto& p) { return &p == handle; }),
+  require(std::any_of(programs.begin(), programs.end(), [&](auto& p) { return &p == program; }),
           cudaErrorInvalidResourceHandle);
-  Program& program = *handle;
-  if (!program.modules.empty()) return program;
-  std::vector<std::unique_ptr<driver::Module>> modules;
-  for (compiler::Source& source : program.read_sources()) {
-    modules.push_back(
-        std::make_unique<driver::Module>(session.context, std::move(source), compiler_options()));
+  if (!program->module) {
+    program->module = std::make_unique<driver::Module>(session.context, program->read_source(),
+                                                       compiler_options());
+    for (const auto& [name, pointer] : program->managed_pointers) {
+      if (const auto symbol = program->module->find_variable(name))
+        *pointer = pointer_to(symbol->address);
+    }
   }
-  program.modules = std::move(modules);
-  for (const auto& [name, pointer] : program.managed_pointers) {
-    if (const auto symbol = variable_in(program, name)) *pointer = pointer_to(symbol->address);
-  }
-  return program;
+  return *program->module;
 }
 
 Function& add_function(Program& program, std::string_view name) {
@@ -130,9 +120,10 @@ std::string_view image_at(const void* image) {
 Program& load_program(Session& session, compiler::Source source) {
   if (FatBinary::size_from_header(source.bytes)) source.bytes = ptx_in(source.bytes);
   Program& program = registry().programs.emplace_back();
-  program.read_sources = [source = std::move(source)] { return std::vector{source}; };
+  program.read_source = [source = std::move(source)] { return source; };
   try {
-    return loaded(session, &program);
+    loaded(session, &program);
+    return program;
   } catch (...) {
     remove_program(&program);
     throw;
@@ -150,18 +141,15 @@ void remove_program(Program* program) {
 }
 
 Function& find_function(Session& session, Program* program, std::string_view name) {
-  for (const auto& module : loaded(session, program).modules) {
-    if (driver::Kernel* kernel = module->find_kernel(name)) {
-      Function& function = add_function(*program, name);
-      function.kernel = kernel;
-      return function;
-    }
-  }
-  throw Error{cudaErrorSymbolNotFound};
+  driver::Kernel* kernel = loaded(session, program).find_kernel(name);
+  require(kernel != nullptr, cudaErrorSymbolNotFound);
+  Function& function = add_function(*program, name);
+  function.kernel = kernel;
+  return function;
 }
 
 driver::Symbol find_variable(Session& session, Program* program, std::string_view name) {
-  const auto symbol = variable_in(loaded(session, program), name);
+  const auto symbol = loaded(session, program).find_variable(name);
   require(symbol.has_value(), cudaErrorSymbolNotFound);
   return *symbol;
 }
@@ -192,7 +180,7 @@ void unload_programs() {
   registry().orphans.clear();
   for (Program& program : registry().programs) {
     for (auto& entry : program.functions) entry.second.kernel = nullptr;
-    program.modules.clear();
+    program.module.reset();
   }
 }
 
@@ -208,7 +196,7 @@ void** __cudaRegisterFatBinary(void* wrapper) {
   Program* program = nullptr;
   locked([&] {
     program = &registry().programs.emplace_back();
-    program->read_sources = [wrapper] {
+    program->read_source = [wrapper] {
       return read_wrapper(*static_cast<const FatBinaryWrapper*>(wrapper));
     };
   });
@@ -221,8 +209,7 @@ void __cudaUnregisterFatBinary(void** handle) {
   locked([&] {
     Program& program = program_of(handle);
     // Its kernels may be running, and this may be a child of fork: leave its memory on the chip.
-    auto& orphans = registry().orphans;
-    std::move(program.modules.begin(), program.modules.end(), std::back_inserter(orphans));
+    registry().orphans.push_back(std::move(program.module));
     remove_program(&program);
   });
 }

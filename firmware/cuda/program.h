@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "firmware/cuda/api.h"
 #include "firmware/driver/module.h"
@@ -25,9 +24,8 @@ struct CUfunc_st {
 };
 
 struct CUmod_st {
-  /// One for each translation unit, which only nvcc -rdc makes more than one of.
-  std::function<std::vector<heddle::compiler::Source>()> read_sources;
-  std::vector<std::unique_ptr<heddle::driver::Module>> modules;
+  std::function<heddle::compiler::Source()> read_source;
+  std::unique_ptr<heddle::driver::Module> module;
   std::map<std::string, CUfunc_st, std::less<>> functions;
   std::map<std::string, void**> managed_pointers;  ///< The host's, by the variables' names.
 };

@@ -1,0 +1,128 @@
+"""Whole programs built by nvcc. Each .expected file is what its program printed on an H200."""
+
+import hashlib
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import BUILD
+
+PROGRAMS = Path(__file__).parent / "programs"
+SHARED = ("-arch=compute_75", "--cudart", "shared")
+RECORDED = {
+    (path.stem, case): output
+    for path in sorted(PROGRAMS.glob("*.expected"))
+    for case, output in re.findall(r"^== (\w+)\n(.*?)(?=^== |\Z)", path.read_text(), re.M | re.S)
+}
+
+
+@pytest.fixture(scope="session")
+def build(nvcc):
+    """Builds a program, unless an earlier run has."""
+
+    def executable(name, flags=SHARED):
+        source = PROGRAMS / f"{name}.cu"
+        files = [source, PROGRAMS / "cases.cuh", *(f for f in flags if isinstance(f, Path))]
+        inputs = str([flags, *(path.read_text() for path in files)])
+        program = BUILD / "tests" / "cuda" / hashlib.sha256(inputs.encode()).hexdigest()[:16] / name
+        if not program.exists():
+            program.parent.mkdir(parents=True, exist_ok=True)
+            subprocess.run([nvcc, *flags, source, "-o", program], check=True)
+        return program
+
+    return executable
+
+
+@pytest.fixture
+def this_chip(heddle, build):
+    program = build("this_chip", (*SHARED, "-lineinfo", "--default-stream", "per-thread"))
+
+    def run(case, chip="gk104", mode="fast", status=0):
+        return heddle("run", "--chip", chip, "--mode", mode, "--", program, case, status=status)
+
+    return run
+
+
+@pytest.mark.parametrize("mode", ["fast", "cycle"])
+@pytest.mark.parametrize(("program", "case"), RECORDED)
+def test_a_program_prints_what_it_printed_on_silicon(heddle, build, program, case, mode):
+    done = heddle("run", "--mode", mode, "--", build(program), case)
+    assert done.stdout == RECORDED[program, case]
+
+
+@pytest.mark.parametrize("program", sorted({program for program, _ in RECORDED}))
+def test_every_case_has_a_recording(heddle, build, program):
+    listed = heddle("run", "--mode", "fast", "--", build(program)).stdout.split()
+    assert listed == [case for name, case in RECORDED if name == program]
+
+
+def test_a_failed_assertion_names_its_thread_as_cuda_does(heddle, build):
+    case = "a_failed_assertion_keeps_earlier_output"
+    errors = heddle("run", "--", build("device_code"), case).stderr
+    assert "block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < limit` failed." in errors
+
+
+@pytest.mark.parametrize("mode", ["fast", "cycle", "rtl"])
+def test_spinning_on_a_lock_that_the_warp_holds_reports_the_line(this_chip, mode):
+    lines = (PROGRAMS / "this_chip.cu").read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if "line that spins" in text)
+    done = this_chip("lock", mode=mode, status=3)
+    assert "cudaErrorLaunchTimeout" in done.stdout
+    assert "deadlock" in done.stderr
+    assert f"this_chip.cu:{line}" in done.stderr
+
+
+def test_an_instruction_that_the_chip_lacks_fails_the_launch(this_chip):
+    done = this_chip("doubles", chip="gt215")
+    assert "cudaErrorIllegalInstruction" in done.stdout
+    assert "1.3" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("chip", "overlaps_copies", "overlaps_kernels"),
+    [("g80", False, False), ("g92", True, False), ("gf100", True, True)],
+)
+def test_streams_overlap_where_the_chip_can(this_chip, chip, overlaps_copies, overlaps_kernels):
+    kernel, copy, both, two = map(float, this_chip("overlap", chip, "cycle").stdout.split())
+    assert (both < max(kernel, copy) + min(kernel, copy) / 2) == overlaps_copies
+    assert (two < 1.5 * kernel) == overlaps_kernels
+
+
+def test_the_null_stream_follows_the_default_stream_option(this_chip):
+    assert this_chip("default_stream").stdout.endswith("= 1\n")
+
+
+def test_a_full_printf_buffer_is_reported_and_then_used_again(this_chip):
+    done = this_chip("full_printf_buffer")
+    assert re.findall(r"thread (\d)", done.stdout) == ["0", "1", "2", "3", "0"]
+    assert "6 device printf calls were lost" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        (("-arch=compute_75",), "--cudart shared"),
+        (("-gencode", "arch=compute_75,code=sm_75", "--cudart", "shared"), "-arch=compute_75"),
+    ],
+)
+def test_a_program_built_wrongly_is_told_which_option_to_use(heddle, build, flags, advice):
+    done = heddle("run", "--", build("greeting", flags), status=2)
+    assert advice in done.stderr
+    assert done.stdout == ""
+
+
+def test_the_static_runtime_is_told_the_same_behind_a_script(heddle, build):
+    done = heddle("run", "--", "env", build("greeting", ("-arch=compute_75",)), status=1)
+    assert "--cudart shared" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--compress-mode=speed", "--no-compress"])
+def test_every_packaging_of_ptx_runs(heddle, build, flag):
+    program = build("greeting", ("-arch=sm_75", "--cudart", "shared", flag))
+    assert heddle("run", "--mode", "fast", "--", program).stdout == "hello from 7\n"
+
+
+def test_relocatable_device_code_is_linked(heddle, build):
+    program = build("linked_main", (*SHARED, "-rdc=true", "-lineinfo", PROGRAMS / "linked_part.cu"))
+    assert heddle("run", "--", program).stdout == "part 25 2\nmain 1 18 8\n"
