@@ -78,6 +78,10 @@ Pipes::Turn Pipes::reserve(const Operation& operation, Cycle now) {
   return {best->unit.get(), start, best->latency_cycles};
 }
 
+void Pipes::reset() {
+  for (const Pipe& pipe : pipes_) pipe.unit->reset();
+}
+
 bool Pipes::clock(Cycle now) {
   if (!has_rtl_) return false;
   bool busy = false;

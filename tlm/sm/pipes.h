@@ -34,6 +34,7 @@ class Pipes {
 
   /// Clocks the pipes that are not quiet. False if all are quiet afterwards.
   bool clock(Cycle now);
+  void reset();
 
  private:
   struct Pipe {

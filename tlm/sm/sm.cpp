@@ -158,9 +158,7 @@ void Sm::count_warp_states() {
 void Sm::stop() {
   control_->reset();
   memory_.abandon();
-  // Results that are inside the RTL come out, and are dropped with the other events.
-  while (pipes_.clock(++now_)) {
-  }
+  pipes_.reset();
   events_ = {};
   spare_flights_.clear();
   for (InFlight& flight : flights_) spare_flights_.push_back(&flight);

@@ -184,6 +184,7 @@ void Sm::offer(InFlight& flight) {
                       flight.c,
                       {flight.source_predicate, flight.lanes},
                       flight.index,
+                      op.word,
                       flight.warp_slot,
                       flight.pc},
                      now_);
