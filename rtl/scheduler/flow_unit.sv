@@ -25,10 +25,13 @@ module flow_unit
   output logic           launch_o,
   output outcome_e       outcome_o,
   output pc_t            pc_o,
-  // Each warp's path
-  output pc_t            joins_o         [Slots],
-  output lanes_t         active_o        [Slots],
-  output lanes_t         live_o          [Slots],
+  // The paths of the warps that issue and exit
+  input  slot_t          issue_slot_i,
+  output pc_t            issue_join_o,
+  output lanes_t         issue_active_o,
+  output lanes_t         issue_live_o,
+  input  slot_t          exit_slot_i,
+  output lanes_t         exit_live_o,
   // To memory
   output stack_request_e stack_request_o,
   output depth_t         stack_index_o,
@@ -40,8 +43,15 @@ module flow_unit
   pc_t target_q;
   entry_t filled_q;
 
+  pc_t joins_q[Slots];
+  lanes_t active_q[Slots], live_q[Slots];
   // Lanes that wait for a break's or a call's entry to pop.
   lanes_t broken_q[Slots], returned_q[Slots];
+
+  assign issue_join_o = joins_q[issue_slot_i];
+  assign issue_active_o = active_q[issue_slot_i];
+  assign issue_live_o = live_q[issue_slot_i];
+  assign exit_live_o = live_q[exit_slot_i];
 
   assign slot_o = command_q != NoCommand ? slot_q : lowest(unwinding_i);
   assign launch_o = command_q == Launch;
@@ -89,9 +99,9 @@ module flow_unit
     second_pc = '0;
     outcome_o = Idle;
     pc_o = following;
-    join_d = joins_o[slot_o];
-    active_d = active_o[slot_o];
-    live_d = live_o[slot_o];
+    join_d = joins_q[slot_o];
+    active_d = active_q[slot_o];
+    live_d = live_q[slot_o];
     broken_d = broken_q[slot_o];
     returned_d = returned_q[slot_o];
     push = 1'b0;
@@ -170,16 +180,16 @@ module flow_unit
 
   always_ff @(posedge clk_i) begin
     if (outcome_o != Idle) begin
-      joins_o[slot_o] <= join_d;
-      active_o[slot_o] <= active_d;
-      live_o[slot_o] <= live_d;
+      joins_q[slot_o] <= join_d;
+      active_q[slot_o] <= active_d;
+      live_q[slot_o] <= live_d;
       broken_q[slot_o] <= broken_d;
       returned_q[slot_o] <= returned_d;
     end
   end
 
   logic taken_are_active;
-  assign taken_are_active = (lanes_q & ~active_o[slot_o]) == '0;
+  assign taken_are_active = (lanes_q & ~active_q[slot_o]) == '0;
 
   OnlyActiveLanesTransfer: assert property (@(posedge clk_i) disable iff (!rst_ni)
       command_q != Resolve || taken_are_active);
@@ -189,7 +199,7 @@ module flow_unit
   logic resolves, splits;
   assign resolves = command_q == Resolve;
   assign splits = resolves && (opcode == OpBra || indirect) && outcome_o != Repeat &&
-      active_d != active_o[slot_o];
+      active_d != active_q[slot_o];
 
   BranchPushesItsJoin: cover property (@(posedge clk_i) outcome_o == Repeat);
   TakenSideFirst: cover property (@(posedge clk_i) splits && push && !fall_first);

@@ -8,22 +8,25 @@ module instruction_buffer
   input  logic   clk_i,
   input  logic   rst_ni,
   // From the warp table
-  input  pc_t    pcs_i          [Slots],
   input  slots_t running_i,
   input  slots_t moved_i,
   input  logic   launch_i,
   input  slot_t  launch_slot_i,
   output slots_t fetching_o,
+  input  pc_t    fetch_slot_pc_i,
   // The three words from the issuing warp's PC on
   input  slot_t  issue_slot_i,
+  input  pc_t    issue_pc_i,
   output word_t  issue_words_o  [3],
   output logic   issue_present_o[3],
   // The word at the PC of the warp that is being woken
   input  slot_t  wake_slot_i,
+  input  pc_t    wake_pc_i,
   output word_t  wake_word_o,
   output logic   wake_present_o,
   // The transfer that the flow unit resolves
   input  slot_t  flow_slot_i,
+  input  pc_t    flow_pc_i,
   output word_t  flow_word_o,
   // To the instruction cache and back
   output logic   fetch_valid_o,
@@ -35,6 +38,7 @@ module instruction_buffer
   output logic   quiet_o
 );
   typedef logic [$bits(pc_t)-LineLsb-1:0] line_t;
+  typedef logic [LineLsb:0] offset_t;
 
   word_t words_q[Slots*2*LineWords];
   line_t lines_q[Slots*2];
@@ -49,37 +53,36 @@ module instruction_buffer
     return valid_q[line[0]][slot] && lines_q[{slot, line[0]}] == line;
   endfunction
 
-  function automatic word_t word_at(slot_t slot, logic [LineLsb:0] offset);
-    return words_q[{slot, offset}];
+  function automatic word_t word_at(slot_t slot, pc_t pc);
+    return words_q[{slot, offset_t'(pc % pc_t'(2 * LineWords))}];
   endfunction
 
   for (genvar ahead = 0; ahead < 3; ahead++) begin : g_issue
     pc_t pc;
-    assign pc = pcs_i[issue_slot_i] + pc_t'(ahead);
-    assign issue_words_o[ahead] = word_at(issue_slot_i, pc[LineLsb:0]);
+    assign pc = issue_pc_i + pc_t'(ahead);
+    assign issue_words_o[ahead] = word_at(issue_slot_i, pc);
     assign issue_present_o[ahead] = holds(issue_slot_i, line_of(pc));
   end
 
-  assign wake_word_o = word_at(wake_slot_i, pcs_i[wake_slot_i][LineLsb:0]);
-  assign wake_present_o = holds(wake_slot_i, line_of(pcs_i[wake_slot_i]));
-  assign flow_word_o = word_at(flow_slot_i, pcs_i[flow_slot_i][LineLsb:0]);
+  assign wake_word_o = word_at(wake_slot_i, wake_pc_i);
+  assign wake_present_o = holds(wake_slot_i, line_of(wake_pc_i));
+  assign flow_word_o = word_at(flow_slot_i, flow_pc_i);
 
   slots_t to_examine, requested;
   line_t line;
   logic reads_ahead;
 
   assign to_examine = wants_q & running_i & ~fetching_o;
+  assign fetch_slot_o = lowest(to_examine);
   assign quiet_o = to_examine == '0;
 
   always_comb begin
-    fetch_slot_o = '0;
     line = '0;
     reads_ahead = 1'b0;
     fetch_valid_o = 1'b0;
     if (to_examine != '0) begin
-      fetch_slot_o = lowest(to_examine);
-      reads_ahead = holds(fetch_slot_o, line_of(pcs_i[fetch_slot_o]));
-      line = line_of(pcs_i[fetch_slot_o]) + line_t'(reads_ahead);
+      reads_ahead = holds(fetch_slot_o, line_of(fetch_slot_pc_i));
+      line = line_of(fetch_slot_pc_i) + line_t'(reads_ahead);
       fetch_valid_o = !holds(fetch_slot_o, line);
     end
   end

@@ -60,8 +60,6 @@ module scheduler
   logic dual_issue_q;
   always_ff @(posedge clk_i) dual_issue_q <= dual_issue_i;
 
-  pc_t pcs[Slots], joins[Slots];
-  lanes_t active[Slots], live[Slots];
   slots_t eligible, unwinding, running, moved, fetching, blocked, owed;
   logic table_quiet, buffer_quiet, scoreboard_quiet;
 
@@ -71,9 +69,10 @@ module scheduler
   head_t head, next_head;
   tag_t first_tag, second_tag;
   operands_t partner_operands, next_operands;
-  pc_t next_pc;
+  pc_t issue_join, next_pc, fetch_slot_pc;
 
   slot_t wake_slot;
+  pc_t wake_pc;
   word_t wake_word;
   logic wake_present, wake_valid;
   head_t wake_head;
@@ -83,7 +82,7 @@ module scheduler
   word_t flow_word;
   logic launch;
   outcome_e outcome;
-  pc_t flow_pc;
+  pc_t flow_pc, flow_next_pc;
 
   warp_arbiter u_arbiter (
     .clk_i,
@@ -104,7 +103,7 @@ module scheduler
     .grant_i           (grant),
     .head_i            (head),
     .pc_i              (issue_pc_o),
-    .join_i            (joins[issue_slot_o]),
+    .join_i            (issue_join),
     .words_i           (issue_words),
     .present_i         (issue_present),
     .first_tag_o       (first_tag),
@@ -123,58 +122,65 @@ module scheduler
   warp_table u_table (
     .clk_i,
     .rst_ni,
-    .pcs_o         (pcs),
-    .issue_i       (grant),
-    .issue_slot_i  (issue_slot_o),
-    .issue_head_o  (head),
-    .advances_i    (advances),
-    .next_pc_i     (next_pc),
-    .next_at_join_i(next_at_join),
-    .next_valid_i  (next_valid),
-    .next_head_i   (next_head),
-    .wake_slot_o   (wake_slot),
-    .wake_present_i(wake_present),
-    .wake_valid_o  (wake_valid),
-    .wake_head_i   (wake_head),
-    .unwinding_o   (unwinding),
-    .flow_slot_i   (flow_slot),
-    .launch_i      (launch),
-    .outcome_i     (outcome),
-    .flow_pc_i     (flow_pc),
-    .running_o     (running),
-    .moved_o       (moved),
-    .fetching_i    (fetching),
+    .issue_i        (grant),
+    .issue_slot_i   (issue_slot_o),
+    .issue_pc_o,
+    .issue_head_o   (head),
+    .advances_i     (advances),
+    .next_pc_i      (next_pc),
+    .next_at_join_i (next_at_join),
+    .next_valid_i   (next_valid),
+    .next_head_i    (next_head),
+    .wake_slot_o    (wake_slot),
+    .wake_pc_o      (wake_pc),
+    .wake_present_i (wake_present),
+    .wake_valid_o   (wake_valid),
+    .wake_head_i    (wake_head),
+    .unwinding_o    (unwinding),
+    .flow_slot_i    (flow_slot),
+    .launch_i       (launch),
+    .outcome_i      (outcome),
+    .flow_pc_o      (flow_pc),
+    .flow_next_pc_i (flow_next_pc),
+    .running_o      (running),
+    .moved_o        (moved),
+    .fetch_slot_i   (fetch_slot_o),
+    .fetch_slot_pc_o(fetch_slot_pc),
+    .fetching_i     (fetching),
     .line_valid_i,
     .line_slot_i,
-    .blocked_i     (blocked),
-    .owed_i        (owed),
+    .blocked_i      (blocked),
+    .owed_i         (owed),
     .units_ready_i,
     .units_wanted_o,
-    .eligible_o    (eligible),
+    .eligible_o     (eligible),
     .resume_i,
     .exit_valid_o,
     .exit_slot_o,
     .states_o,
-    .quiet_o       (table_quiet)
+    .quiet_o        (table_quiet)
   );
 
   instruction_buffer u_buffer (
     .clk_i,
     .rst_ni,
-    .pcs_i          (pcs),
     .running_i      (running),
     .moved_i        (moved),
     .launch_i       (launch),
     .launch_slot_i  (flow_slot),
     .fetching_o     (fetching),
     .issue_slot_i   (issue_slot_o),
+    .issue_pc_i     (issue_pc_o),
     .issue_words_o  (issue_words),
     .issue_present_o(issue_present),
     .wake_slot_i    (wake_slot),
+    .wake_pc_i      (wake_pc),
     .wake_word_o    (wake_word),
     .wake_present_o (wake_present),
     .flow_slot_i    (flow_slot),
+    .flow_pc_i      (flow_pc),
     .flow_word_o    (flow_word),
+    .fetch_slot_pc_i(fetch_slot_pc),
     .fetch_valid_o,
     .fetch_slot_o,
     .fetch_pc_o,
@@ -224,30 +230,29 @@ module scheduler
     .command_lanes_i,
     .command_target_i,
     .command_entry_i,
-    .unwinding_i(unwinding),
-    .slot_o     (flow_slot),
-    .pc_i       (pcs[flow_slot]),
-    .word_i     (flow_word),
-    .launch_o   (launch),
-    .outcome_o  (outcome),
-    .pc_o       (flow_pc),
-    .joins_o    (joins),
-    .active_o   (active),
-    .live_o     (live),
+    .unwinding_i (unwinding),
+    .slot_o      (flow_slot),
+    .pc_i        (flow_pc),
+    .word_i      (flow_word),
+    .launch_o    (launch),
+    .outcome_o   (outcome),
+    .pc_o        (flow_next_pc),
+    .issue_slot_i(issue_slot_o),
+    .issue_join_o(issue_join),
+    .issue_active_o,
+    .issue_live_o,
+    .exit_slot_i (exit_slot_o),
+    .exit_live_o (exit_stranded_o),
     .stack_request_o,
     .stack_index_o,
     .stack_entry_o
   );
 
   assign issue_illegal_o = head.effect == Illegal;
-  assign issue_pc_o = pcs[issue_slot_o];
-  assign issue_active_o = active[issue_slot_o];
-  assign issue_live_o = live[issue_slot_o];
   assign issue_word_o[0] = issue_words[0];
   assign issue_word_o[1] = issue_words[1];
   assign issue_tag_o[0] = first_tag;
   assign issue_tag_o[1] = second_tag;
   assign stack_slot_o = flow_slot;
-  assign exit_stranded_o = live[exit_slot_o];
   assign quiet_o = !grant && outcome == Idle && table_quiet && buffer_quiet && scoreboard_quiet;
 endmodule

@@ -3,11 +3,12 @@ package scheduler_pkg;
   import isa_pkg::*;
 
   localparam int unsigned Slots = 32;
+  localparam int unsigned SlotBits = $clog2(Slots);
   localparam int unsigned LineWords = 8;
   localparam int unsigned WriteBackPorts = 3;
   localparam int unsigned LineLsb = $clog2(LineWords);
 
-  typedef logic [$clog2(Slots)-1:0] slot_t;
+  typedef logic [SlotBits-1:0] slot_t;
   typedef logic [Slots-1:0] slots_t;
   typedef logic [Units-1:0] units_t;
   typedef logic [31:0] lanes_t;
@@ -102,6 +103,11 @@ package scheduler_pkg;
     End
   } outcome_e;
 
+  // Mask i holds the slots whose number has bit i set.
+  localparam slots_t [SlotBits-1:0] SlotNumbers = {
+    32'hffff_0000, 32'hff00_ff00, 32'hf0f0_f0f0, 32'hcccc_cccc, 32'haaaa_aaaa
+  };
+
   function automatic slots_t only(slot_t slot, logic valid);
     return slots_t'(valid) << slot;
   endfunction
@@ -110,11 +116,11 @@ package scheduler_pkg;
     slots_t one;
     one = slots & -slots;
     return {
-      |(one & 32'hffff_0000),
-      |(one & 32'hff00_ff00),
-      |(one & 32'hf0f0_f0f0),
-      |(one & 32'hcccc_cccc),
-      |(one & 32'haaaa_aaaa)
+      |(one & SlotNumbers[4]),
+      |(one & SlotNumbers[3]),
+      |(one & SlotNumbers[2]),
+      |(one & SlotNumbers[1]),
+      |(one & SlotNumbers[0])
     };
   endfunction
 endpackage

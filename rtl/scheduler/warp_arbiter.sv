@@ -18,8 +18,9 @@ module warp_arbiter
   output logic    grant_o,
   output slot_t   grant_slot_o
 );
-  // Bit j of row i: slot j was launched before slot i.
-  slots_t older_q[Slots];
+  // The slots' ages are the numbers 0 to 31, kept as one mask for each bit of the number.
+  typedef slots_t [SlotBits-1:0] ages_t;
+  ages_t ages_q;
 
   function automatic slot_t next_in_turn(slots_t eligible, slot_t last);
     slots_t after;
@@ -28,12 +29,23 @@ module warp_arbiter
   endfunction
 
   function automatic slot_t oldest(slots_t eligible);
-    slots_t unbeaten;
-    unbeaten = '0;
-    for (int slot = 0; slot < Slots; slot++) begin
-      unbeaten |= only(slot_t'(slot), (older_q[slot] & eligible) == '0);
+    for (int i = SlotBits - 1; i >= 0; i--) begin
+      if ((eligible & ages_q[i]) != '0) eligible &= ages_q[i];
     end
-    return lowest(eligible & unbeaten);
+    return lowest(eligible);
+  endfunction
+
+  // The launched slot becomes the youngest, and those that were younger age by one.
+  function automatic ages_t after_launch(slot_t slot);
+    slots_t carry;
+    carry = '0;
+    for (int i = 0; i < SlotBits; i++) begin
+      carry = ages_q[i][slot] ? carry | ~ages_q[i] : carry & ~ages_q[i];
+    end
+    for (int i = 0; i < SlotBits; i++) begin
+      after_launch[i] = (ages_q[i] ^ carry) & ~only(slot, 1'b1);
+      carry &= ages_q[i];
+    end
   endfunction
 
   always_ff @(posedge clk_i) begin
@@ -50,12 +62,8 @@ module warp_arbiter
   end
 
   always_ff @(posedge clk_i) begin
-    if (launch_i) begin
-      for (int slot = 0; slot < Slots; slot++) begin
-        older_q[slot] <= (slot_t'(slot) == launch_slot_i ? '1 : older_q[slot]) &
-            ~only(launch_slot_i, 1'b1);
-      end
-    end
+    if (!rst_ni) ages_q <= SlotNumbers;
+    else if (launch_i) ages_q <= after_launch(launch_slot_i);
   end
 
   RoundRobinWraps: cover property (@(posedge clk_i)
@@ -64,5 +72,5 @@ module warp_arbiter
       policy_i == GreedyThenOldest && eligible_i[grant_slot_o] && !$onehot(eligible_i));
   OldestIsNotLowest: cover property (@(posedge clk_i)
       policy_i == GreedyThenOldest && !eligible_i[grant_slot_o] &&
-      (older_q[lowest(eligible_i)] & eligible_i) != '0);
+      oldest(eligible_i) != lowest(eligible_i));
 endmodule

@@ -10,10 +10,10 @@ module warp_table
 (
   input  logic     clk_i,
   input  logic     rst_ni,
-  output pc_t      pcs_o         [Slots],
   // From the issue stage
   input  logic     issue_i,
   input  slot_t    issue_slot_i,
+  output pc_t      issue_pc_o,
   output head_t    issue_head_o,
   input  logic     advances_i,
   input  pc_t      next_pc_i,
@@ -22,18 +22,22 @@ module warp_table
   input  head_t    next_head_i,
   // The warp that is being woken
   output slot_t    wake_slot_o,
+  output pc_t      wake_pc_o,
   input  logic     wake_present_i,
   output logic     wake_valid_o,
   input  head_t    wake_head_i,
   // To the flow unit and back
   output slots_t   unwinding_o,
   input  slot_t    flow_slot_i,
+  output pc_t      flow_pc_o,
   input  logic     launch_i,
   input  outcome_e outcome_i,
-  input  pc_t      flow_pc_i,
+  input  pc_t      flow_next_pc_i,
   // To the instruction buffer and back
   output slots_t   running_o,
   output slots_t   moved_o,
+  input  slot_t    fetch_slot_i,
+  output pc_t      fetch_slot_pc_o,
   input  slots_t   fetching_i,
   input  logic     line_valid_i,
   input  slot_t    line_slot_i,
@@ -51,8 +55,12 @@ module warp_table
   output slots_t   states_o      [StateFaulted+1],
   output logic     quiet_o
 );
+  localparam int unsigned UnitBits = $bits(unit_e);
+
+  pc_t pcs_q[Slots];
   head_t heads_q[Slots];
-  slots_t by_unit_q[Units], by_unit_d[Units];
+  // The heads' units again, as one mask for each bit of the number.
+  slots_t [UnitBits-1:0] units_q, units_d;
   slots_t resident_q, resident_d, has_head_q, has_head_d, needs_head_q, needs_head_d, starved_q;
   slots_t at_barrier_q, at_barrier_d, at_membar_q, at_membar_d;
   slots_t draining_q, draining_d, faulted_q, faulted_d;
@@ -60,6 +68,10 @@ module warp_table
   slots_t to_wake, to_exit, exited, decoded_next, woken, held, ready;
 
   assign issue_head_o = heads_q[issue_slot_i];
+  assign issue_pc_o = pcs_q[issue_slot_i];
+  assign wake_pc_o = pcs_q[wake_slot_o];
+  assign flow_pc_o = pcs_q[flow_slot_i];
+  assign fetch_slot_pc_o = pcs_q[fetch_slot_i];
 
   assign to_wake = needs_head_q & ~starved_q;
   assign wake_slot_o = lowest(to_wake);
@@ -87,26 +99,33 @@ module warp_table
   assign held = at_barrier_d | at_membar_d;
   assign ready = has_head_d & ~blocked_i & ~held;
 
+  for (genvar i = 0; i < UnitBits; i++) begin : g_unit_bit
+    assign units_d[i] = units_q[i] & ~(decoded_next | woken) |
+        decoded_next & {Slots{next_head_i.unit[i]}} | woken & {Slots{wake_head_i.unit[i]}};
+  end
+
+  slots_t ready_for[Units];
+
   always_comb begin
     units_wanted_o = '0;
     for (int unit = 0; unit < Units; unit++) begin
-      by_unit_d[unit] = by_unit_q[unit] & ~(decoded_next | woken) |
-          decoded_next & {Slots{next_head_i.unit == unit_e'(unit)}} |
-          woken & {Slots{wake_head_i.unit == unit_e'(unit)}};
-      units_wanted_o |= units_t'((by_unit_d[unit] & ready) != '0) << unit;
+      ready_for[unit] = ready & (unit[0] ? units_d[0] : ~units_d[0]) &
+          (unit[1] ? units_d[1] : ~units_d[1]) & (unit[2] ? units_d[2] : ~units_d[2]) &
+          (unit[3] ? units_d[3] : ~units_d[3]);
+      units_wanted_o |= units_t'(ready_for[unit] != '0) << unit;
     end
   end
 
   always_comb begin
     eligible_o = '0;
     for (int unit = 0; unit < Units; unit++) begin
-      eligible_o |= by_unit_d[unit] & ready & {Slots{units_ready_i[unit]}};
+      eligible_o |= ready_for[unit] & {Slots{units_ready_i[unit]}};
     end
   end
 
   assign running_o = resident_q & ~draining_q;
   assign moved_o = only(flow_slot_i, outcome_i == Run) |
-      only(issue_slot_i, advances_i && (next_pc_i ^ pcs_o[issue_slot_i]) >= pc_t'(LineWords));
+      only(issue_slot_i, advances_i && (next_pc_i ^ issue_pc_o) >= pc_t'(LineWords));
 
   assign states_o[StateFree] = ~resident_d;
   assign states_o[StateReady] = ready;
@@ -148,9 +167,9 @@ module warp_table
   end
 
   always_ff @(posedge clk_i) begin
-    by_unit_q <= by_unit_d;
-    if (advances_i) pcs_o[issue_slot_i] <= next_pc_i;
-    if (outcome_i != Idle) pcs_o[flow_slot_i] <= flow_pc_i;
+    units_q <= units_d;
+    if (advances_i) pcs_q[issue_slot_i] <= next_pc_i;
+    if (outcome_i != Idle) pcs_q[flow_slot_i] <= flow_next_pc_i;
     if (next_valid_i) heads_q[issue_slot_i] <= next_head_i;
     if (wake_valid_o) heads_q[wake_slot_o] <= wake_head_i;
   end
