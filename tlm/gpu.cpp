@@ -20,6 +20,8 @@ MemoryOptions memory_options(const Chip& chip, const GpuOptions& options,
   memory.cycle_ps = chip.cycle_ps();
   memory.shared_bytes = chip.limits.shared_bytes_per_sm;
   memory.jitter_seed = options.memory_jitter_seed;
+  memory.link_latency_ns = chip.host.link_latency_ns;
+  memory.link_bytes_per_second = 1e9 * chip.host.to_device_gb_per_s;
   memory.bind = bind;
   return memory;
 }

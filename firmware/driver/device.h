@@ -6,23 +6,21 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 
+#include "firmware/driver/bus.h"
 #include "rtl/spec/fault.h"
 #include "rtl/spec/launch.h"
 #include "rtl/spec/limits.h"
 
 namespace heddle::driver {
 
-class Bus;
 class Port;
 
 /// What the chip's registers say about it.
 struct Properties {
   std::string name;
   spec::Limits limits;
-  std::uint32_t shader_clock_khz = 0;
   std::uint32_t memory_clock_khz = 0;  ///< Half the transfer rate, as CUDA reports it.
   std::uint32_t memory_bus_bits = 0;
   std::uint32_t l2_bytes = 0;
@@ -80,14 +78,8 @@ struct Timestamp {
 
 /// Why the chip stopped a channel.
 struct Failure {
-  std::optional<spec::Fault> kernel;  ///< Empty when it was not a kernel that failed.
-  std::string message;                ///< For a kernel, only the kind of fault.
-};
-
-/// The chip is gone or does not answer as it should. Nothing more can be done with it.
-class DeviceLost : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+  std::optional<heddle_fault> kernel;  ///< Empty when it was not a kernel that failed.
+  std::string message;                 ///< For a kernel the model says more.
 };
 
 /// The user-mode driver: one address space on one chip. The caller serialises all calls.
@@ -96,9 +88,8 @@ class DeviceLost : public std::runtime_error {
 /// After a failure all work is dropped and every fence counts as reached, until `reset`.
 class Device {
  public:
-  /// Resets the chip on `bus`, uploads the firmware and boots it. `firmware` is an ELF image;
-  /// empty means the built-in one.
-  explicit Device(Bus& bus, std::span<const std::byte> firmware = {});
+  /// Resets the chip on `bus`, uploads the firmware and boots it.
+  explicit Device(Bus& bus);
   /// The chip that `heddle run` gave this process, or the kernel module's. Throws DeviceLost,
   /// saying how to get one, if there is neither.
   static std::unique_ptr<Device> open();
@@ -128,9 +119,10 @@ class Device {
   void copy(Queue queue, Region to, Region from, Extent extent);
   /// Repeats a pattern of 1, 2 or 4 bytes.
   void fill(Queue queue, Region to, std::uint32_t pattern, unsigned pattern_bytes, Extent extent);
-  /// Puts `parameters` in video memory and points the descriptor at them. Caches are invalidated
-  /// before each launch.
-  void launch(Queue queue, const spec::LaunchDescriptor& descriptor,
+  /// Completes the descriptor with its version, the generic windows, bank 0 (the launch constants
+  /// and `parameters`) and the invalidation of all caches. Its `shared_bytes` count the dynamic
+  /// too.
+  void launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic_shared_bytes,
               std::span<const std::byte> parameters);
   /// Holds the queue until `function` has run, which happens in a later `poll` or wait.
   void call(Queue queue, std::function<void()> function);
@@ -141,7 +133,7 @@ class Device {
   Timestamp timestamp(Queue queue);
   /// Makes later work in `queue` wait for `fence`.
   void order_after(Queue queue, Fence fence);
-  /// Looks at memory only.
+  /// As of the last `poll` or wait.
   bool reached(Fence fence) const;
   /// Lets one quantum pass, runs due calls and notices failures.
   void poll();

@@ -13,6 +13,7 @@ add_executable(heddle ${sources})
 target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS} $<$<CONFIG:Release>:-O1>)
 heddle_embed(heddle kernel_prelude kernel_prelude.cuh)
 target_link_libraries(heddle PRIVATE
+  heddle_platform
   heddle_verify_alu
   heddle_cli_support heddle_chips heddle_testbench_headers
 )

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rtl/spec/limits.h"
+#include "tlm/host/host_config.h"
 #include "tlm/memory/memory_config.h"
 #include "tlm/sm/sm_config.h"
 
@@ -19,12 +20,19 @@ struct Chip {
   spec::Limits limits;
   SmConfig sm;
   MemoryConfig memory;
+  HostConfig host;
+
+  /// One cycle of the shader clock, rounded to SystemC's resolution.
+  std::uint64_t cycle_ps() const {
+    return (1'000'000 + limits.shader_clock_mhz / 2) / limits.shader_clock_mhz;
+  }
 
   template <class Visit>
   void visit_tables(Visit visit) {
     visit("limits", limits);
     visit("sm", sm);
     visit("memory", memory);
+    visit("host", host);
   }
 };
 

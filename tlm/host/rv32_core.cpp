@@ -109,6 +109,7 @@ void Rv32Core::complete_access(uint32_t value) { retire(access_destination_, val
 void Rv32Core::restart() {
   x_ = {};
   pc_ = 0;
+  retired_ = 0;
   trap_ = HEDDLE_TRAP_NONE;
 }
 

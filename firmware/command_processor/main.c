@@ -1,0 +1,201 @@
+/* The command processor's firmware. It takes the channels in turn, carries out one packet of each,
+ * and sleeps when none can go on. A channel's next packet starts when its last one has ended. */
+#include <stdbool.h>
+
+#include "rtl/spec/packets.h"
+#include "rtl/spec/registers.h"
+
+#define REGISTER(address) (*(volatile uint32_t*)(address))
+
+union packet {
+  struct heddle_packet_header header;
+  struct heddle_address_packet address;
+  struct heddle_semaphore_packet semaphore;
+  struct heddle_copy_packet copy;
+};
+
+enum progress { WAITING, STARTED, ENDED };
+
+struct channel {
+  uint64_t fetched[HEDDLE_MAX_PACKET_BYTES / 8];
+  uint32_t first; /* bytes first..end of `fetched` are those of the ring from GET on */
+  uint32_t end;
+  bool traced;
+  bool on_engine;
+};
+
+/* Nothing clears these at boot: each channel's is set up when it is FRESH. */
+static struct channel channels[HEDDLE_CHANNEL_COUNT];
+/* The channel that last got an engine and those below it wait their turn, so that none starves. */
+static uint32_t served_last;
+
+static void print(const char* text) {
+  while (*text) REGISTER(HEDDLE_CP_CONSOLE) = (uint32_t)*text++;
+}
+
+static void command_at(enum heddle_command command, uint64_t address) {
+  REGISTER(HEDDLE_CP_ADDRESS_LOW) = (uint32_t)address;
+  REGISTER(HEDDLE_CP_ADDRESS_HIGH) = (uint32_t)(address >> 32);
+  __asm__ volatile("" ::: "memory");
+  REGISTER(HEDDLE_CP_COMMAND) = command;
+  __asm__ volatile("" ::: "memory");
+}
+
+static void move(enum heddle_command command, uint64_t address, const void* local, uint32_t size) {
+  REGISTER(HEDDLE_CP_LOCAL) = (uint32_t)local;
+  REGISTER(HEDDLE_CP_SIZE) = size;
+  command_at(command, address);
+}
+
+/* Makes sure that the next `size` bytes of the ring are here. False if it does not hold them. */
+static bool fetch(struct channel* channel, uint32_t size) {
+  if (channel->end - channel->first >= size) return true;
+  const uint64_t ring =
+      (uint64_t)REGISTER(HEDDLE_CP_RING_HIGH) << 32 | REGISTER(HEDDLE_CP_RING_LOW);
+  const uint32_t ring_bytes = REGISTER(HEDDLE_CP_RING_BYTES);
+  const uint32_t get = REGISTER(HEDDLE_CP_GET);
+  uint32_t count = (REGISTER(HEDDLE_CP_PUT) - get) & (ring_bytes - 1);
+  if (count > sizeof channel->fetched) count = sizeof channel->fetched;
+  const uint32_t before_wrap = count < ring_bytes - get ? count : ring_bytes - get;
+  move(HEDDLE_COMMAND_READ, ring + get, channel->fetched, before_wrap);
+  if (before_wrap < count) {
+    move(HEDDLE_COMMAND_READ, ring, channel->fetched + before_wrap / 8, count - before_wrap);
+  }
+  channel->first = 0;
+  channel->end = count;
+  return count >= size;
+}
+
+static const union packet* next_packet(const struct channel* channel) {
+  return (const union packet*)&channel->fetched[channel->first / 8];
+}
+
+static bool well_formed(struct heddle_packet_header header) {
+  const uint32_t size = header.size_bytes;
+  if (size < sizeof header || size % HEDDLE_PACKET_ALIGNMENT || size > HEDDLE_MAX_PACKET_BYTES) {
+    return false;
+  }
+  switch (header.opcode) {
+    case HEDDLE_PACKET_NOP:
+      return true;
+    case HEDDLE_PACKET_WRITE:
+      return header.argument < size &&
+             size == sizeof(struct heddle_address_packet) + (header.argument + 7) / 8 * 8;
+    case HEDDLE_PACKET_COPY:
+    case HEDDLE_PACKET_FILL:
+      return size == sizeof(struct heddle_copy_packet);
+    case HEDDLE_PACKET_LAUNCH:
+    case HEDDLE_PACKET_TIMESTAMP:
+      return size == sizeof(struct heddle_address_packet);
+    case HEDDLE_PACKET_RELEASE:
+    case HEDDLE_PACKET_ACQUIRE:
+      return size == sizeof(struct heddle_semaphore_packet);
+    default:
+      return false;
+  }
+}
+
+static enum progress start_copy(const struct heddle_copy_packet* packet) {
+  if (!(REGISTER(HEDDLE_CP_STATUS) & HEDDLE_CP_STATUS_COPY_FREE)) return WAITING;
+  const uint32_t* job = (const uint32_t*)&packet->to;
+  for (unsigned i = 0; i < (sizeof *packet - sizeof packet->header) / 4; ++i) {
+    REGISTER(HEDDLE_CP_JOB(i)) = job[i];
+  }
+  REGISTER(HEDDLE_CP_PATTERN) = packet->header.argument;
+  REGISTER(HEDDLE_CP_COMMAND) =
+      packet->header.opcode == HEDDLE_PACKET_FILL ? HEDDLE_COMMAND_FILL : HEDDLE_COMMAND_COPY;
+  return STARTED;
+}
+
+static enum progress execute(const union packet* packet) {
+  const uint64_t address = packet->address.address;
+  uint64_t value = 0;
+  switch (packet->header.opcode) {
+    case HEDDLE_PACKET_WRITE:
+      move(HEDDLE_COMMAND_WRITE, address, &packet->address + 1, packet->header.argument);
+      return ENDED;
+    case HEDDLE_PACKET_COPY:
+    case HEDDLE_PACKET_FILL:
+      return start_copy(&packet->copy);
+    case HEDDLE_PACKET_LAUNCH:
+      if (!(REGISTER(HEDDLE_CP_STATUS) & HEDDLE_CP_STATUS_COMPUTE_FREE)) return WAITING;
+      command_at(HEDDLE_COMMAND_LAUNCH, address);
+      return STARTED;
+    case HEDDLE_PACKET_RELEASE:
+      move(HEDDLE_COMMAND_WRITE, address, &packet->semaphore.value, sizeof value);
+      if (packet->header.argument & HEDDLE_RELEASE_INTERRUPT) REGISTER(HEDDLE_CP_FENCE) = 1;
+      return ENDED;
+    case HEDDLE_PACKET_ACQUIRE:
+      move(HEDDLE_COMMAND_READ, address, &value, sizeof value);
+      return value >= packet->semaphore.value ? ENDED : WAITING;
+    case HEDDLE_PACKET_TIMESTAMP:
+      value = REGISTER(HEDDLE_CP_TIME_LOW);
+      value |= (uint64_t)REGISTER(HEDDLE_CP_TIME_HIGH) << 32;
+      move(HEDDLE_COMMAND_WRITE, address, &value, sizeof value);
+      return ENDED;
+    default:
+      return ENDED;
+  }
+}
+
+static enum progress begin_packet(struct channel* channel) {
+  if (!fetch(channel, sizeof(struct heddle_packet_header)) ||
+      !well_formed(next_packet(channel)->header) ||
+      !fetch(channel, next_packet(channel)->header.size_bytes)) {
+    REGISTER(HEDDLE_CP_REFUSE) = 1;
+    return WAITING;
+  }
+  if (!channel->traced) REGISTER(HEDDLE_CP_TRACE) = (uint32_t)next_packet(channel);
+  channel->traced = true;
+  return execute(next_packet(channel));
+}
+
+static enum progress serve(unsigned number) {
+  struct channel* channel = &channels[number];
+  REGISTER(HEDDLE_CP_SELECT) = number;
+  const uint32_t status = REGISTER(HEDDLE_CP_STATUS);
+  if (status & HEDDLE_CP_STATUS_STOPPED) return WAITING;
+  if (status & HEDDLE_CP_STATUS_FRESH) {
+    channel->first = channel->end = 0;
+    channel->traced = channel->on_engine = false;
+    REGISTER(HEDDLE_CP_GET) = 0;
+  }
+
+  /* A channel is not ready while its engine works, so one that had an engine is done with it. */
+  const enum progress progress = channel->on_engine ? ENDED : begin_packet(channel);
+  channel->on_engine = progress == STARTED;
+  if (progress == ENDED) {
+    const uint32_t size = next_packet(channel)->header.size_bytes;
+    channel->first += size;
+    channel->traced = false;
+    REGISTER(HEDDLE_CP_GET) = REGISTER(HEDDLE_CP_GET) + size;
+  }
+  return progress;
+}
+
+/* Serves the channels in the mask, lowest first. False if none of them could go on. */
+static bool serve_all(uint32_t mask) {
+  bool moved = false;
+  for (unsigned number = 0; mask; ++number, mask >>= 1) {
+    if (!(mask & 1)) continue;
+    const enum progress progress = serve(number);
+    if (progress == STARTED) served_last = (2u << number) - 1;
+    moved |= progress != WAITING;
+  }
+  return moved;
+}
+
+__attribute__((naked, section(".start"))) void start(void) { __asm__("la sp, stack_top; j main"); }
+
+int main(void) {
+  print("command processor ready\n");
+  REGISTER(HEDDLE_CP_BOOTED) = 1;
+  served_last = 0;
+  for (;;) {
+    const uint32_t ready = REGISTER(HEDDLE_CP_READY);
+    const uint32_t later = ready & served_last;
+    bool moved = serve_all(ready & ~later);
+    moved |= serve_all(later);
+    if (!moved) __asm__ volatile("wfi");
+  }
+}

@@ -1,0 +1,82 @@
+#include "firmware/driver/arena.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "firmware/driver/bus.h"
+
+namespace heddle::driver {
+namespace {
+
+constexpr int kReserved = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+constexpr std::uint64_t kGranule = 64 << 20;
+
+void* pointer_to(std::uint64_t address) { return reinterpret_cast<void*>(address); }
+
+}  // namespace
+
+Arena::Arena(std::uint64_t lowest, std::uint64_t limit, std::uint64_t size) {
+  for (size_ = round_up(size, kGranule); size_ >= kGranule;
+       size_ = size_ / 2 / kGranule * kGranule) {
+    for (base_ = lowest; base_ + size_ <= limit;
+         base_ += std::max(kGranule, (limit - lowest) / 64)) {
+      void* place = mmap(pointer_to(base_), size_, PROT_NONE, kReserved, -1, 0);
+      if (place == pointer_to(base_)) {
+        add_gap(base_, size_);
+        return;
+      }
+      if (place != MAP_FAILED) munmap(place, size_);
+    }
+  }
+  throw DeviceLost("this process has no room for the chip's addresses");
+}
+
+Arena::~Arena() { munmap(pointer_to(base_), size_); }
+
+std::uint64_t Arena::take(std::uint64_t size, std::uint64_t alignment) {
+  for (auto gap = gaps_by_size_.lower_bound({size, 0}); gap != gaps_by_size_.end(); ++gap) {
+    const auto [gap_size, gap_start] = *gap;
+    const std::uint64_t start = round_up(gap_start, alignment);
+    if (start + size > gap_start + gap_size) continue;
+    remove_gap(gap_start, gap_size);
+    add_gap(gap_start, start - gap_start);
+    add_gap(start + size, gap_start + gap_size - (start + size));
+    return start;
+  }
+  return 0;
+}
+
+void Arena::give_back(std::uint64_t address, std::uint64_t size) {
+  if (const auto above = gap_sizes_.find(address + size); above != gap_sizes_.end()) {
+    size += above->second;
+    remove_gap(above->first, above->second);
+  }
+  if (auto below = gap_sizes_.lower_bound(address); below != gap_sizes_.begin()) {
+    const auto [below_start, below_size] = *--below;
+    if (below_start + below_size == address) {
+      remove_gap(below_start, below_size);
+      address = below_start;
+      size += below_size;
+    }
+  }
+  add_gap(address, size);
+}
+
+bool Arena::replace_pages(std::uint64_t address, std::uint64_t size, bool usable) {
+  const int protection = usable ? PROT_READ | PROT_WRITE : PROT_NONE;
+  return mmap(pointer_to(address), size, protection, kReserved | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+void Arena::add_gap(std::uint64_t address, std::uint64_t size) {
+  if (size == 0) return;
+  gap_sizes_.emplace(address, size);
+  gaps_by_size_.emplace(size, address);
+}
+
+void Arena::remove_gap(std::uint64_t address, std::uint64_t size) {
+  gap_sizes_.erase(address);
+  gaps_by_size_.erase({size, address});
+}
+
+}  // namespace heddle::driver

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "firmware/driver/bus.h"
+
+namespace heddle::driver {
+
+/// One address space, as the privileged half of the driver (resources.h) offers it. That half runs
+/// in this process when it has a whole bus to itself, and otherwise in the kernel module.
+class Port {
+ public:
+  virtual ~Port() = default;
+
+  /// Stops all channels and starts again with nothing mapped. Registered pages become ordinary.
+  virtual void restart() = 0;
+
+  /// Reads the INFO page or the page of an open channel.
+  virtual void read_registers(std::uint32_t offset, std::span<std::byte> bytes) = 0;
+  virtual std::optional<unsigned> open_channel(std::uint64_t ring, unsigned ring_order) = 0;
+  virtual void ring_doorbell(unsigned channel, std::uint32_t put) = 0;
+  /// Waits a short while for the interrupt, and acknowledges it.
+  virtual heddle_wake wait() = 0;
+
+  /// In large pages. False if there is no room.
+  virtual bool map_video(std::uint64_t address, std::uint64_t size) = 0;
+  virtual void unmap_video(std::uint64_t address, std::uint64_t size) = 0;
+  virtual std::uint64_t free_video_bytes() = 0;
+  /// In small pages. `keep` is as for Bus::grant.
+  virtual bool map_host(std::uint64_t address, std::span<std::byte> pages, bool keep) = 0;
+  virtual void unmap_host(std::uint64_t address) = 0;
+
+  template <class Value>
+  Value read(std::uint32_t offset) {
+    Value value{};
+    read_registers(offset, std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  }
+};
+
+std::unique_ptr<Port> make_bus_port(std::shared_ptr<Bus> bus);
+std::unique_ptr<Port> make_linux_port();
+/// Connects to the socket that HEDDLE_SOCKET names.
+std::unique_ptr<Bus> make_socket_bus();
+
+}  // namespace heddle::driver

@@ -1,0 +1,76 @@
+#include <alloca.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <new>
+
+#include "firmware/driver/client.h"
+#include "firmware/driver/port.h"
+#include "rtl/spec/page_table.h"
+
+namespace heddle::driver {
+namespace {
+
+/// Pages that are replaced by a copy must not change meanwhile, and they may be a caller's stack.
+template <class Action>
+[[gnu::noinline]] auto below_callers_stack_page(Action action) {
+  static_cast<volatile char*>(alloca(HEDDLE_PAGE_BYTES))[0] = 0;
+  return action();
+}
+
+[[gnu::noinline]] void make_private(std::span<std::byte> pages) {
+  void* copy =
+      mmap(nullptr, pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED) throw std::bad_alloc();
+  std::memcpy(copy, pages.data(), pages.size());
+  mremap(copy, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.data());
+}
+
+class SocketBus final : public Bus {
+ public:
+  SocketBus() {
+    if (!client_) throw std::bad_alloc();
+    check();
+  }
+
+  void read(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes) override {
+    heddle_read(client_.get(), space, offset, bytes.data(), bytes.size());
+    check();
+  }
+
+  void write(heddle_space space, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    heddle_write(client_.get(), space, offset, bytes.data(), bytes.size());
+  }
+
+  void flush() override { heddle_flush(client_.get()); }
+
+  std::uint64_t grant(std::span<std::byte> pages, bool keep) override {
+    return below_callers_stack_page(
+        [&] { return heddle_grant(client_.get(), pages.data(), pages.size(), keep); });
+  }
+
+  void revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool keep) override {
+    heddle_revoke(client_.get(), bus_address);
+    if (keep) below_callers_stack_page([&] { make_private(pages); });
+  }
+
+  heddle_wake wait_for_interrupt(std::uint64_t timeout_ns) override {
+    const heddle_wake wake = heddle_wait(client_.get(), timeout_ns);
+    check();
+    return wake;
+  }
+
+ private:
+  void check() const {
+    if (const char* error = heddle_error(client_.get())) throw DeviceLost(error);
+  }
+
+  std::unique_ptr<heddle_client, void (*)(heddle_client*)> client_{heddle_connect(nullptr),
+                                                                   heddle_disconnect};
+};
+
+}  // namespace
+
+std::unique_ptr<Bus> make_socket_bus() { return std::make_unique<SocketBus>(); }
+
+}  // namespace heddle::driver

@@ -1,0 +1,30 @@
+/* What heddle.ko offers a process. Each open file is one address space on the chip.
+ *
+ * mmap gives single pages of BAR0, at their own offsets: INFO, read-only, and the CHANNEL page of a
+ * channel that this file opened. */
+#pragma once
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define HEDDLE_DEVICE_NODE "/dev/heddle"
+
+struct heddle_range {
+  __u64 address; /* in the chip's address space */
+  __u64 size;
+  __u64 host; /* MAP_HOST only: the caller's pages */
+};
+
+/* Zeroed video memory, in large pages. */
+#define HEDDLE_IOCTL_MAP_VIDEO _IOW('H', 0xd0, struct heddle_range)
+#define HEDDLE_IOCTL_UNMAP_VIDEO _IOW('H', 0xd1, struct heddle_range)
+/* Pins the caller's pages, which count against its limit of locked memory. */
+#define HEDDLE_IOCTL_MAP_HOST _IOW('H', 0xd2, struct heddle_range)
+/* Takes the address of one whole MAP_HOST. */
+#define HEDDLE_IOCTL_UNMAP_HOST _IOW('H', 0xd3, struct heddle_range)
+/* Takes the ring, whose size is a power of two, and returns the channel's number. */
+#define HEDDLE_IOCTL_OPEN_CHANNEL _IOW('H', 0xd4, struct heddle_range)
+/* Sleeps until there has been an interrupt since the last call, or for a tenth of a second. */
+#define HEDDLE_IOCTL_WAIT _IO('H', 0xd5)
+/* Returns the number of free large pages. */
+#define HEDDLE_IOCTL_FREE_PAGES _IO('H', 0xd6)

@@ -1,0 +1,28 @@
+/* The chip's PCI configuration space: a type 0 header and an MSI capability. Plain C. */
+#pragma once
+
+/* Not assigned by the PCI-SIG. The vendor is the one that QEMU's own test devices use. */
+#define HEDDLE_PCI_VENDOR 0x1234u
+#define HEDDLE_PCI_DEVICE 0x4844u
+#define HEDDLE_PCI_CLASS 0x030200u /* 3D controller */
+
+#define HEDDLE_PCI_CONFIG_BYTES 256u
+#define HEDDLE_PCI_ID 0x00u
+#define HEDDLE_PCI_COMMAND 0x04u
+#define HEDDLE_PCI_COMMAND_MEMORY (1u << 1)
+#define HEDDLE_PCI_COMMAND_MASTER (1u << 2)
+#define HEDDLE_PCI_COMMAND_INTX_DISABLE (1u << 10)
+#define HEDDLE_PCI_STATUS_INTERRUPT (1u << 19) /* in the word of COMMAND */
+#define HEDDLE_PCI_STATUS_CAPABILITIES (1u << 20)
+#define HEDDLE_PCI_REVISION_AND_CLASS 0x08u
+#define HEDDLE_PCI_BAR0 0x10u
+#define HEDDLE_PCI_BAR1 0x14u
+#define HEDDLE_PCI_SUBSYSTEM 0x2cu
+#define HEDDLE_PCI_CAPABILITIES 0x34u
+#define HEDDLE_PCI_INTERRUPT_LINE 0x3cu
+
+#define HEDDLE_PCI_MSI 0x40u
+#define HEDDLE_PCI_MSI_ENABLE (1u << 16)
+#define HEDDLE_PCI_MSI_ADDRESS_LOW 0x44u
+#define HEDDLE_PCI_MSI_ADDRESS_HIGH 0x48u
+#define HEDDLE_PCI_MSI_DATA 0x4cu

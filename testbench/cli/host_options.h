@@ -1,0 +1,25 @@
+// The options of the chip's host side, for people who write drivers and firmware.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "testbench/cli/command.h"
+#include "tlm/host/host_options.h"
+
+namespace heddle::cli {
+
+struct HostSettings {
+  std::string firmware_file, trace_file, record_file;
+  std::vector<model::Injection> injections;
+  std::optional<std::uint64_t> jitter_seed;
+};
+
+void add_host_options(Command command, HostSettings& settings);
+
+/// Reads the firmware and opens the trace. Mistakes go to standard error.
+model::HostOptions make_host_options(const HostSettings& settings);
+
+}  // namespace heddle::cli

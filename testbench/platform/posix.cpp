@@ -1,0 +1,183 @@
+#include "testbench/platform/posix.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <random>
+#include <system_error>
+
+#include "rtl/spec/input_error.h"
+
+namespace heddle::platform {
+namespace {
+
+int checked(long result, const char* call) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
+  return static_cast<int>(result);
+}
+
+Descriptor stream_socket() {
+  return Descriptor(
+      checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket"));
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(std::vector<std::string> settings) {
+  const std::size_t given = settings.size();
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "=") + 1);
+    const auto sets_it = [&](const std::string& setting) { return setting.starts_with(name); };
+    if (std::none_of(settings.begin(), settings.begin() + given, sets_it))
+      settings.emplace_back(*entry);
+  }
+  return settings;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+SharedPages::SharedPages(const Descriptor& file, std::size_t offset, std::size_t size) {
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), offset);
+  if (pages != MAP_FAILED) bytes_ = {static_cast<std::byte*>(pages), size};
+}
+
+SharedPages::~SharedPages() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+Listener::Listener(std::string name) : name_(std::move(name)), socket_(stream_socket()) {
+  sockaddr_un address{AF_UNIX, {}};
+  if (name_.empty() || name_.size() >= sizeof address.sun_path) {
+    throw InputError(
+        fmt::format("{}: a socket's path has 1 to {} bytes", name_, sizeof address.sun_path - 1));
+  }
+  name_.copy(address.sun_path, name_.size());
+  if (name_[0] == '@') address.sun_path[0] = '\0';
+  const auto* generic = reinterpret_cast<const sockaddr*>(&address);
+  const socklen_t size = offsetof(sockaddr_un, sun_path) + name_.size();
+
+  // A server that was killed leaves its socket behind.
+  struct stat old {};
+  if (lstat(address.sun_path, &old) == 0 && S_ISSOCK(old.st_mode) &&
+      connect(stream_socket().number(), generic, size) != 0 && errno == ECONNREFUSED) {
+    unlink(address.sun_path);
+  }
+  const mode_t mask = umask(0177);
+  const bool bound = bind(socket_.number(), generic, size) == 0;
+  umask(mask);
+  if (!bound) throw InputError(name_ + ": " + std::strerror(errno));
+  checked(listen(socket_.number(), SOMAXCONN), "listen");
+}
+
+Listener::~Listener() {
+  if (name_[0] != '@') unlink(name_.c_str());
+}
+
+std::string Listener::unique_name() {
+  return fmt::format("@heddle-{}-{:08x}", getpid(), std::random_device()());
+}
+
+Descriptor Listener::accept() const {
+  Descriptor connection(accept4(socket_.number(), nullptr, nullptr, SOCK_CLOEXEC));
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+      peer.uid != geteuid()) {
+    return {};
+  }
+  return connection;
+}
+
+Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
+  const std::vector<std::string> settings = environment_with(environment);
+  const std::vector<char*> arguments = c_strings(command);
+  const std::vector<char*> variables = c_strings(settings);
+  // posix_spawn cannot ask for a signal at our death, and fork would copy the model's page tables.
+  volatile int error = 0;
+  pid_ = vfork();
+  if (pid_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    execvpe(arguments[0], arguments.data(), variables.data());
+    error = errno;
+    _exit(127);
+  }
+  checked(pid_, "vfork");
+  if (error != 0) {
+    status();
+    throw InputError(command[0] + ": " + std::strerror(error));
+  }
+  ended_ = Descriptor(checked(syscall(SYS_pidfd_open, pid_, 0), "pidfd_open"));
+}
+
+Child::~Child() {
+  if (!status_) kill(pid_, SIGKILL);
+  status();
+}
+
+int Child::status() {
+  if (!status_) {
+    int state = 0;
+    while (waitpid(pid_, &state, 0) < 0 && errno == EINTR) continue;
+    status_ = WIFSIGNALED(state) ? 128 + WTERMSIG(state) : WEXITSTATUS(state);
+  }
+  return *status_;
+}
+
+bool receive(const Descriptor& socket, std::vector<std::byte>& bytes,
+             std::deque<Descriptor>& files) {
+  constexpr std::size_t kMostFiles = 8;
+  std::array<std::byte, 1 << 16> data;
+  alignas(cmsghdr) char control[CMSG_SPACE(kMostFiles * sizeof(int))];
+  iovec part{data.data(), data.size()};
+  msghdr message{nullptr, 0, &part, 1, control, sizeof control, 0};
+  const ssize_t count = recvmsg(socket.number(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (count <= 0) return count < 0 && (errno == EAGAIN || errno == EINTR);
+  bytes.insert(bytes.end(), data.begin(), data.begin() + count);
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message)) {
+    for (std::size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= rights->cmsg_len; ++i) {
+      int file = -1;
+      std::memcpy(&file, CMSG_DATA(rights) + i * sizeof file, sizeof file);
+      files.emplace_back(file);
+    }
+  }
+  return true;
+}
+
+bool send_at_once(const Descriptor& socket, std::span<const std::byte> bytes) {
+  return send(socket.number(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL) ==
+         static_cast<ssize_t>(bytes.size());
+}
+
+std::vector<bool> readable(const std::vector<int>& descriptors, int timeout_ms) {
+  std::vector<pollfd> watched;
+  for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
+  poll(watched.data(), watched.size(), timeout_ms);
+  std::vector<bool> ready;
+  for (const pollfd& each : watched) ready.push_back(each.revents != 0);
+  return ready;
+}
+
+}  // namespace heddle::platform

@@ -1,0 +1,66 @@
+#include "testbench/platform/server.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <list>
+
+#include "testbench/platform/session.h"
+
+namespace heddle::platform {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kTickMs = 100;
+constexpr std::size_t kMaxSessions = 64;
+
+/// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
+void serve_until(Platform& platform, const Listener& listener, int stop, Clock::duration patience) {
+  Session* owner = nullptr;
+  std::list<Session> sessions;
+  for (Clock::time_point heard = Clock::now();;) {
+    const bool waiting = owner != nullptr && owner->waiting();
+    const bool running = !waiting && platform.busy() && Clock::now() - heard >= patience;
+    if (waiting) owner->go_on_waiting();
+    if (running) platform.step();
+
+    std::vector<int> watched{stop, listener.number()};
+    for (const Session& session : sessions) watched.push_back(session.socket());
+    const std::vector<bool> ready = readable(watched, waiting || running ? 0 : kTickMs);
+    platform.between_steps();
+    if (ready[0]) return;
+
+    // In order of arrival, so that a client that has gone frees the chip for the next.
+    auto has_input = ready.begin() + 2;
+    for (auto session = sessions.begin(); session != sessions.end(); ++has_input) {
+      if (*has_input && session->open()) session->receive();
+      if (*has_input || waiting) heard = Clock::now();
+      if (!session->complaint().empty()) {
+        fmt::print(stderr, "heddle: a client is dropped: {}\n", session->complaint());
+      }
+      session = session->open() ? std::next(session) : sessions.erase(session);
+    }
+    if (Descriptor socket = ready[1] ? listener.accept() : Descriptor()) {
+      if (sessions.size() < kMaxSessions) sessions.emplace_back(platform, std::move(socket), owner);
+    }
+  }
+}
+
+}  // namespace
+
+int run_program(Platform& platform, const std::vector<std::string>& command,
+                const std::vector<std::string>& environment) {
+  const Listener listener(Listener::unique_name());
+  std::vector<std::string> settings = environment;
+  settings.push_back(HEDDLE_SOCKET_VARIABLE "=" + listener.name());
+  Child program(command, settings);
+  serve_until(platform, listener, program.ended(), std::chrono::seconds(1));
+  return program.status();
+}
+
+void serve(Platform& platform, const Listener& listener) {
+  serve_until(platform, listener, -1, Clock::duration::zero());
+}
+
+}  // namespace heddle::platform

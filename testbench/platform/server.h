@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "testbench/platform/platform.h"
+
+namespace heddle::platform {
+
+class Listener;
+
+/// Runs a program whose driver finds the chip through HEDDLE_SOCKET, and returns its status as a
+/// shell would. `environment` holds NAME=VALUE settings to add. Time passes while the driver waits
+/// or reads, and after a second of silence with work pending. An exception kills the program.
+int run_program(Platform& platform, const std::vector<std::string>& command,
+                const std::vector<std::string>& environment);
+
+/// Serves one client after another while time runs freely, until `between_steps` throws.
+void serve(Platform& platform, const Listener& listener);
+
+}  // namespace heddle::platform

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <systemc>
+
+#include "tlm/host/engines.h"
+#include "tlm/host/rv32_core.h"
+#include "waveforms/probe.h"
+
+namespace heddle::model {
+
+/// The RV32 core at the core clock, and the registers through which its firmware drives the
+/// channels and engines (the CP registers of docs/registers.md). It costs nothing while it sleeps.
+class CommandProcessor : public sc_core::sc_module {
+ public:
+  CommandProcessor(const sc_core::sc_module_name& name, const Chip& chip, Channels& channels,
+                   Engines& engines, Attention& attention, const waves::Scope& scope);
+
+  void start();
+  void reset();
+  /// Keeps the firmware's work in hand from reaching a channel that the host has disabled.
+  void deselect(unsigned channel);
+
+  heddle_firmware state() const { return state_; }
+  Rv32Core& core() { return core_; }
+  heddle_trap trap() const { return trap_; }
+  std::uint32_t packets() const { return packets_; }
+
+ private:
+  /// The values of the registers that only hold what the firmware writes.
+  struct Operands {
+    std::uint64_t address = 0;
+    std::uint32_t local = 0;
+    std::uint32_t size = 0;
+    std::uint32_t pattern = 0;
+    std::array<std::uint32_t, 16> job{};
+    std::uint32_t time_high = 0;
+  };
+
+  void run();
+  void wake();
+  /// Carries out what the core stopped for. False if the core does not go on.
+  bool serve_stop();
+  sc_core::sc_time stall();
+  std::optional<std::uint32_t> load(std::uint32_t address);
+  bool store(std::uint32_t address, std::uint32_t value);
+  bool command(std::uint32_t command);
+  void note_packet(std::span<const std::uint8_t> packet);
+  void print(char character);
+  void halt(heddle_trap trap);
+  /// Null unless a running channel is selected.
+  HostChannel* selected();
+
+  const HostConfig& config_;
+  std::uint64_t clock_ps_;
+  std::uint64_t cycle_ps_;
+  Channels& channels_;
+  Engines& engines_;
+  Attention& attention_;
+  Rv32Core core_;
+  Rv32Core::Stop stop_ = Rv32Core::Stop::kBudget;
+  heddle_firmware state_ = HEDDLE_FIRMWARE_HALTED;
+  heddle_trap trap_ = HEDDLE_TRAP_NONE;
+  bool asleep_ = false;
+  bool woken_ = false;  ///< Since the last `wfi`.
+  std::optional<unsigned> selection_;
+  Operands operands_;
+  std::uint32_t packets_ = 0;
+  std::string console_;
+  sc_core::sc_event resume_;
+  waves::Bits pc_probe_;
+  waves::Text packet_probe_;
+};
+
+}  // namespace heddle::model

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "tlm/chips/config.h"
+
+namespace heddle::model {
+
+/// The [host] table of a chip file.
+struct HostConfig {
+  /// Copies that run beside kernels. With none, one copy at a time takes turns with them.
+  unsigned copy_engines = 0;
+  /// What the PCIe link delivers, each way.
+  double to_device_gb_per_s = 0;
+  double to_host_gb_per_s = 0;
+  /// Of a read of host memory. A write is posted, and takes half as long.
+  unsigned link_latency_ns = 0;
+  /// Of the command processor's and the copy engines' accesses to video memory.
+  unsigned video_latency_ns = 0;
+
+  template <class Visit>
+  void visit(Visit& v) {
+    v("copy_engines", copy_engines, 0U, 4U);
+    v("to_device_gb_per_s", to_device_gb_per_s, 0.01, 1000.0);
+    v("to_host_gb_per_s", to_host_gb_per_s, 0.01, 1000.0);
+    v("link_latency_ns", link_latency_ns, 2U, 100'000U);
+    v("video_latency_ns", video_latency_ns, 2U, 100'000U);
+  }
+
+  std::optional<ConfigProblem> check() const { return std::nullopt; }
+};
+
+}  // namespace heddle::model

@@ -1,0 +1,196 @@
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include "tlm/host/host_interface.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "tlm/host/bus_master.h"
+#include "tlm/host/register_block.h"
+#include "tlm/host/trace_text.h"
+
+namespace heddle::model {
+namespace {
+
+struct Access {
+  std::uint64_t offset;
+  std::span<std::uint8_t> bytes;
+  bool writing;
+
+  bool within(std::uint64_t size) const { return offset < size && bytes.size() <= size - offset; }
+  std::string describe(std::string_view space) const {
+    return fmt::format("{} of {} bytes at {:#x} of {}", writing ? "write" : "read", bytes.size(),
+                       offset, space);
+  }
+};
+
+/// One of the function's address spaces.
+class Space : BlockingTarget {
+ public:
+  TargetSocket socket;
+
+  Space(const char* name, std::function<bool(const Access&)> serve)
+      : socket(name), serve_(std::move(serve)) {
+    socket.bind(*this);
+  }
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time&) override {
+    const Access access{payload.get_address(),
+                        {payload.get_data_ptr(), payload.get_data_length()},
+                        payload.is_write()};
+    if (payload.get_byte_enable_ptr() != nullptr) {
+      payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+    } else if (payload.get_streaming_width() < access.bytes.size()) {
+      payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+    } else if (payload.get_command() == tlm::TLM_IGNORE_COMMAND || serve_(access)) {
+      payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    } else {
+      payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+      if (!access.writing) std::ranges::fill(access.bytes, 0xff);
+    }
+  }
+
+  std::function<bool(const Access&)> serve_;
+};
+
+}  // namespace
+
+class HostInterface::Blocks {
+ public:
+  Blocks(const char* path, const Chip& chip, const HostOptions& options, MemorySystem& memory)
+      : chip_(chip),
+        memory_(memory),
+        scope_(path),
+        attention_(options),
+        channels_(memory, attention_),
+        engines_(chip, memory, channels_, attention_),
+        processor_("command_processor", chip, channels_, engines_, attention_, scope_),
+        registers_("registers", chip, memory, channels_, engines_, processor_, attention_, scope_) {
+    memory.mmu().on_stale_entry = [this](std::uint64_t address) {
+      attention_.mistake(HEDDLE_MISTAKE_STALE_TLB,
+                         "the entry for {:#x} was changed without INVALIDATE_TLB", address);
+    };
+    sc_core::sc_spawn_options method;
+    method.spawn_method();
+    method.dont_initialize();
+    method.set_sensitivity(&attention_.changed);
+    sc_core::sc_spawn([this] { signal_interrupt(); }, "signal_interrupt", &method);
+  }
+
+ private:
+  bool access_config(const Access& access) {
+    if (!access.within(HEDDLE_PCI_CONFIG_BYTES)) return refuse(access, "configuration space");
+    pci_.show_interrupt(attention_.pending() && !pci_.uses_msi());
+    for (unsigned offset = access.offset; std::uint8_t & byte : access.bytes) {
+      if (access.writing) pci_.write(offset, byte);
+      if (!access.writing) byte = pci_.read(offset);
+      ++offset;
+    }
+    trace(access, "config");
+    if (access.writing) {
+      if (!pci_.has_command(HEDDLE_PCI_COMMAND_MASTER)) master_.invalidate_direct_mem_ptr(0, ~0ULL);
+      attention_.changed.notify(sc_core::SC_ZERO_TIME);
+    }
+    return true;
+  }
+
+  bool access_bar0(const Access& access) {
+    if (!decodes(access, "BAR0")) return false;
+    if (!access.within(HEDDLE_BAR0_BYTES) || (access.offset | access.bytes.size()) % 4 != 0) {
+      return refuse(access, "BAR0");
+    }
+    for (std::size_t done = 0; done < access.bytes.size(); done += 4) {
+      std::uint32_t word = 0;
+      if (access.writing) {
+        std::memcpy(&word, &access.bytes[done], sizeof word);
+        registers_.write(access.offset + done, word);
+      } else {
+        word = registers_.read(access.offset + done);
+        std::memcpy(&access.bytes[done], &word, sizeof word);
+      }
+    }
+    return true;
+  }
+
+  bool access_bar1(const Access& access) {
+    if (!decodes(access, "BAR1")) return false;
+    const std::uint64_t address = registers_.window_address() + access.offset;
+    if (!access.within(HEDDLE_BAR1_BYTES) ||
+        !(access.writing ? memory_.write(address, access.bytes.data(), access.bytes.size())
+                         : memory_.read(address, access.bytes.data(), access.bytes.size()))) {
+      return refuse(access, "BAR1");
+    }
+    trace(access, "BAR1");
+    return true;
+  }
+
+  bool decodes(const Access& access, std::string_view space) {
+    if (pci_.has_command(HEDDLE_PCI_COMMAND_MEMORY)) return true;
+    attention_.mistake(HEDDLE_MISTAKE_DECODE_OFF, "{}", access.describe(space));
+    return false;
+  }
+
+  bool refuse(const Access& access, std::string_view space) {
+    attention_.mistake(HEDDLE_MISTAKE_BAD_ACCESS, "{}", access.describe(space));
+    return false;
+  }
+
+  void trace(const Access& access, std::string_view space) const {
+    if (!attention_.tracing()) return;
+    std::uint64_t value = 0;
+    std::memcpy(&value, access.bytes.data(), std::min(sizeof value, access.bytes.size()));
+    attention_.trace(
+        "{} {} {:#x} = {:#x}{}", access.writing ? "write" : "read ", space, access.offset, value,
+        access.bytes.size() > 8 ? fmt::format(" ... {} bytes", access.bytes.size()) : "");
+  }
+
+  void signal_interrupt() {
+    if (attention_.take_news()) {
+      static constexpr const spec::Register& kStatus =
+          *spec::find_register(HEDDLE_INTERRUPT_STATUS);
+      if (attention_.tracing()) {
+        attention_.trace("interrupt {}", register_value(kStatus, attention_.status()));
+      }
+      ++registers_.interrupts_sent;
+      if (pci_.uses_msi()) master_.send_msi();
+    }
+    line_.write(attention_.pending() && !pci_.uses_msi() &&
+                !pci_.has_command(HEDDLE_PCI_COMMAND_INTX_DISABLE));
+    interrupt_probe_.set(attention_.pending(), now_ps() / chip_.cycle_ps());
+  }
+
+  friend HostInterface;
+
+  const Chip& chip_;
+  MemorySystem& memory_;
+  waves::Scope scope_;
+  waves::Bits interrupt_probe_ = scope_.bits("interrupt", 1);
+  Attention attention_;
+  PciConfig pci_;
+  Channels channels_;
+  Engines engines_;
+  CommandProcessor processor_;
+  RegisterBlock registers_;
+  BusMaster master_{pci_, attention_};
+  sc_core::sc_signal<bool> line_{"interrupt"};
+  Space config_{"config", std::bind_front(&Blocks::access_config, this)};
+  Space bar0_{"bar0", std::bind_front(&Blocks::access_bar0, this)};
+  Space bar1_{"bar1", std::bind_front(&Blocks::access_bar1, this)};
+};
+
+HostInterface::HostInterface(const sc_core::sc_module_name& name, const Chip& chip,
+                             const HostOptions& options, MemorySystem& memory)
+    : sc_module(name),
+      blocks_(std::make_unique<Blocks>(this->name(), chip, options, memory)),
+      config(blocks_->config_.socket),
+      bar0(blocks_->bar0_.socket),
+      bar1(blocks_->bar1_.socket),
+      to_host(blocks_->master_.to_host),
+      interrupt(blocks_->line_),
+      to_distributor(blocks_->engines_.to_distributor),
+      from_distributor(blocks_->engines_.from_distributor),
+      from_memory(blocks_->master_.from_memory) {}
+
+HostInterface::~HostInterface() = default;
+
+}  // namespace heddle::model

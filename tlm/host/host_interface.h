@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <systemc>
+
+#include "tlm/host/host_options.h"
+#include "tlm/memory/sockets.h"
+
+namespace heddle::model {
+
+struct Chip;
+class MemorySystem;
+
+/// The chip as a PCI function: configuration space, registers, a window on video memory, DMA and
+/// an interrupt, with the command processor and the copy engines behind them.
+///
+/// Its targets take offsets, never wait and add no delay. They take no byte enables or streaming.
+/// An access that fails gets an error response, reads all ones, and is a named mistake.
+class HostInterface : public sc_core::sc_module {
+  class Blocks;
+  std::unique_ptr<Blocks> blocks_;
+
+ public:
+  // The host's side.
+  TargetSocket& config;
+  TargetSocket& bar0;
+  TargetSocket& bar1;
+  /// DMA and MSI, by bus address, with DMI where granted. The target must not wait.
+  InitiatorSocket& to_host;
+  /// INTA, a level. It stays low while MSI is enabled.
+  const sc_core::sc_signal_in_if<bool>& interrupt;
+
+  // The chip's side.
+  InitiatorSocket& to_distributor;
+  TargetSocket& from_distributor;
+  TargetSocket& from_memory;
+
+  /// `chip` must outlive it.
+  HostInterface(const sc_core::sc_module_name& name, const Chip& chip, const HostOptions& options,
+                MemorySystem& memory);
+  ~HostInterface() override;
+};
+
+}  // namespace heddle::model

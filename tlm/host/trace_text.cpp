@@ -1,0 +1,75 @@
+#include "tlm/host/trace_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "rtl/spec/packets.h"
+
+namespace heddle::model {
+namespace {
+
+template <class Packet>
+Packet packet_in(std::span<const std::uint8_t> bytes) {
+  Packet packet{};
+  std::memcpy(&packet, bytes.data(), std::min(sizeof packet, bytes.size()));
+  return packet;
+}
+
+std::string describe_region(const heddle_region& region, const heddle_copy_packet& copy) {
+  if (copy.rows == 1 && copy.slices == 1) return fmt::format("{:#x}", region.address);
+  return fmt::format("{:#x} (pitches {}, {})", region.address, region.row_pitch,
+                     region.slice_pitch);
+}
+
+}  // namespace
+
+std::string register_name(const spec::Register& which, std::uint32_t offset) {
+  if (which.count == 1) return std::string(which.name);
+  return fmt::format("{}({})", which.name, which.index_of(offset));
+}
+
+std::string register_value(const spec::Register& which, std::uint32_t value) {
+  std::string text = fmt::format("{:#x}", value);
+  if (value < which.values.size()) return fmt::format("{} {}", text, which.values[value]);
+  char separator = ' ';
+  for (unsigned bit = 0; bit < which.flags.size(); ++bit) {
+    if ((value >> bit & 1) == 0 || which.flags[bit].empty()) continue;
+    text += fmt::format("{}{}", std::exchange(separator, '|'), which.flags[bit]);
+  }
+  return text;
+}
+
+std::string describe_packet(std::span<const std::uint8_t> bytes) {
+  const auto [header, address, value] = packet_in<heddle_semaphore_packet>(bytes);
+  const auto copy = packet_in<heddle_copy_packet>(bytes);
+  const auto destination = [&] {
+    return fmt::format("{} x {} x {} bytes to {}", copy.row_bytes, copy.rows, copy.slices,
+                       describe_region(copy.to, copy));
+  };
+  switch (header.opcode) {
+    case HEDDLE_PACKET_NOP:
+      return fmt::format("NOP of {} bytes", header.size_bytes);
+    case HEDDLE_PACKET_WRITE:
+      return fmt::format("WRITE {} bytes to {:#x}", header.argument, address);
+    case HEDDLE_PACKET_COPY:
+      return fmt::format("COPY {} from {}", destination(), describe_region(copy.from, copy));
+    case HEDDLE_PACKET_FILL:
+      return fmt::format("FILL {} with {:#010x}", destination(), header.argument);
+    case HEDDLE_PACKET_LAUNCH:
+      return fmt::format("LAUNCH descriptor at {:#x}", address);
+    case HEDDLE_PACKET_RELEASE:
+      return fmt::format("RELEASE {} at {:#x}{}", value, address,
+                         (header.argument & HEDDLE_RELEASE_INTERRUPT) != 0 ? " and interrupt" : "");
+    case HEDDLE_PACKET_ACQUIRE:
+      return fmt::format("ACQUIRE {} at {:#x}", value, address);
+    case HEDDLE_PACKET_TIMESTAMP:
+      return fmt::format("TIMESTAMP to {:#x}", address);
+    default:
+      return fmt::format("opcode {:#x} of {} bytes", header.opcode, header.size_bytes);
+  }
+}
+
+}  // namespace heddle::model

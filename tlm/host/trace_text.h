@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "rtl/spec/register_table.h"
+
+namespace heddle::model {
+
+/// "CHANNEL_PUT(3)"
+std::string register_name(const spec::Register& which, std::uint32_t offset);
+/// "0x3 FENCE|FAULT"
+std::string register_value(const spec::Register& which, std::uint32_t value);
+/// The packet that `bytes` start with.
+std::string describe_packet(std::span<const std::uint8_t> bytes);
+
+}  // namespace heddle::model
