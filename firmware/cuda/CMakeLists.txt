@@ -2,7 +2,7 @@ pkg_check_modules(FAT_BINARY REQUIRED IMPORTED_TARGET libzstd liblz4 libelf)
 heddle_library(heddle_fat_binary SOURCES fat_binary.cpp program_check.cpp
                USES PkgConfig::FAT_BINARY)
 
-find_package(CUDAToolkit 13...<14 QUIET)
+find_package(CUDAToolkit 13 EXACT QUIET)
 if(NOT CUDAToolkit_FOUND)
   message(STATUS "No CUDA 13 toolkit: kernels will run, but not whole CUDA programs")
   return()
