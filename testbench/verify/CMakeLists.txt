@@ -1,1 +1,2 @@
 add_subdirectory(alu)
+heddle_library(heddle_protocol_checker SOURCES protocol_checker.cpp USES heddle_systemc)

@@ -98,7 +98,6 @@ void Requester::send(Packet& packet, std::uint32_t instruction_id, Cycle cycle) 
   packet.request.instruction_id = instruction_id;
   packet.sequence = next_sequence_++;
   ++under_way_;
-  writes_under_way_ += !packet.is_read();
   last_departure_ = std::max(last_departure_, tlb_.translate(packet.virtual_address, cycle));
   request(packet, last_departure_);
 }
@@ -116,22 +115,21 @@ Cycle Requester::responded(Payload& payload, Cycle cycle) {
     pending.done = std::max(pending.done, cycle + 1);
     if (--pending.packets == 0) retire(pending);
   }
-  if (!packet.is_read()) acknowledge_write(packet, cycle + 1);
-  packet.release();
   if (under_way_-- == max_requests_) on_unblocked(std::max(cycle + 1, pipe_.free_cycle()));
+  count_towards_fences(packet, cycle + 1);
+  packet.release();
   return cycle;
 }
 
-void Requester::after_writes(Cycle cycle, std::function<void(Cycle)> then) {
-  if (writes_under_way_ == 0) return then(cycle);
-  fences_.push_back({next_sequence_, writes_under_way_, cycle, std::move(then)});
+void Requester::after_requests(Cycle cycle, std::function<void(Cycle)> then) {
+  if (under_way_ == 0) return then(cycle);
+  fences_.push_back({next_sequence_, under_way_, cycle, std::move(then)});
 }
 
-void Requester::acknowledge_write(const Packet& packet, Cycle cycle) {
-  --writes_under_way_;
-  for (Fence& fence : fences_) fence.writes_left -= packet.sequence < fence.before_sequence;
+void Requester::count_towards_fences(const Packet& packet, Cycle cycle) {
+  for (Fence& fence : fences_) fence.requests_left -= packet.sequence < fence.before_sequence;
   // A fence waits for all that the one before it does, so they pass in order.
-  while (!fences_.empty() && fences_.front().writes_left == 0) {
+  while (!fences_.empty() && fences_.front().requests_left == 0) {
     const Fence fence = std::move(fences_.front());
     fences_.erase(fences_.begin());
     fence.then(std::max(fence.earliest, cycle));

@@ -81,8 +81,8 @@ class Requester : public sc_core::sc_module, RequestChannel, tlm::tlm_mm_interfa
 
   Cycle ready_cycle() const { return under_way_ >= max_requests_ ? kNever : pipe_.free_cycle(); }
 
-  /// Calls `then`, at `cycle` or later, when every write so far has been acknowledged.
-  void after_writes(Cycle cycle, std::function<void(Cycle)> then);
+  /// Calls `then`, at `cycle` or later, when every request so far has been answered.
+  void after_requests(Cycle cycle, std::function<void(Cycle)> then);
 
   void invalidate_tlb() { tlb_.invalidate(); }
 
@@ -114,21 +114,20 @@ class Requester : public sc_core::sc_module, RequestChannel, tlm::tlm_mm_interfa
  private:
   struct Fence {
     std::uint64_t before_sequence;
-    unsigned writes_left;
+    unsigned requests_left;
     Cycle earliest;
     std::function<void(Cycle)> then;
   };
 
   Packet& make_packet(tlm::tlm_command command, std::uint64_t address, unsigned sectors);
   Cycle responded(Payload& payload, Cycle cycle) final;
-  void acknowledge_write(const Packet& packet, Cycle cycle);
+  void count_towards_fences(const Packet& packet, Cycle cycle);
   void free(Payload* payload) final { packets_.give_back(*static_cast<Packet*>(payload)); }
 
   Tlb tlb_;
   Pool<Packet> packets_;
   unsigned max_requests_;
   unsigned under_way_ = 0;
-  unsigned writes_under_way_ = 0;
   std::uint64_t next_sequence_ = 0;
   Cycle last_departure_ = 0;
   std::vector<Fence> fences_;

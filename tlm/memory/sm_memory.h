@@ -44,7 +44,7 @@ class SmMemory {
   /// in the order of these calls, and each must stay where it is until `completed`.
   virtual void start(WarpAccess& access, Cycle cycle) = 0;
 
-  /// `membar.gl` and `membar.sys`: once every earlier write of this SM has been acknowledged, drops
+  /// `membar.gl` and `membar.sys`: once every earlier request of this SM has been answered, drops
   /// L1's global lines and calls `fenced`. (`membar.cta` needs nothing.)
   virtual void fence(unsigned warp, Cycle cycle) = 0;
 

@@ -46,7 +46,7 @@ class SmPipeline final : public SmMemory {
 
   void fence(unsigned warp, Cycle cycle) override {
     const Cycle earliest = cycle + context_.config.load_store.latency_cycles;
-    after_writes(earliest, [this, warp, generation = generation_](Cycle passed) {
+    after_requests(earliest, [this, warp, generation = generation_](Cycle passed) {
       load_store.invalidate_l1();
       if (generation == generation_) sink_.fenced(warp, passed);
     });
@@ -72,9 +72,9 @@ class SmPipeline final : public SmMemory {
     texture.abandon(sink_);
   }
 
-  void after_writes(Cycle cycle, std::function<void(Cycle)> then) {
-    load_store.after_writes(cycle, [this, then = std::move(then)](Cycle stored) {
-      texture.after_writes(stored, then);
+  void after_requests(Cycle cycle, std::function<void(Cycle)> then) {
+    load_store.after_requests(cycle, [this, then = std::move(then)](Cycle stored) {
+      texture.after_requests(stored, then);
     });
   }
 
@@ -230,7 +230,7 @@ void TimedBlocks::drain(std::function<void()> done) {
   const auto sms_left = std::make_shared<std::size_t>(sms_.size());
   for (const auto& sm : sms_) {
     sm->load_store.write_back_l1(now);
-    sm->after_writes(now, [sms_left, done](Cycle) {
+    sm->after_requests(now, [sms_left, done](Cycle) {
       if (--*sms_left == 0) done();
     });
   }
