@@ -43,6 +43,8 @@ def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> 
 def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> list[str]:
     """Compiles what runs on every clock as one optimised unit, and the rest as a quick one."""
     units: dict[str, list[str]] = {"clocked": [], "setup": []}
+    if coverage:
+        units["setup"].append("tlm/cosim/verilated_cover.h")
     for file in sorted((work / "model").glob("*.cpp")):
         seldom = any(mark in file.name for mark in ("__Slow", "__Syms", "__Trace"))
         units["setup" if seldom else "clocked"].append(file.name)

@@ -1,5 +1,5 @@
 # Verilator's library is shared, so that all shapes see one context.
-set(verilator_library verilated.cpp verilated_cov.cpp verilated_threads.cpp verilated_vcd_c.cpp)
+set(verilator_library verilated.cpp verilated_threads.cpp verilated_vcd_c.cpp)
 list(TRANSFORM verilator_library PREPEND "${VERILATOR_ROOT}/include/")
 set_source_files_properties(${verilator_library} PROPERTIES COMPILE_OPTIONS
   "-w;-O1;-include;tlm/cosim/verilated_output.h")
@@ -15,6 +15,7 @@ target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIB
 
 heddle_library(heddle_cosim SOURCES mismatch.cpp twin_probes.cpp USES heddle_verilated)
 heddle_library(heddle_warp_control SOURCES warp_control.cpp scheduler_lockstep.cpp
+               instruction_coverage.cpp
                USES heddle_cosim heddle_scheduler_twin)
 
 heddle_library(heddle_execution_unit SOURCES execution_unit.cpp USES heddle_cosim heddle_alu_twin)

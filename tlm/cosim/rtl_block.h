@@ -17,7 +17,7 @@ struct RtlOptions {
   bool never_skip = false;
   /// If not 0, flip-flops and memories power up with random contents from this seed.
   std::uint32_t power_up_seed = 0;
-  /// Load the shapes that count line, toggle and `cover property` hits.
+  /// Load the shapes that count line, toggle and `cover property` hits, and count instructions.
   bool coverage = false;
 };
 
@@ -44,9 +44,6 @@ class RtlBlock : public RtlInstance {
   /// Drives `in`, gives one rising edge, and samples `out` after it.
   virtual void clock(const Inputs& in, Outputs& out) = 0;
 };
-
-/// Writes what all instances made with RtlOptions::coverage have counted, in Verilator's format.
-[[gnu::visibility("default")]] void write_rtl_coverage(const std::string& file);
 
 /// Loads a shape's library at first use, and makes an instance of it. A library in the folder
 /// that HEDDLE_RTL_PATH names takes the place of the built one, so a changed shape needs no link.

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "rtl/spec/isa.h"
+#include "tlm/cosim/instruction_coverage.h"
 
 namespace heddle::model {
 namespace {
@@ -24,6 +25,7 @@ SchedulerLockstep::SchedulerLockstep(const BlockSite& site, const SchedulerStrap
                                      const RtlOptions& options)
     : site_(site),
       straps_(straps),
+      covers_(options.coverage),
       rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>("scheduler", scope_of(site),
                                                                      options)),
       twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr),
@@ -44,6 +46,8 @@ void SchedulerLockstep::clock(const SchedulerInputs& in, SchedulerOutputs& out) 
   if (twin_) twin_->clock(in, expected_);
   const Issue& issue = twin_ ? expected_.issue : out.issue;
   if (issue.count != 0) last_issues_[last_slot_ = issue.slot] = issue;
+  for (unsigned i = 0; covers_ && i < issue.count; ++i)
+    cover_instruction(issue.words[i], issue.active);
   if (!twin_) return;
   if (probes_) probes_.show(expected_);
   compare(out);

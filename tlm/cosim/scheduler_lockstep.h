@@ -39,6 +39,7 @@ class SchedulerLockstep {
 
   BlockSite site_;
   SchedulerStraps straps_;
+  bool covers_;
   std::unique_ptr<RtlBlock<SchedulerPins, SchedulerOutputs>> rtl_;
   std::unique_ptr<Scheduler> twin_;
   SchedulerTwinProbes probes_;

@@ -18,18 +18,26 @@
 #include <memory>
 
 #include "Vshape.h"
+#include "tlm/cosim/cover_points.h"
 #include "tlm/cosim/rtl_block.h"
 #include "tlm/cosim/rtl_tap.h"
 #include "tlm/cosim/verilated_runtime.h"
+
+// What Vshape::eval calls, between chores that only tracing and threads need.
+void Vshape___024root___eval(Vshape___024root* root);
 
 namespace heddle::model {
 
 template <class Pins>
 class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pins::Outputs> {
  public:
-  VerilatedBlock() : rtl_(std::make_shared<Vshape>(&verilated_context(), "rtl")) {
-    if (VM_COVERAGE) keep_for_coverage(rtl_);
+  VerilatedBlock() {
+    const std::size_t first_point = cover_points().size();
+    rtl_ = std::make_shared<Vshape>(&verilated_context(), "rtl");
     reset();
+    if (VM_COVERAGE) keep_for_coverage(rtl_);
+    // Powering up toggles bits that nothing else would.
+    for (auto i = first_point; i < cover_points().size(); ++i) *cover_points()[i].hits = 0;
   }
 
   void reset() override {
@@ -37,7 +45,8 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
     rtl_->contextp()->assertOn(false);
     rtl_->rst_ni = 0;
     Pins::drive(*rtl_, {});
-    settle();
+    rtl_->clk_i = 0;
+    rtl_->eval();
     edge();
     rtl_->rst_ni = 1;
     rtl_->contextp()->assertOn(true);
@@ -58,13 +67,14 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
  private:
   void settle() {
     rtl_->clk_i = 0;
-    rtl_->eval();
+    Vshape___024root___eval(rtl_->rootp);
   }
 
   void edge() {
     rtl_->clk_i = 1;
+    if (!tap_) return Vshape___024root___eval(rtl_->rootp);
     rtl_->eval();
-    if (tap_) tap_->sample();
+    tap_->sample();
   }
 
   std::shared_ptr<Vshape> rtl_;

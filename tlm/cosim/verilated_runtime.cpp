@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <verilated.h>
-#include <verilated_cov.h>
 
 #include <cstdarg>
 #include <cstdio>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "rtl/spec/input_error.h"
+#include "tlm/cosim/cover_points.h"
 #include "tlm/cosim/rtl_block.h"
 #include "tlm/cosim/verilated_output.h"
 
@@ -22,11 +22,6 @@ constexpr int kZeroReset = 0;
 constexpr int kRandomReset = 2;
 
 std::string failed_assertion;
-
-std::vector<std::shared_ptr<void>>& counting_models() {
-  static std::vector<std::shared_ptr<void>> models;
-  return models;
-}
 
 std::filesystem::path find_library(const std::string& file) {
   if (const char* folder = std::getenv("HEDDLE_RTL_PATH")) {
@@ -63,12 +58,14 @@ VerilatedContext& verilated_context() {
   return *context;
 }
 
-void keep_for_coverage(std::shared_ptr<void> model) {
-  counting_models().push_back(std::move(model));
+std::deque<CoverPoint>& cover_points() {
+  static std::deque<CoverPoint> points;
+  return points;
 }
 
-void write_rtl_coverage(const std::string& file) {
-  verilated_context().coveragep()->write(file.c_str());
+void keep_for_coverage(std::shared_ptr<void> model) {
+  static std::vector<std::shared_ptr<void>> models;
+  models.push_back(std::move(model));
 }
 
 std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape,

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "testbench/tests/scheduler/scheduler_bench.h"
+#include "testbench/verify/coverage.h"
 
 namespace heddle::model {
 namespace {
@@ -71,7 +72,6 @@ TEST(InstructionDecoder, AgreesWithTheTableOnRandomWords) {
   Bench bench({});
   for (unsigned round = 0; round < 20000; ++round) {
     bench.code = {(random() & ~127ULL) | round % 128};
-    bench.memory_latency = [] { return 1; };
     bench.launch(0, 1, 32);
     bench.units = [] { return UnitsReady{}; };
     bench.run(5);
@@ -240,6 +240,19 @@ TEST_P(RandomCode, IssuesAlikeOnTwinsAndOnRtlWhetherOrNotQuietClocksAreSkipped) 
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 13U));
+
+TEST(CoveragePlan, RandomCodeHitsEveryCoverpointOfBothBlocks) {
+  const RtlOptions counting{.coverage = true};
+  for (unsigned seed = 1; seed <= 36; ++seed) run_random(seed, &counting);
+  const auto coverage = verify::Coverage::of_this_process();
+  unsigned planned = 0;
+  for (const auto& [point, hits] : coverage.hits()) {
+    if (point.kind != "plan") continue;
+    ++planned;
+    EXPECT_NE(hits, 0U) << point.name;
+  }
+  EXPECT_GT(planned, kWarpSlots + kBlockSlots);
+}
 
 }  // namespace
 }  // namespace heddle::model

@@ -1,0 +1,47 @@
+#pragma once
+
+// Coverage, merged over runs in a folder:
+//
+//   counts.tsv                 every point and its hits; the rest is made from it
+//   index.html                 totals, and every point that was never hit
+//   line.info, toggle.info,    LCOV, for genhtml and editors
+//   plan.info, instruction.info
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace heddle::verify {
+
+class Coverage {
+ public:
+  struct Point {
+    std::string kind;  ///< instruction, plan, line or toggle
+    std::string file;
+    unsigned line = 0;
+    unsigned column = 0;
+    std::string name;  ///< of a line point, ends in the lines that it spans
+    auto operator<=>(const Point&) const = default;
+  };
+
+  /// What the RTL of this process has counted, all instances of a module together.
+  static Coverage of_this_process();
+  /// Empty if the folder has no counts. Throws InputError if they are damaged.
+  static Coverage read(const std::filesystem::path& folder);
+
+  /// Throws InputError if the two have a file in common but were counted on different RTL.
+  void merge(const Coverage& other);
+  /// Makes the folder if need be, and adds to its counts. Runs may do so at the same time.
+  void add_to(const std::filesystem::path& folder) const;
+
+  const std::map<Point, std::uint64_t>& hits() const { return hits_; }
+
+ private:
+  std::map<Point, std::uint64_t> hits_;
+};
+
+/// Writes the HTML and LCOV of the folder's counts, and returns a summary for the terminal.
+std::string write_coverage_report(const std::filesystem::path& folder);
+
+}  // namespace heddle::verify

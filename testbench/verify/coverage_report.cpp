@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+#include <string_view>
+#include <vector>
+
+#include "testbench/cli/files.h"
+#include "testbench/verify/coverage.h"
+
+namespace heddle::verify {
+namespace {
+
+using Counted = std::pair<const Coverage::Point, std::uint64_t>;
+using Files = std::map<std::string, std::vector<const Counted*>>;
+
+struct Kind {
+  const char* name;
+  const char* meaning;
+};
+constexpr Kind kKinds[] = {
+    {"instruction", "each opcode's forms and modifiers, guarded, and on whole and partial warps"},
+    {"plan", "the coverpoints of the scheduler, the barrier unit and the ALU"},
+    {"line", "blocks and branches of the RTL"},
+    {"toggle", "bits of the RTL's signals that changed after reset"},
+};
+
+constexpr std::string_view kPageStart = R"(<!doctype html>
+<html lang="en"><meta charset="utf-8"><title>Heddle coverage</title>
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
+td, th { padding: .2rem 1.5rem .2rem 0; text-align: left } meter { width: 8rem }
+summary { cursor: pointer } summary span { display: inline-block; width: 24rem }
+ul { columns: 22rem; font: 13px/1.5 monospace } .hole { color: #b3261e }
+</style>
+<h1>Coverage</h1>
+)";
+
+struct Score {
+  std::size_t hit = 0;
+  std::size_t points = 0;
+
+  void add(const std::vector<const Counted*>& counted) {
+    points += counted.size();
+    hit += std::ranges::count_if(counted, [](const Counted* each) { return each->second != 0; });
+  }
+  /// Rounds down, so that 100% means all.
+  std::string text() const {
+    const std::size_t tenths = 1000 * hit / points;
+    return fmt::format("{}.{}% ({} of {})", tenths / 10, tenths % 10, hit, points);
+  }
+  std::string html() const {
+    return fmt::format("<meter value={} max={}></meter> {}", hit, points, text());
+  }
+};
+
+std::string escaped(std::string_view text) {
+  std::string html;
+  for (const char each : text) {
+    html += each == '<' ? "&lt;" : each == '&' ? "&amp;" : std::string(1, each);
+  }
+  return html;
+}
+
+/// A line point's name ends in a list such as "12-14,17".
+std::vector<unsigned> lines_of(const Coverage::Point& point) {
+  std::vector<unsigned> lines;
+  if (point.kind != "line") return {std::max(point.line, 1U)};
+  std::istringstream list(point.name.substr(point.name.rfind(' ') + 1));
+  for (unsigned first = 0; list >> first; list.ignore()) {
+    unsigned last = first;
+    if (list.peek() == '-') list.ignore() >> last;
+    while (first <= last) lines.push_back(first++);
+  }
+  return lines;
+}
+
+/// A line has the hits of its least hit point, and each point is a branch of its line.
+std::string lcov(const Files& files) {
+  std::string text;
+  for (const auto& [file, counted] : files) {
+    text += fmt::format("SF:{}\n", file);
+    std::map<unsigned, std::uint64_t> lines;
+    unsigned branch = 0;
+    for (const Counted* each : counted) {
+      const auto& [point, hits] = *each;
+      text += fmt::format("BRDA:{},0,{},{}\n", std::max(point.line, 1U), branch++, hits);
+      for (const unsigned line : lines_of(point)) {
+        std::uint64_t& least = lines.try_emplace(line, hits).first->second;
+        least = std::min(least, hits);
+      }
+    }
+    for (const auto& [line, hits] : lines) text += fmt::format("DA:{},{}\n", line, hits);
+    text += "end_of_record\n";
+  }
+  return text;
+}
+
+std::string section(const Kind& kind, const Files& files) {
+  std::string html = fmt::format("<h2 id={0}>{0}</h2>\n", kind.name);
+  for (const auto& [file, counted] : files) {
+    Score score;
+    score.add(counted);
+    html += fmt::format("<details><summary><span>{}</span>{}</summary><ul>\n", escaped(file),
+                        score.html());
+    const bool lists_all = std::string_view(kind.name) == "plan";
+    for (const Counted* each : counted) {
+      const auto& [point, hits] = *each;
+      const std::string place = point.line != 0 ? fmt::format("line {}: ", point.line) : "";
+      if (hits == 0) {
+        html += fmt::format("<li class=hole>{}{}: never\n", place, escaped(point.name));
+      } else if (lists_all) {
+        html += fmt::format("<li>{}{}: {}\n", place, escaped(point.name), hits);
+      }
+    }
+    html += "</ul></details>\n";
+  }
+  return html;
+}
+
+}  // namespace
+
+std::string write_coverage_report(const std::filesystem::path& folder) {
+  const Coverage coverage = Coverage::read(folder);
+  std::string summary = fmt::format("coverage in {}\n", (folder / "index.html").string());
+  std::string totals;
+  std::string sections;
+  for (const Kind& kind : kKinds) {
+    Files files;
+    for (const Counted& each : coverage.hits()) {
+      if (each.first.kind == kind.name) files[each.first.file].push_back(&each);
+    }
+    if (files.empty()) continue;
+    Score score;
+    for (const auto& [file, counted] : files) score.add(counted);
+
+    summary += fmt::format("  {:12}{}\n", kind.name, score.text());
+    totals += fmt::format("<tr><th><a href=#{0}>{0}</a><td>{1}<td>{2}\n", kind.name, score.html(),
+                          kind.meaning);
+    sections += section(kind, files);
+    cli::write_file(folder / fmt::format("{}.info", kind.name), lcov(files));
+  }
+  cli::write_file(folder / "index.html",
+                  fmt::format("{}<table>\n{}</table>\n{}</html>\n", kPageStart, totals, sections));
+  return summary;
+}
+
+}  // namespace heddle::verify
