@@ -161,6 +161,21 @@ struct Function {
 };
 inline constexpr std::uint32_t kFrameAlignment = 16;
 
+/// Visits each word of a, b and c, whatever its kind.
+template <class Visit>
+void for_each_source(Instruction& in, Visit visit) {
+  for (Words* words : {&in.a, &in.b, &in.c}) {
+    for (Operand& word : *words) visit(word);
+  }
+}
+
+template <class Visit>
+void for_each_source(Function& function, Visit visit) {
+  for (Block& block : function.blocks) {
+    for (Instruction& in : block.code) for_each_source(in, visit);
+  }
+}
+
 std::string to_string(const Function& function);
 
 }  // namespace heddle::compiler::ir

@@ -14,6 +14,7 @@ target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS} $<$<CONFIG:Release>:-O1
 heddle_embed(heddle kernel_prelude kernel_prelude.cuh)
 target_link_libraries(heddle PRIVATE
   heddle_platform
+  heddle_compiler heddle_device_library
   heddle_verify_alu
   heddle_cli_support heddle_chips heddle_testbench_headers
 )

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "firmware/compiler/passes/fold.h"
@@ -59,35 +59,40 @@ class OperandFolder {
   }
 
  private:
-  /// Looks through an instruction that applies `mask` to the word that holds a float's sign.
-  bool take_mask(Words& number, spec::Logic logic, std::uint32_t mask) const {
-    const Instruction* lop = facts_.with_immediate(number.back(), Opcode::kLop);
-    if (lop == nullptr || lop->b[0].value != mask ||
-        lop->modifiers != spec::LopModifiers{.logic = logic}.pack()) {
-      return false;
-    }
-    number.back() = lop->a[0];
+  /// Looks through `add a, -0`, which is how a float is negated or made absolute. `absolute` is
+  /// null where the reader has no such modifier.
+  template <class Modifiers>
+  bool take_sign_change(Words& number, Opcode opcode, bool flushes, bool& negated,
+                        bool* absolute) const {
+    const Instruction* add = facts_.definition(number[0], opcode);
+    if (add == nullptr || add->d != number || add->b != Words(number.size(), kZero)) return false;
+    const auto change = add->get<Modifiers>();
+    Modifiers plain{
+        .neg_a = change.neg_a, .neg_b = true, .abs_a = absolute != nullptr && change.abs_a};
+    if constexpr (requires { plain.ftz; }) plain.ftz = flushes && change.ftz;
+    if (plain.pack() != add->modifiers) return false;
+    if (absolute == nullptr || !*absolute) negated ^= change.neg_a;
+    if (change.abs_a) *absolute = true;
+    number = add->a;
     return true;
   }
 
-  bool take_negation(Words& number, bool& negated, bool absolute = false) const {
-    if (!take_mask(number, spec::Logic::kXor, kSignBit)) return false;
-    if (!absolute) negated = !negated;
-    return true;
-  }
-
-  bool take_absolute(Words& number, bool& absolute) const {
-    if (!take_mask(number, spec::Logic::kAnd, ~kSignBit)) return false;
-    absolute = true;
-    return true;
+  template <class Modifiers>
+  bool take_sign(Words& number, Modifiers modifiers, bool& negated,
+                 bool* absolute = nullptr) const {
+    bool flushes = std::is_same_v<Modifiers, spec::FmadModifiers>;
+    if constexpr (requires { modifiers.ftz; }) flushes = modifiers.ftz;
+    return number.size() == 1 ? take_sign_change<spec::FaddModifiers>(number, Opcode::kFadd,
+                                                                      flushes, negated, absolute)
+                              : take_sign_change<spec::DaddModifiers>(number, Opcode::kDadd,
+                                                                      flushes, negated, absolute);
   }
 
   template <class Modifiers>
   bool fold_sum_signs() {
     auto add = in_.get<Modifiers>();
-    const bool taken =
-        take_negation(in_.a, add.neg_a, add.abs_a) || take_absolute(in_.a, add.abs_a) ||
-        take_negation(in_.b, add.neg_b, add.abs_b) || take_absolute(in_.b, add.abs_b);
+    const bool taken = take_sign(in_.a, add, add.neg_a, &add.abs_a) ||
+                       take_sign(in_.b, add, add.neg_b, &add.abs_b);
     in_.modifiers = add.pack();
     return taken;
   }
@@ -95,8 +100,9 @@ class OperandFolder {
   template <class Modifiers>
   bool fold_product_signs() {
     auto multiply = in_.get<Modifiers>();
-    bool taken = take_negation(in_.a, multiply.neg) || take_negation(in_.b, multiply.neg);
-    if constexpr (requires { multiply.neg_c; }) taken |= take_negation(in_.c, multiply.neg_c);
+    bool taken =
+        take_sign(in_.a, multiply, multiply.neg) || take_sign(in_.b, multiply, multiply.neg);
+    if constexpr (requires { multiply.neg_c; }) taken |= take_sign(in_.c, multiply, multiply.neg_c);
     in_.modifiers = multiply.pack();
     return taken;
   }

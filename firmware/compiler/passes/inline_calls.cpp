@@ -25,9 +25,7 @@ void append_body(Function& function, const Function& callee, const Instruction& 
     for (Instruction in : original.code) {
       for_each_use(in, [&](Operand& use) { use.value += first_value; });
       for_each_result(in, [&](Operand& result) { result.value += first_value; });
-      for (Words* words : {&in.a, &in.b, &in.c}) {
-        for (Operand& word : *words) word.value += word.is(Kind::kFrame) ? frame : 0;
-      }
+      for_each_source(in, [&](Operand& word) { word.value += word.is(Kind::kFrame) ? frame : 0; });
       if (in.place.ptx_line == 0) in.place = call.place;
 
       if (in.opcode == Opcode::kNop) {

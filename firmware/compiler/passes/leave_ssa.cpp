@@ -62,14 +62,12 @@ void isolate_wide_operands(Function& function, Block& block, Tuples& tuples) {
 
 }  // namespace
 
-Tuples leave_ssa(Function& function) {
+void leave_ssa(Function& function, Tuples& tuples) {
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     if (!function.blocks[id].phis.empty()) replace_phis(function, id);
   }
   order_blocks(function);
-  Tuples tuples;
   for (Block& block : function.blocks) isolate_wide_operands(function, block, tuples);
-  return tuples;
 }
 
 }  // namespace heddle::compiler::ir

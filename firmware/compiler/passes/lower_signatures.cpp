@@ -62,11 +62,9 @@ class SignatureLowering {
   }
 
   void emit(Instruction in) {
-    for (Words* words : {&in.a, &in.b, &in.c}) {
-      for (Operand& word : *words) {
-        if (word.is(Kind::kFrame)) word = frame_address(word.value, in.place);
-      }
-    }
+    for_each_source(in, [&](Operand& word) {
+      if (word.is(Kind::kFrame)) word = frame_address(word.value, in.place);
+    });
     code_.push_back(std::move(in));
   }
 

@@ -45,7 +45,7 @@ void schedule(Function& function, unsigned free_registers, unsigned max_register
 using Tuples = std::vector<Words>;
 
 /// Turns phis into copies, and gives each wide operand a tuple of its own through more copies.
-Tuples leave_ssa(Function& function);
+void leave_ssa(Function& function, Tuples& tuples);
 
 /// Removes the copies whose two sides can share a register. Needs what `leave_ssa` leaves.
 void coalesce(Function& function, Tuples& tuples);
@@ -78,6 +78,6 @@ inline bool is_bare_ending(const Block& block) {
 }
 
 /// Last: gives each loop one way in and one way round, and plans convergence for each block.
-std::vector<Convergence> reconverge(Function& function);
+void reconverge(Function& function, std::vector<Convergence>& plans);
 
 }  // namespace heddle::compiler::ir

@@ -222,9 +222,9 @@ class Planner {
 
 }  // namespace
 
-std::vector<Convergence> reconverge(Function& function) {
+void reconverge(Function& function, std::vector<Convergence>& plans) {
   shape_loops(function);
-  return Planner(function).run();
+  plans = Planner(function).run();
 }
 
 }  // namespace heddle::compiler::ir

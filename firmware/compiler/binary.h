@@ -1,0 +1,28 @@
+// A module with all its kernels compiled, and its two stored forms. docs/compiler.md defines them.
+#pragma once
+
+#include "firmware/compiler/compiler.h"
+
+namespace heddle::compiler {
+
+struct Binary {
+  std::uint32_t chip_address_bits = 64;  ///< Code for 32 drops the upper half of each address.
+  Interface interface;
+  std::vector<Kernel> kernels;  ///< One for each of `interface.kernels`.
+};
+
+inline constexpr std::size_t kMaxModuleBytes = 256 << 20;
+
+/// Reads a module in any format, and compiles all its kernels. Throws InputError.
+Binary assemble(Source source, const Target& target, const Options& options);
+
+/// The readers throw InputError.
+Binary read_hbin(const Source& source);
+std::string write_hbin(const Binary& binary);
+Binary read_hasm(const Source& source);
+std::string write_hasm(const Binary& binary);
+
+/// Throws InputError for what would lead a loader astray, such as a relocation outside its data.
+void validate(const Binary& binary, const std::string& file);
+
+}  // namespace heddle::compiler

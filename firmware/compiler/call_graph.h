@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+
+#include "firmware/compiler/program.h"
+
+namespace heddle::compiler {
+
+/// One kernel and the functions that it may call, lowered, with the calls worth inlining inlined.
+struct CallGraph {
+  struct Node {
+    ir::Function function;
+    std::vector<std::uint32_t> callees;  ///< One for each direct call.
+    bool calls_indirectly = false;
+  };
+
+  /// `report` is shown each function after each step.
+  CallGraph(const Program& program, std::uint32_t kernel, const Target& target, bool tesla_float,
+            const std::function<void(std::string_view step, const ir::Function&)>& report);
+
+  std::map<std::uint32_t, Node> nodes;  ///< By function number.
+  std::vector<std::uint32_t>
+      order;  ///< The kernel first, and callers before callees but for recursion.
+  std::vector<std::uint32_t> pointed_to;  ///< What an indirect call may reach.
+  bool is_recursive = false;              ///< Also if there is an indirect call.
+};
+
+}  // namespace heddle::compiler

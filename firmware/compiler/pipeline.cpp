@@ -1,0 +1,180 @@
+#include "firmware/compiler/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "firmware/compiler/abi.h"
+#include "firmware/compiler/arithmetic.h"
+#include "firmware/compiler/call_graph.h"
+#include "firmware/compiler/emitter.h"
+#include "firmware/compiler/passes/passes.h"
+#include "rtl/spec/input_error.h"
+
+namespace heddle::compiler {
+namespace {
+
+using namespace ir;
+
+/// Enough for a vector of any type, which programs put at the start of dynamic shared memory.
+constexpr unsigned kDynamicSharedAlignment = 16;
+
+class Pipeline {
+ public:
+  Pipeline(const Program& program, std::uint32_t number, const Target& target,
+           const Options& options, unsigned max_registers)
+      : program_(program),
+        target_(target),
+        options_(options),
+        max_registers_(max_registers),
+        graph_(
+            program, number, target, options.tesla_float,
+            [this](std::string_view step, const Function& function) { report(step, function); }) {}
+
+  Kernel run() {
+    place_shared_variables();
+    Emitter emitter(kernel_, pool_, program_.module().file, program_.module().source_files);
+    for (const std::uint32_t number : graph_.order) {
+      Function& function = graph_.nodes[number].function;
+      resolve_symbols(function);
+      emitter.add(number, function, run_passes(function));
+    }
+    emitter.finish(graph_.pointed_to);
+    kernel_.local_bytes = deepest_stack_bytes();
+    kernel_.recursive = graph_.is_recursive;
+    return std::move(kernel_);
+  }
+
+ private:
+  std::vector<Convergence> run_passes(Function& function) {
+    const auto run = [&](std::string_view name, auto pass, auto&&... arguments) {
+      pass(function, arguments...);
+      report(name, function);
+    };
+    run("lower_signatures", lower_signatures);
+    run("enter_ssa", enter_ssa);
+    // The second round sees which results the first left with one reader, or none.
+    for (int round = 0; round < 2; ++round) {
+      run("propagate", propagate, target_);
+      run("remove_dead_code", remove_dead_code);
+      run("tidy_flow", tidy_flow);
+    }
+    run("narrow_multiplies", narrow_multiplies, target_);
+    run("legalize", legalize, pool_);
+    const unsigned free_registers =
+        target_.registers_per_sm / (target_.warps_per_sm * spec::kWarpLanes);
+    run("schedule", schedule, free_registers, max_registers_);
+    Tuples tuples;
+    run("leave_ssa", leave_ssa, tuples);
+    run("coalesce", coalesce, tuples);
+    run("allocate", allocate, tuples, max_registers_);
+    run("expand_calls", expand_calls, graph_.is_recursive);
+    run("predicate", predicate);
+    std::vector<Convergence> plans;
+    run("reconverge", reconverge, plans);
+    return plans;
+  }
+
+  void report(std::string_view pass, const Function& function) const {
+    if (options_.print_pass) options_.print_pass(pass, to_string(function));
+  }
+
+  /// Gives room, in order of declaration, to those that this kernel may reach.
+  void place_shared_variables() {
+    for (const std::uint32_t number : graph_.order) {
+      for_each_source(graph_.nodes[number].function, [&](Operand word) {
+        if (word.is(Kind::kVariable) && program_.variable(word.value).space == ptx::Space::kShared)
+          shared_offsets_[word.value] = 0;
+      });
+    }
+    std::uint64_t end = 0;
+    unsigned dynamic_alignment = 1;
+    for (auto& [number, offset] : shared_offsets_) {
+      const ptx::Variable& variable = program_.variable(number);
+      if (variable.is_extern) {
+        dynamic_alignment =
+            std::max({dynamic_alignment, variable.alignment, kDynamicSharedAlignment});
+        continue;
+      }
+      offset = round_up(end, variable.alignment);
+      end = offset + variable.size_bytes;
+      if (end > HEDDLE_WINDOW_BYTES)
+        throw std::length_error("declares more shared memory than any chip has");
+    }
+    kernel_.shared_bytes = round_up(end, dynamic_alignment);
+    for (auto& [number, offset] : shared_offsets_) {
+      if (program_.variable(number).is_extern) offset = kernel_.shared_bytes;
+    }
+  }
+
+  Operand address_of(Operand symbol) {
+    const ptx::Variable& variable = program_.variable(symbol.value);
+    const bool is_high = symbol.is(Kind::kVariableHigh);
+    if (variable.space == ptx::Space::kShared)
+      return is_high ? kZero : immediate(shared_offsets_.at(symbol.value));
+    if (variable.is_extern) {
+      throw InputError(program_.module().file, variable.line,
+                       fmt::format("variable {} is used but not defined", variable.name));
+    }
+    if (variable.space == ptx::Space::kConstant)
+      return is_high ? kZero : immediate(program_.constant_offset(symbol.value));
+    const Operand low = pool_.address_of(variable.name);
+    return constant(low.bank, low.value + (is_high ? 4 : 0));
+  }
+
+  /// Leaves kFunction only as the target of a call.
+  void resolve_symbols(Function& function) {
+    for (Block& block : function.blocks) {
+      for (Instruction& in : block.code) {
+        for_each_source(in, [&](Operand& word) {
+          if (word.is(Kind::kVariable) || word.is(Kind::kVariableHigh)) word = address_of(word);
+          const bool is_called = in.opcode == Opcode::kCal && &word == in.b.data();
+          if (word.is(Kind::kFunction) && !is_called)
+            word = immediate(abi::function_pointer(word.value));
+        });
+      }
+    }
+  }
+
+  /// Counts each function of a recursion once.
+  std::uint32_t deepest_stack_bytes() {
+    std::map<std::uint32_t, std::uint64_t> depths;
+    for (auto number = graph_.order.rbegin(); number != graph_.order.rend(); ++number) {
+      const CallGraph::Node& node = graph_.nodes[*number];
+      std::uint64_t below = 0;
+      for (const std::uint32_t callee : node.callees) below = std::max(below, depths[callee]);
+      if (node.calls_indirectly) {
+        for (const std::uint32_t callee : graph_.pointed_to)
+          below = std::max(below, depths[callee]);
+      }
+      depths[*number] = below + node.function.frame_bytes;
+    }
+    return depths[graph_.order[0]];
+  }
+
+  const Program& program_;
+  const Target& target_;
+  const Options& options_;
+  const unsigned max_registers_;
+  CallGraph graph_;
+  Kernel kernel_;
+  LiteralPool pool_{kernel_};
+  std::map<std::uint32_t, std::uint32_t> shared_offsets_;
+};
+
+}  // namespace
+
+Kernel compile_kernel(const Program& program, std::size_t index, const Target& target,
+                      const Options& options, unsigned max_registers) {
+  const std::uint32_t number = program.kernel_number(index);
+  try {
+    return Pipeline(program, number, target, options, max_registers).run();
+  } catch (const std::length_error& limit) {
+    const ptx::Function& kernel = program.module().functions[number];
+    throw InputError(program.module().file, kernel.line,
+                     fmt::format("kernel {} {}", kernel.name, limit.what()));
+  }
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "firmware/compiler/compiler.h"
+#include "firmware/compiler/ir.h"
+#include "firmware/compiler/ptx/module.h"
+
+namespace heddle::compiler {
+
+/// A PTX module linked with the library. The library's functions and variables are numbered after
+/// the module's own.
+class Program {
+ public:
+  Program(Source source, std::string_view library);
+
+  const ptx::Module& module() const { return module_; }
+  const Interface& interface() const { return interface_; }
+  /// The function that is `interface().kernels[index]`.
+  std::uint32_t kernel_number(std::size_t index) const { return kernel_numbers_[index]; }
+  const ptx::Variable& variable(std::uint32_t number) const;
+  std::uint32_t constant_offset(std::uint32_t number) const { return constant_offsets_[number]; }
+
+  /// The function with the body that `number` declares. Throws InputError if there is none.
+  std::uint32_t definition_of(std::uint32_t number) const;
+  /// Library code has no places, as its lines would mean nothing to the user.
+  ir::Function lower(std::uint32_t number, const Target& target, bool tesla_float) const;
+
+ private:
+  void describe_kernel(const ptx::Function& kernel);
+  void place_constants();
+  void describe_variable(const ptx::Variable& variable, std::uint32_t bank_offset);
+  void resolve(const ptx::AddressInitialiser& address, unsigned line, Variable& holder) const;
+
+  ptx::Module module_;
+  ptx::Module library_;  // Empty unless the module needs it.
+  Interface interface_;
+  std::vector<std::uint32_t> kernel_numbers_;
+  std::vector<std::uint32_t> constant_offsets_;
+};
+
+}  // namespace heddle::compiler
