@@ -159,6 +159,7 @@ module flow_unit
       active_d = entered.lanes & live_d & ~broken_d & ~returned_d;
     end else if (unwinding_i != '0) begin
       outcome_o = stack_empty ? End : AwaitFill;
+      pc_o = pc_i;
     end
 
     if (outcome_o == Run) begin

@@ -239,7 +239,7 @@ TEST_P(RandomCode, IssuesAlikeOnTwinsAndOnRtlWhetherOrNotQuietClocksAreSkipped) 
   EXPECT_TRUE(run_random(seed, nullptr) == every_clock);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 13U));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 25U));
 
 TEST(CoveragePlan, RandomCodeHitsEveryCoverpointOfBothBlocks) {
   const RtlOptions counting{.coverage = true};
