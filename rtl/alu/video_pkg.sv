@@ -87,7 +87,7 @@ package video_pkg;
   function automatic word_t vsimd(vsimd_modifiers_t m, word_t a, word_t b, word_t c);
     int bits = m.halves_m ? 16 : 8;
     for (int part = 0; part < 4; part++) begin
-      int start = part * bits;
+      int start = m.halves_m ? 16 * part : 8 * part;
       longint result = simd_part(
           m, extend(a >> start, bits, m.a_signed_m), extend(b >> start, bits, m.b_signed_m));
       if (m.sat_m) result = clamp(result, bits, m.d_signed_m);

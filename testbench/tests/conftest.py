@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,23 @@ def heddle(tmp_path):
 def nvcc():
     """The path of nvcc. Tests that ask for it are skipped where there is no CUDA toolkit."""
     return shutil.which("nvcc") or pytest.skip("needs a CUDA toolkit")
+
+
+@pytest.fixture(scope="session")
+def plant(tmp_path_factory):
+    """Builds a shape from a copy of an RTL file in which each `old, new` pair has been replaced.
+    Returns the environment in which the command loads it."""
+
+    def build(shape, file, *edits):
+        text = (ROOT / file).read_text()
+        for old, new in zip(edits[::2], edits[1::2], strict=True):
+            assert text.count(old) == 1, f"{file} must hold this once: {old}"
+            text = text.replace(old, new)
+        changed = tmp_path_factory.mktemp(shape) / Path(file).name
+        changed.write_text(text)
+        command = [sys.executable, ROOT / "testbench/cmake/build_shape.py", "-O0"]
+        command += [BUILD / "rtl" / f"{shape}.json", "-o", changed.parent, "--replace", changed]
+        subprocess.run(command, check=True)
+        return {"HEDDLE_RTL_PATH": str(changed.parent)}
+
+    return build

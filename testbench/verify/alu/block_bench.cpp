@@ -162,7 +162,7 @@ class BlockBench {
     model::AluInputs in;
     if (offered != nullptr) in = {&offered->warp->operands, offered->first_lane, offered->tag};
     in.out_ready = random_.below(4) >= stall_odds_;
-    if (out_.valid && in.out_ready) retire();
+    const bool stalled = out_.valid && !in.out_ready;
     try {
       rtl_->clock(in, out_);
     } catch (const model::RtlAssertionFailure& failure) {
@@ -178,6 +178,8 @@ class BlockBench {
       expect(offered, {}, "quiet_o", out_.quiet, twin.quiet);
     }
     if (out_.taken) in_flight_.push_back(*offered);
+    // Assertions see to it that a stalled result stays as it was.
+    if (out_.valid && !stalled) retire();
     if (++cycle_ > last_retired_ + kPatienceCycles) {
       throw model::RtlMismatch(place(offered), "the block has stopped giving results");
     }
