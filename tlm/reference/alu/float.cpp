@@ -108,7 +108,7 @@ AluFunction select_float(const Instruction& instruction) {
     case Opcode::kFmnmx:
       return vectorised<fmnmx>();
     case Opcode::kFsetp:
-      return vectorised<fsetp>();
+      return specialised<fsetp, FsetpModifiers{FloatCompare::kT}.pack()>(instruction);
     case Opcode::kDadd:
       return rounded<dadd, ~0U>(instruction);
     case Opcode::kDmul:

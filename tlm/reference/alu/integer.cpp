@@ -143,6 +143,7 @@ u32 prmt(NoModifiers /*m*/, u32 a, u32 b, u32 c) {
 }  // namespace
 
 AluFunction select_integer(const Instruction& instruction) {
+  constexpr u32 kPlainComparison = IsetpModifiers{IntCompare::kT, true}.pack();
   const u32 modifiers = instruction.modifiers;
   switch (instruction.opcode) {
     case Opcode::kMov:
@@ -168,7 +169,7 @@ AluFunction select_integer(const Instruction& instruction) {
     case Opcode::kIsetp:
       return IsetpModifiers::unpack(modifiers).combine == Combine::kEx
                  ? vectorised<isetp_extended>()
-                 : vectorised<isetp>();
+                 : specialised<isetp, kPlainComparison>(instruction);
     case Opcode::kPlop:
       return vectorised<plop>();
     case Opcode::kLop:
