@@ -16,5 +16,6 @@ target_link_libraries(heddle PRIVATE
   heddle_platform
   heddle_compiler heddle_device_library
   heddle_verify_alu
+  heddle_bench heddle_gpu
   heddle_cli_support heddle_chips heddle_testbench_headers
 )

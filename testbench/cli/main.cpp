@@ -18,7 +18,7 @@ void add_subcommands(Command heddle) {
   add_chips_command(heddle);
   add_occupancy_command(heddle);
 
-  // add_bench_command(heddle);
+  add_bench_command(heddle);
 
   // add_verify_command(heddle);
   add_verify_alu_command(heddle.subcommand("verify", "Check the RTL"));

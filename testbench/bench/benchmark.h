@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "testbench/bench/stopwatch.h"
+
+namespace heddle::bench {
+
+struct Benchmark {
+  std::string name;
+  std::string unit;
+  std::function<double(Stopwatch&)> measure;
+};
+using Benchmarks = std::vector<Benchmark>;
+
+// Each adds those that the chip has the hardware for.
+void add_instruction_benchmarks(const model::Chip& chip, Benchmarks& list);
+void add_chase_benchmarks(const model::Chip& chip, Benchmarks& list);
+void add_bandwidth_benchmarks(const model::Chip& chip, Benchmarks& list);
+void add_host_benchmarks(Benchmarks& list);
+
+}  // namespace heddle::bench
