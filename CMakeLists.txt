@@ -33,7 +33,7 @@ foreach(folder
     tlm/chips tlm/reference tlm/cosim tlm/memory tlm/shared_memory tlm/register_file tlm/texture
     tlm/sm tlm/host tlm
     firmware/command_processor firmware/compiler firmware/driver firmware/cuda firmware/examples
-    testbench/platform testbench/verify testbench/bench testbench/cli)
+    testbench/observers testbench/platform testbench/verify testbench/bench testbench/cli)
   add_subdirectory(${folder})
 endforeach()
 

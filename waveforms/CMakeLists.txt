@@ -1,3 +1,4 @@
+find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # GTKWave's FST library, as Verilator ships it.
@@ -8,4 +9,8 @@ target_compile_options(heddle_fst PRIVATE -w)
 target_include_directories(heddle_fst SYSTEM PUBLIC "$<BUILD_INTERFACE:${VERILATOR_ROOT}/include>")
 target_link_libraries(heddle_fst PUBLIC ZLIB::ZLIB)
 
-heddle_library(heddle_waveforms SOURCES recorder.cpp vcd_text.cpp wave_file.cpp USES heddle_fst)
+heddle_library(heddle_waveforms SOURCES recorder.cpp vcd_text.cpp views.cpp wave_file.cpp
+               USES heddle_fst tomlplusplus::tomlplusplus)
+set(views overview scheduler divergence alu memory host head)
+list(TRANSFORM views REPLACE ".+" "views/\\0.toml")
+heddle_embed(heddle_waveforms view_files ${views})

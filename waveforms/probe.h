@@ -28,6 +28,8 @@ using Cycle = std::uint64_t;
 using SignalId = std::uint32_t;
 
 inline constexpr Cycle kNow = 0;
+/// The width of a signal named `id`, which follows one instruction through the chip.
+inline constexpr unsigned kIdBits = 32;
 
 enum class Kind : std::uint8_t { kBits, kEnum, kReal, kText };
 

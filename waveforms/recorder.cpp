@@ -38,13 +38,25 @@ void Recorder::close_window() {
   if (!windows_.empty()) windows_.back().last = std::min(windows_.back().last, options_.now());
 }
 
-std::optional<std::pair<Cycle, Cycle>> Recorder::finish() {
+bool Recorder::covers(Cycle cycle) const {
+  return std::any_of(windows_.begin(), windows_.end(), [&](const Window& window) {
+    return window.first <= cycle && cycle <= window.last;
+  });
+}
+
+Recorder::Contents Recorder::finish() {
   const Cycle now = catch_up();
   if (sampling_rtl_) sample_all_rtl(now);  // A failed assertion cuts its block's edge short.
   play_until(now + 1);
   finished_ = true;
   if (file_) file_->close();
-  return written_;
+  Contents contents{written_, {}, {}};
+  for (const auto& [declaration, signal] : variables_) {
+    contents.signals.push_back(declaration);
+    const Cycle first_event = signals_[signal].first_event;
+    if (first_event != kForever) contents.first_events[declaration.path] = first_event;
+  }
+  return contents;
 }
 
 SignalId Recorder::add_signal(Declaration declaration) {
@@ -145,11 +157,14 @@ void Recorder::play_until(Cycle end) {
       continue;
     }
 
-    begin_cycle(cycle, in_window);
+    if (writing_) file_->advance(cycle * options_.cycle_ps);
+    if (writing_ && !in_window) file_->set_recording(writing_ = false);
     if (next_page == cycle) {
-      play(cycle, calendar_.begin()->second);
+      play(cycle, calendar_.begin()->second, in_window);
       calendar_.erase(calendar_.begin());
     }
+    if (in_window) tick(cycle);
+    if (in_window && !writing_) start_writing(cycle);
     if (writing_) file_->advance(cycle * options_.cycle_ps + options_.cycle_ps / 2);
     for (const SignalId clock : high_clocks_) set(clock, "0");
     high_clocks_.clear();
@@ -157,25 +172,26 @@ void Recorder::play_until(Cycle end) {
   }
 }
 
-void Recorder::begin_cycle(Cycle cycle, bool in_window) {
-  if (in_window && !file_) file_.emplace(options_.path, options_.format, std::move(variables_));
-  if (in_window || writing_) file_->advance(cycle * options_.cycle_ps);
-  if (in_window != writing_) {
-    writing_ = in_window;
-    if (written_) file_->set_recording(writing_);
-    for (SignalId signal = 0; writing_ && signal < signals_.size(); ++signal) {
-      State& state = signals_[signal];
-      if (std::exchange(state.unwritten, false)) file_->write(signal, state.value);
-    }
-  }
-  if (!writing_) return;
+void Recorder::tick(Cycle cycle) {
   written_ = {written_ ? written_->first : cycle, cycle};
   set_bits(counter_, cycle);
   set(clock_, "1");
   high_clocks_.push_back(clock_);
 }
 
-void Recorder::play(Cycle cycle, const Page& page) {
+void Recorder::start_writing(Cycle cycle) {
+  const bool resumes = file_.has_value();
+  if (!resumes) file_.emplace(options_.path, options_.format, variables_);
+  file_->advance(cycle * options_.cycle_ps);
+  if (resumes) file_->set_recording(true);
+  writing_ = true;
+  for (SignalId signal = 0; signal < signals_.size(); ++signal) {
+    State& state = signals_[signal];
+    if (std::exchange(state.unwritten, false)) file_->write(signal, state.value);
+  }
+}
+
+void Recorder::play(Cycle cycle, const Page& page, bool in_window) {
   std::string_view texts = page.text;
   for (const Event& event : page.events) {
     const std::string_view text = texts.substr(0, event.text_bytes);
@@ -183,6 +199,9 @@ void Recorder::play(Cycle cycle, const Page& page) {
     if (event.type == Event::kChange) {
       State& state = signals_[event.id];
       state.blank_at = event.blank_at;
+      if (in_window && (event.bits != 0 || !text.empty())) {
+        state.first_event = std::min(state.first_event, cycle);
+      }
       if (state.width != 0) {
         set_bits(event.id, event.bits);
       } else if (event.bits < state.names.size()) {

@@ -32,6 +32,13 @@ struct RecorderOptions {
 /// calendar until no earlier one can come, so its memory does not grow with the run.
 class Recorder : public Sink {
  public:
+  struct Contents {
+    std::optional<std::pair<Cycle, Cycle>> cycles;  ///< Nothing if no window was reached.
+    std::vector<Declaration> signals;
+    /// When each probe first showed something but zero or a blank.
+    std::map<std::string, Cycle> first_events;
+  };
+
   explicit Recorder(RecorderOptions options);
   ~Recorder() override;
 
@@ -39,10 +46,17 @@ class Recorder : public Sink {
   void open_window(Cycle first, Cycle last);
   /// Ends the last window now.
   void close_window();
+  /// Whether a cycle that is not long past lies in a window.
+  bool covers(Cycle cycle) const;
 
-  /// Writes what has happened up to now and closes the file. Returns the first and last cycle in
-  /// it, or nothing if no window was reached.
-  std::optional<std::pair<Cycle, Cycle>> finish();
+  /// Throws std::system_error once the disk has refused a write. Probes never throw that, as they
+  /// are called from within the simulation.
+  void check_file() const {
+    if (file_) file_->check();
+  }
+
+  /// Writes what has happened up to now and closes the file.
+  Contents finish();
 
   bool records(std::string_view scope) const override { return options_.records(scope); }
   SignalId declare(Declaration declaration) override;
@@ -57,6 +71,7 @@ class Recorder : public Sink {
     std::string value;
     bool unwritten = true;  ///< The value changed outside a window.
     Cycle blank_at = 0;
+    Cycle first_event = kForever;
   };
   struct RtlBlock {
     std::function<std::string_view()> dump;
@@ -86,8 +101,9 @@ class Recorder : public Sink {
   void sample_all_rtl(Cycle cycle);
   Cycle catch_up();
   void play_until(Cycle end);
-  void play(Cycle cycle, const Page& page);
-  void begin_cycle(Cycle cycle, bool in_window);
+  void play(Cycle cycle, const Page& page, bool in_window);
+  void tick(Cycle cycle);
+  void start_writing(Cycle cycle);
   void set(SignalId signal, std::string_view value);
   void set_bits(SignalId signal, std::uint64_t bits);
   void set_blank(SignalId signal);
@@ -96,8 +112,6 @@ class Recorder : public Sink {
   std::vector<Variable> variables_;
   std::vector<State> signals_;
   std::vector<RtlBlock> blocks_;
-  SignalId clock_;
-  SignalId counter_;
   std::optional<WaveFile> file_;
 
   std::map<Cycle, Page> calendar_;
@@ -109,6 +123,9 @@ class Recorder : public Sink {
   bool writing_ = false;
   bool finished_ = false;
   std::optional<std::pair<Cycle, Cycle>> written_;
+
+  SignalId clock_;
+  SignalId counter_;
 };
 
 }  // namespace heddle::waves

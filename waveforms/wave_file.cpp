@@ -21,6 +21,10 @@ constexpr int kPicoseconds = -12;
 
 using Reader = std::unique_ptr<void, void (*)(void*)>;
 
+[[noreturn]] void fail(int error) {
+  throw std::system_error(error, std::generic_category(), "cannot write the waveform");
+}
+
 Reader open_reader(const std::filesystem::path& path) {
   return {fstReaderOpen(path.c_str()), fstReaderClose};
 }
@@ -77,18 +81,22 @@ std::vector<Declaration> read_fst_declarations(void* reader) {
 
 }  // namespace
 
+bool comes_before(const Declaration& a, const Declaration& b) {
+  return strverscmp(a.path.c_str(), b.path.c_str()) < 0;
+}
+
 WaveFile::WaveFile(std::filesystem::path path, Format format, std::vector<Variable> variables)
     : path_(std::move(path)),
       format_(format),
       writer_(fstWriterCreate(path_.c_str(), /*use_compressed_hier=*/1)),
       handles_(variables.size()) {
-  if (writer_ == nullptr) throw std::system_error(errno, std::generic_category(), "waveform");
+  if (writer_ == nullptr) fail(errno);
   fstWriterSetVersion(writer_, "Heddle");
   fstWriterSetTimescale(writer_, kPicoseconds);
   fstWriterSetPackType(writer_, FST_WR_PT_LZ4);
 
   std::sort(variables.begin(), variables.end(), [](const Variable& a, const Variable& b) {
-    return strverscmp(a.declaration.path.c_str(), b.declaration.path.c_str()) < 0;
+    return comes_before(a.declaration, b.declaration);
   });
   std::vector<std::string> open;
   const auto enter = [&](const std::vector<std::string>& scopes) {
@@ -129,7 +137,7 @@ void WaveFile::advance(std::uint64_t time_ps) {
   }
   errno = 0;
   fstWriterEmitTimeChange(writer_, time_ps);
-  check_disk();
+  note_disk_error();
 }
 
 void WaveFile::write(SignalId signal, std::string_view value) {
@@ -147,29 +155,33 @@ void WaveFile::set_recording(bool recording) { fstWriterEmitDumpActive(writer_, 
 void WaveFile::close() {
   errno = 0;
   fstWriterClose(std::exchange(writer_, nullptr));
-  check_disk();
+  note_disk_error();
+  check();
   const Reader reader = open_reader(path_);
-  if (!reader) throw std::system_error(EIO, std::generic_category(), "cannot write the waveform");
+  if (!reader) fail(EIO);
   if (format_ == Format::kVcd) convert_to_vcd(reader.get());
 }
 
-void WaveFile::convert_to_vcd(void* reader) const {
+void WaveFile::convert_to_vcd(void* reader) {
   std::filesystem::remove(path_);  // The reader keeps the FST open.
   errno = 0;
   const std::unique_ptr<FILE, int (*)(FILE*)> vcd(std::fopen(path_.c_str(), "w"), std::fclose);
-  if (!vcd) throw std::system_error(errno, std::generic_category(), "cannot write the waveform");
+  if (!vcd) fail(errno);
   fstReaderProcessHier(reader, vcd.get());
   fstReaderSetFacProcessMaskAll(reader);
   fstReaderIterBlocks(reader, nullptr, nullptr, vcd.get());
   std::fflush(vcd.get());
-  check_disk();
+  note_disk_error();
+  check();
 }
 
 // The library returns no errors.
-void WaveFile::check_disk() const {
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the waveform");
-  }
+void WaveFile::note_disk_error() {
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) disk_error_ = errno;
+}
+
+void WaveFile::check() const {
+  if (disk_error_ != 0) fail(disk_error_);
 }
 
 std::vector<Declaration> read_declarations(const std::filesystem::path& path, Format format) {

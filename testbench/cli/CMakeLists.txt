@@ -13,9 +13,17 @@ add_executable(heddle ${sources})
 target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS} $<$<CONFIG:Release>:-O1>)
 heddle_embed(heddle kernel_prelude kernel_prelude.cuh)
 target_link_libraries(heddle PRIVATE
+  heddle_bench
+  heddle_cli_support
+  heddle_compiler
+  heddle_device_library
+  heddle_fat_binary
+  heddle_gpu
+  heddle_loader
+  heddle_observers
   heddle_platform
-  heddle_compiler heddle_device_library
   heddle_verify_alu
-  heddle_bench heddle_gpu
-  heddle_cli_support heddle_chips heddle_testbench_headers
 )
+if(TARGET heddle_cudart)
+  add_dependencies(heddle heddle_cudart)
+endif()

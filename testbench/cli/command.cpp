@@ -30,20 +30,22 @@ Option Option::value_name(const std::string& name) { return Option(option_->type
 Option Option::group(const std::string& heading) { return Option(option_->group(heading)); }
 
 struct Command::Parser {
+  std::vector<std::string> command_line;
   CLI::App root{HEDDLE_DESCRIPTION, "heddle"};
   std::map<const CLI::App*, Action> actions;
   std::map<const CLI::App*, std::vector<std::string>*> rests;
 };
 
-int Command::dispatch(const std::vector<std::string>& arguments, void (*declare)(Command)) {
+int Command::dispatch(const std::vector<std::string>& command_line, void (*declare)(Command)) {
   Parser parser;
+  parser.command_line = command_line;
   parser.root.set_version_flag("--version", "heddle " HEDDLE_VERSION);
   parser.root.require_subcommand(0, 1);
   declare(Command(parser, parser.root));
 
-  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  const auto dashes = std::find(command_line.begin() + 1, command_line.end(), "--");
   try {
-    parser.root.parse(std::vector(std::make_reverse_iterator(dashes), arguments.rend()));
+    parser.root.parse(std::vector(std::make_reverse_iterator(dashes), command_line.rend() - 1));
   } catch (const CLI::Success& request) {
     return parser.root.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -56,11 +58,11 @@ int Command::dispatch(const std::vector<std::string>& arguments, void (*declare)
     fmt::print(stderr, "{}", parser.root.help());
     return kBadInput;
   }
-  if (dashes != arguments.end()) {
+  if (dashes != command_line.end()) {
     if (!parser.rests.contains(chosen)) {
       throw InputError(fmt::format("{} takes nothing after --", chosen->get_name()));
     }
-    parser.rests[chosen]->assign(dashes + 1, arguments.end());
+    parser.rests[chosen]->assign(dashes + 1, command_line.end());
   }
   return parser.actions[chosen]();
 }
@@ -71,6 +73,7 @@ Command Command::subcommand(const std::string& name, const std::string& descript
 
 void Command::runs(Action action) { parser_->actions[app_] = std::move(action); }
 void Command::rest(std::vector<std::string>& words) { parser_->rests[app_] = &words; }
+const std::vector<std::string>& Command::command_line() const { return parser_->command_line; }
 void Command::footer(const std::string& text) { app_->footer(text); }
 
 Option Command::option(const std::string& names, std::function<void(const std::string&)> parse,

@@ -49,8 +49,8 @@ class Command {
  public:
   using Action = std::function<int()>;
 
-  /// Has `declare` add the subcommands, and runs the one that the arguments name.
-  static int dispatch(const std::vector<std::string>& arguments, void (*declare)(Command));
+  /// Has `declare` add the subcommands, and runs the one that the command line names.
+  static int dispatch(const std::vector<std::string>& command_line, void (*declare)(Command));
 
   Command subcommand(const std::string& name, const std::string& description);
 
@@ -93,6 +93,9 @@ class Command {
 
   /// Takes the words after `--` as they are. Other commands refuse them.
   void rest(std::vector<std::string>& words);
+
+  /// All that was typed, from the program's own name on.
+  const std::vector<std::string>& command_line() const;
 
   /// Text for the end of the help.
   void footer(const std::string& text);

@@ -21,11 +21,6 @@ InputError cannot(std::string_view verb, const fs::path& path, int error) {
   return InputError(fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(error)));
 }
 
-bool is_stream(const fs::path& path) {
-  std::error_code missing;
-  return fs::is_other(path, missing);
-}
-
 /// Follows links, so that replacing the file keeps them.
 fs::path resolve(const fs::path& path) {
   std::error_code error;
@@ -60,6 +55,11 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
   }
   if (std::ferror(file.get())) throw cannot("read", path, errno);
   return contents;
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code missing;
+  return fs::is_other(path, missing);
 }
 
 void check_writable(const fs::path& path) {

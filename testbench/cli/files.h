@@ -13,6 +13,9 @@ std::string extension_of(const std::filesystem::path& path);
 /// Throws InputError if the file cannot be read, or is longer than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// A device, a pipe or a socket.
+bool is_stream(const std::filesystem::path& path);
+
 /// Throws InputError if the file could not be written, so that a long run does not start in vain.
 void check_writable(const std::filesystem::path& path);
 

@@ -9,12 +9,12 @@ namespace heddle::cli {
 namespace {
 
 void add_subcommands(Command heddle) {
-  // add_run_command(heddle);
+  add_run_command(heddle);
 
   add_as_command(heddle);
   add_dis_command(heddle);
 
-  // add_wave_command(heddle);
+  add_wave_command(heddle);
   add_chips_command(heddle);
   add_occupancy_command(heddle);
 
@@ -40,7 +40,7 @@ int fail(const std::exception& error, int status) {
 extern "C" [[gnu::visibility("default")]] int sc_main(int argc, char* argv[]) {
   using namespace heddle::cli;
   try {
-    return Command::dispatch({argv + 1, argv + argc}, add_subcommands);
+    return Command::dispatch({argv, argv + argc}, add_subcommands);
   } catch (const heddle::InputError& error) {
     return fail(error, kBadInput);
   } catch (const std::exception& error) {

@@ -57,3 +57,10 @@ def plant(tmp_path_factory):
         return {"HEDDLE_RTL_PATH": str(changed.parent)}
 
     return build
+
+
+@pytest.fixture
+def without_toolkit():
+    """An environment for `heddle` in which there is no nvcc."""
+    folders = [each for each in os.get_exec_path() if not Path(each, "nvcc").exists()]
+    return {"PATH": os.pathsep.join(folders), "CUDA_HOME": "/nonexistent"}

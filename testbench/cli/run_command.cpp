@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "firmware/cuda/program_check.h"
+#include "rtl/spec/input_error.h"
+#include "testbench/cli/cuda_source.h"
+#include "testbench/cli/files.h"
+#include "testbench/cli/process.h"
+#include "testbench/cli/run_kernel.h"
+#include "testbench/cli/subcommands.h"
+#include "testbench/platform/server.h"
+
+namespace heddle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Shape = std::array<std::uint32_t, 3>;
+
+struct Settings {
+  SimulationOptions simulation;
+  KernelJob job;
+  std::optional<Shape> grid, block;
+  std::vector<std::string> program;
+};
+
+Shape parse_shape(const std::string& text) {
+  Shape shape{1, 1, 1};
+  std::istringstream sides(text + ',');
+  std::string side;
+  for (unsigned axis = 0; std::getline(sides, side, ','); ++axis) {
+    if (axis == shape.size()) throw InputError("a shape has at most three sides");
+    shape[axis] = parse_number(side, 1, ~0U);
+  }
+  return shape;
+}
+
+/// What makes a CUDA program load our libraries, and tells their compiler the options.
+std::vector<std::string> program_environment(const compiler::Options& options) {
+  const fs::path libraries =
+      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "heddle";
+  if (!fs::exists(libraries / "libcuda.so.1")) {
+    fmt::print(stderr,
+               "heddle: this build has no CUDA libraries, so CUDA calls will not reach the chip: "
+               "install a CUDA toolkit and build again\n");
+  }
+  const char* search_path = std::getenv("LD_LIBRARY_PATH");
+  std::vector<std::string> environment = {"LD_LIBRARY_PATH=" + libraries.string()};
+  if (search_path != nullptr && *search_path != 0)
+    environment.back() += std::string(":") + search_path;
+  if (options.max_registers != 0)
+    environment.push_back(fmt::format("HEDDLE_MAX_REGISTERS={}", options.max_registers));
+  if (options.tesla_float) environment.emplace_back("HEDDLE_FLOAT=tesla");
+  return environment;
+}
+
+int run_whole_program(const Settings& settings, std::vector<std::string> command) {
+  const KernelJob& job = settings.job;
+  if (settings.grid || settings.block || !job.kernel.empty() || !job.arguments.empty() ||
+      job.launch.dynamic_shared_bytes != 0) {
+    throw InputError(
+        "--kernel, --grid, --block, --shared and --arg are for a kernel file, not a program");
+  }
+  std::optional<TemporaryFolder> build_folder;
+  if (extension_of(command[0]) == ".cu") {
+    command[0] = compile_program(command[0], build_folder.emplace().path());
+  }
+  const bool is_path = command[0].find('/') != std::string::npos;
+  const std::optional<fs::path> program = is_path ? command[0] : find_program(command[0]);
+  if (!program || !fs::exists(*program)) {
+    throw InputError(fmt::format("there is no program {}{}", command[0],
+                                 fs::exists(command[0]) ? " on PATH: write ./ before it" : ""));
+  }
+  cuda::check_program(*program);
+  return simulate(settings.simulation, [&](platform::Platform& platform) {
+    return platform::run_program(platform, command, program_environment(job.compiler));
+  });
+}
+
+int run(const Settings& settings) {
+  KernelJob job = settings.job;
+  std::vector<std::string> command = settings.program;
+  if (job.file.empty()) {
+    if (command.empty())
+      throw InputError("give a kernel file, or -- and a program (see heddle run --help)");
+    return run_whole_program(settings, command);
+  }
+  if (extension_of(job.file) == ".cu" && !settings.grid && !settings.block) {
+    command.insert(command.begin(), job.file);
+    return run_whole_program(settings, command);
+  }
+  if (!settings.grid || !settings.block || !command.empty()) {
+    throw InputError(
+        fmt::format("a kernel file needs --grid and --block, and nothing after --. "
+                    "A program runs as: heddle run -- {}",
+                    shell_words({job.file})));
+  }
+  job.launch.grid = *settings.grid;
+  job.launch.block = *settings.block;
+  job.compiler.cache_folder = compiler::default_cache_folder();
+  return run_kernel(job, settings.simulation);
+}
+
+}  // namespace
+
+void add_run_command(Command heddle) {
+  Command command = heddle.subcommand("run", "Run a kernel, or a whole CUDA program");
+  Settings& settings = command.runs(run);
+  KernelJob& job = settings.job;
+  const auto list = [](Option option, const char* value) {
+    option.value_name(value).group("A kernel file");
+  };
+  const auto shape = [](std::optional<Shape>& into) {
+    return [&into](const std::string& text) { into = parse_shape(text); };
+  };
+  command.option("FILE", job.file,
+                 "Kernels as .ptx, .cu, .hasm or .hbin; or, without a grid, a .cu program");
+  list(command.option("--kernel", job.kernel, "Needed if the file has several"), "NAME");
+  list(command.option("--grid", shape(settings.grid), "Blocks"), "X[,Y,Z]");
+  list(command.option("--block", shape(settings.block), "Threads in a block"), "X[,Y,Z]");
+  list(command.option("--shared", job.launch.dynamic_shared_bytes, "Dynamic shared memory", 0,
+                      1U << 30),
+       "BYTES");
+  list(command.option("--arg", job.arguments, "The next parameter; see below"), "SPEC");
+  command.option("--max-registers", job.compiler.max_registers, "Cap each thread's registers", 1);
+  command.choice("--float", job.compiler.tesla_float, {"ieee", "tesla"},
+                 "tesla: the FP32 arithmetic of sm_1x");
+  add_simulation_options(command, settings.simulation);
+  command.rest(settings.program);
+  command.footer(R"(Examples:
+  heddle run saxpy.ptx --grid 4 --block 256 --arg f32:2 --arg in:x.npy --arg inout:y.npy:z.npy
+  heddle run --mode fast -- ./program ARGS...    built with nvcc -arch=compute_75 --cudart shared
+
+SPEC is a number (u32:5 s32:-1 u64:7 s64:-7 f32:1.5 f64:2.5; also 8 and 16 bits), a buffer
+(in:FILE out:FILE:BYTES out:FILE:f32[4,8] inout:FILE:OUTFILE) or a structure's bytes (value:FILE).
+Files are raw bytes, or NumPy arrays where the name ends in .npy.
+
+Status: the program's own, or 0; 2 bad input; 3 fault, deadlock or cycle limit; 4 RTL mismatch.)");
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,108 @@
+#include "testbench/cli/run_outputs.h"
+
+#include <fmt/core.h>
+
+#include "testbench/cli/process.h"
+#include "testbench/observers/html_report.h"
+
+namespace heddle::cli {
+
+RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip,
+                       std::function<model::Cycle()> now)
+    : options_(options), chip_(chip), profile_{chip.cycle_ps()} {
+  const WaveOptions& wave = options.wave;
+  check_wave_options(wave, chip);
+  for (const std::string& file : {options.stats_file, options.report_file}) {
+    if (!file.empty()) check_writable(file);
+  }
+  if (!wave.trace_file.empty())
+    trace_.emplace(trace_file_.emplace(wave.trace_file).draft(), wave.trace_form);
+  if (wave.file.empty()) return;
+  check_writable(save_file_of(wave.file));
+  waves::RecorderOptions file;
+  file.format = wave_format_of(wave.file);
+  file.path = wave_file_.emplace(wave.file).draft();
+  file.cycle_ps = chip.cycle_ps();
+  file.now = std::move(now);
+  recording_.emplace(file, wave.recording, chip);
+}
+
+model::GpuOptions RunOutputs::gpu_options() {
+  model::GpuOptions gpu = options_.gpu;
+  gpu.count_stalls = !options_.stats_file.empty() || !options_.report_file.empty();
+  if (recording_) gpu.observers.push_back(&*recording_);
+  if (trace_) gpu.observers.push_back(&*trace_);
+  return gpu;
+}
+
+void RunOutputs::add(const model::LaunchReport& launch) {
+  profile_.add(launch);
+  if (!options_.stats_file.empty()) stats_.add(launch, profile_.cycle_ps);
+  const heddle_fault& fault = launch.fault;
+  if (fault.kind == HEDDLE_FAULT_NONE || fault.kind == HEDDLE_FAULT_ABORTED) return;
+  fail({launch.fault_cycle, fault.sm, fault.warp, fault.lane, launch.fault_text},
+       launch.timed ? std::nullopt : std::optional(launch.index));
+}
+
+void RunOutputs::fail(const observers::Incident& failure, std::optional<unsigned> fast_launch) {
+  fmt::print(stderr, "heddle: {}\n", failure.what);
+  if (std::exchange(failed_, true)) return;
+  if (recording_ && !fast_launch && recording_->fail(failure)) return;
+  fmt::print(stderr, "To record the cycles before it:\n  {}\n",
+             replay_command(options_.command_line, "failure.fst", failure, fast_launch));
+}
+
+void RunOutputs::rethrow_failure() const {
+  if (recording_) recording_->check_file();
+}
+
+void RunOutputs::finish() {
+  const std::string mode = kModeNames[static_cast<unsigned>(options_.gpu.mode)];
+  if (!options_.quiet && !profile_.kernels.empty()) {
+    fmt::print(stderr, "heddle: {}, {} mode\n{}", chip_.name, mode, profile_.summary());
+  }
+  if (!options_.stats_file.empty()) write_file(options_.stats_file, stats_.text(chip_.name, mode));
+  if (!options_.report_file.empty()) {
+    write_file(options_.report_file,
+               html_report(profile_, chip_, mode, shell_words(options_.command_line)));
+  }
+  if (trace_) finish_trace();
+  if (recording_) finish_waveform();
+}
+
+void RunOutputs::finish_trace() {
+  trace_->flush();
+  const std::string draft = trace_file_->draft();
+  if (options_.wave.trace_form == observers::InstructionTrace::Form::kWarps &&
+      run_tool({"env", "LC_ALL=C", "sort", "-o", draft, draft}) != 0) {
+    throw std::runtime_error("cannot sort the trace");
+  }
+  trace_file_->commit();
+}
+
+void RunOutputs::finish_waveform() {
+  const std::string& file = options_.wave.file;
+  if (const auto address = options_.wave.recording.address) {
+    if (const auto& store = recording_->last_store()) {
+      fmt::print(stderr, "heddle: the last store to {:#x}: {}\nTo record it:\n  {}\n", *address,
+                 store->what, replay_command(options_.command_line, "store.fst", *store));
+    } else {
+      fmt::print(stderr, "heddle: no kernel stored to {:#x}\n", *address);
+    }
+  }
+  const auto result = recording_->finish();
+  if (!result) {
+    fmt::print(stderr,
+               "heddle: {} is not written: the recorded SMs never came to what was chosen\n", file);
+    return;
+  }
+  wave_file_->commit();
+  write_file(save_file_of(file), waves::make_save_file(waves::view_names().front(), file,
+                                                       result->signals, result->focus));
+  fmt::print(stderr, "heddle: recorded cycles {}..{}{}. To see them:\n  {}\n", result->cycles.first,
+             result->cycles.second,
+             options_.gpu.mode == model::Mode::kFast ? ", of the host side only in fast mode" : "",
+             shell_words({options_.command_line.front(), "wave", file}));
+}
+
+}  // namespace heddle::cli

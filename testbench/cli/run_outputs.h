@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "testbench/cli/files.h"
+#include "testbench/cli/simulation.h"
+#include "testbench/observers/profile.h"
+#include "testbench/observers/stats_file.h"
+
+namespace heddle::cli {
+
+/// All that a run leaves behind but its buffers: waveform, trace, statistics, report and summary.
+/// No file of the user's changes before `finish`.
+class RunOutputs {
+ public:
+  /// Throws InputError for a file that could not be written.
+  RunOutputs(const SimulationOptions& options, const model::Chip& chip,
+             std::function<model::Cycle()> now);
+
+  /// The options for a Gpu that reports to this.
+  model::GpuOptions gpu_options();
+  observers::Profile& profile() { return profile_; }
+
+  void add(const model::LaunchReport& launch);
+  /// Prints the failure. For the first, it also says how to get its waveform.
+  void fail(const observers::Incident& failure, std::optional<unsigned> fast_launch = {});
+  /// Throws if the waveform can be written no further.
+  void rethrow_failure() const;
+  /// Call it while the Gpu lives.
+  void finish();
+
+ private:
+  void finish_trace();
+  void finish_waveform();
+
+  const SimulationOptions& options_;
+  const model::Chip& chip_;
+  observers::Profile profile_;
+  observers::StatsFile stats_;
+  std::optional<OutputFile> wave_file_, trace_file_;
+  std::optional<observers::Recording> recording_;
+  std::optional<observers::InstructionTrace> trace_;
+  bool failed_ = false;
+};
+
+}  // namespace heddle::cli

@@ -1,0 +1,123 @@
+#include "testbench/cli/simulation.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "testbench/cli/progress.h"
+#include "testbench/cli/run_outputs.h"
+#include "testbench/platform/platform.h"
+#include "tlm/cosim/mismatch.h"
+#include "tlm/gpu.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr int kSignalStatusBase = 128;
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+struct Interrupted {};
+
+/// The first signal ends the run in good order; the same one again ends it at once.
+void catch_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) { caught_signal = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+}
+
+observers::Profile::Span span_of(const model::CopyReport& copy) {
+  constexpr const char* kRows[] = {"copies to the device", "copies to the host",
+                                   "copies on the device", "copies on the host", "fills"};
+  return {kRows[static_cast<unsigned>(copy.kind)], fmt::format("{} bytes", copy.bytes),
+          copy.start_ps, copy.end_ps};
+}
+
+observers::Incident incident_of(const model::RtlMismatch& mismatch) {
+  const model::RtlMismatch::Place& place = mismatch.place();
+  std::string scope = place.block;
+  std::erase(scope, ' ');
+  return {place.cycle, place.sm, place.warp, place.lane, mismatch.what(), scope};
+}
+
+}  // namespace
+
+void add_simulation_options(Command command, SimulationOptions& options) {
+  model::GpuOptions& gpu = options.gpu;
+  options.command_line = command.command_line();
+  command.option("--chip", options.chip, "One of `heddle chips`, or a .toml file (default gk104)")
+      .value_name("CHIP");
+  command.choice("--mode", gpu.mode, kModeNames,
+                 "The RTL (default), its twins with the same cycles, or no timing");
+  command.choice("--check", gpu.check, {"cycles", "results", "off"},
+                 "What the RTL is held to (default cycles)");
+  command.option("--max-cycles", gpu.max_cycles, "Stop a launch that takes longer", 1);
+  command.option("--fast-until", gpu.fast_until, "Run the first N launches in fast mode");
+  command
+      .option(
+          "--rtl-sms", [&gpu](const std::string& text) { gpu.rtl_sms = parse_sms(text); },
+          "Keep the RTL in these SMs, such as 0,2..5, and twins in the others")
+      .value_name("LIST");
+  command.option("--stats", options.stats_file, "Write each launch's counters")
+      .value_name("FILE.json");
+  command.option("--report", options.report_file, "Write a page of plots").value_name("FILE.html");
+  command.flag("-q,--quiet", options.quiet, "Print no summary");
+  add_wave_options(command, options.wave);
+  add_host_options(command, options.host);
+}
+
+int simulate(const SimulationOptions& options,
+             const std::function<int(platform::Platform&)>& drive) {
+  const model::Chip chip = model::load_chip(options.chip);
+  check_sms("--rtl-sms", options.gpu.rtl_sms, chip);
+  catch_signals();
+  Progress progress;
+  RunOutputs outputs(options, chip, [cycle_ps = chip.cycle_ps()] {
+    return sc_core::sc_time_stamp().value() / cycle_ps;
+  });
+
+  bool hung = false;
+  model::GpuOptions gpu_options = outputs.gpu_options();
+  gpu_options.on_launch_ended = [&](const model::LaunchReport& launch) {
+    progress.clear();
+    outputs.add(launch);
+    hung |=
+        launch.fault.kind == HEDDLE_FAULT_DEADLOCK || launch.fault.kind == HEDDLE_FAULT_CYCLE_LIMIT;
+  };
+  model::HostOptions host_options = make_host_options(options.host);
+  host_options.on_copy = [&](const model::CopyReport& copy) {
+    outputs.profile().add(span_of(copy));
+  };
+  model::Gpu gpu("gpu", chip, gpu_options, host_options);
+
+  const auto between_steps = [&] {
+    gpu.rethrow_failure();
+    outputs.rethrow_failure();
+    if (caught_signal != 0) throw Interrupted();
+    if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
+  };
+  platform::Platform platform(gpu.host(), {between_steps, options.host.record_file});
+
+  int status = 0;
+  try {
+    status = drive(platform);
+    between_steps();
+    if (hung) status = kKernelFault;
+  } catch (const model::RtlMismatch& mismatch) {
+    progress.clear();
+    outputs.fail(incident_of(mismatch));
+    status = kRtlMismatch;
+  } catch (const Interrupted&) {
+    progress.clear();
+    fmt::print(stderr, "heddle: interrupted{}\n", gpu.describe_warps());
+    status = kSignalStatusBase + caught_signal;
+  }
+  progress.clear();
+  outputs.finish();
+  return status;
+}
+
+}  // namespace heddle::cli

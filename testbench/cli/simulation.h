@@ -1,0 +1,39 @@
+// What `run`, `serve` and `replay` share: the chip with all its options, from start to exit status.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "testbench/cli/command.h"
+#include "testbench/cli/host_options.h"
+#include "testbench/cli/wave_options.h"
+#include "tlm/gpu_options.h"
+
+namespace heddle::platform {
+class Platform;
+}
+
+namespace heddle::cli {
+
+inline const std::vector<std::string> kModeNames = {"rtl", "cycle", "fast"};
+
+struct SimulationOptions {
+  std::vector<std::string> command_line;
+  std::string chip{model::kDefaultChip};
+  model::GpuOptions gpu;
+  HostSettings host;
+  WaveOptions wave;
+  std::string stats_file, report_file;
+  bool quiet = false;
+};
+
+void add_simulation_options(Command command, SimulationOptions& options);
+
+/// Builds the chip, lets `drive` use it, and then writes the summary and the files asked for, also
+/// after a fault, a mismatch or an interrupt. Returns the status of `drive` unless one of those
+/// has its own.
+int simulate(const SimulationOptions& options,
+             const std::function<int(platform::Platform&)>& drive);
+
+}  // namespace heddle::cli

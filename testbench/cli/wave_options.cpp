@@ -1,0 +1,157 @@
+#include "testbench/cli/wave_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "rtl/spec/input_error.h"
+#include "testbench/cli/files.h"
+#include "testbench/cli/process.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr model::Cycle kReplayCyclesBefore = 3000;
+constexpr model::Cycle kReplayCyclesAfter = 1000;
+constexpr model::Cycle kMaxLastCycles = 20'000;
+
+/// "A..B" with both included, or "A".
+std::pair<std::uint64_t, std::uint64_t> parse_range(const std::string& text, std::uint64_t max) {
+  const std::size_t dots = text.find("..");
+  const std::uint64_t first = parse_number(text.substr(0, dots), 0, max);
+  return {first, dots == text.npos ? first : parse_number(text.substr(dots + 2), first, max)};
+}
+
+observers::SourceLine parse_line(const std::string& text) {
+  const std::size_t colon = text.rfind(':');
+  return {colon == text.npos ? "" : text.substr(0, colon),
+          static_cast<unsigned>(parse_number(text.substr(colon + 1), 1, ~0U))};
+}
+
+}  // namespace
+
+observers::SmSet parse_sms(const std::string& text) {
+  observers::SmSet sms;
+  if (text == "all") return sms.set();
+  std::istringstream items(text + ',');
+  for (std::string item; std::getline(items, item, ',');) {
+    const auto [first, last] = parse_range(item, sms.size() - 1);
+    for (std::uint64_t sm = first; sm <= last; ++sm) sms.set(sm);
+  }
+  return sms;
+}
+
+void check_sms(const std::string& option, const observers::SmSet& sms, const model::Chip& chip) {
+  if (!sms.all() && (sms >> chip.limits.sms).any()) {
+    throw InputError(
+        fmt::format("{}: the SMs of {} are 0..{}", option, chip.name, chip.limits.sms - 1));
+  }
+}
+
+void add_wave_options(Command command, WaveOptions& options) {
+  observers::RecordingOptions& what = options.recording;
+  const auto list = [](Option option, const char* value) {
+    option.value_name(value).group("Recording");
+  };
+  list(command.option("--wave", options.file, "Write a waveform, and a .gtkw beside it"),
+       "FILE.fst|FILE.vcd");
+  list(command.option(
+           "--wave-sms", [&what](const std::string& text) { what.sms = parse_sms(text); },
+           "The SMs to record, such as 0,2..5 or all (default 0)"),
+       "LIST");
+  list(command.option("--wave-lane", what.lane, "The lane whose operands and results are spelt out",
+                      0, spec::kWarpLanes - 1),
+       "N");
+  list(command.option("--wave-launch", what.launch, "Only this launch, counted from 0"), "N");
+  list(command.option(
+           "--wave-cycles",
+           [&what](const std::string& text) { what.cycles = parse_range(text, waves::kForever); },
+           "Only these cycles, counted from power-up"),
+       "A..B");
+  list(command.option("--wave-last", what.last_cycles,
+                      "Only so many cycles before a failure or the end", 1, kMaxLastCycles),
+       "N");
+  list(command.option(
+           "--wave-line", [&what](const std::string& text) { what.line = parse_line(text); },
+           "Only around each issue of this source line"),
+       "[FILE:]LINE");
+  list(command.option("--wave-address", what.address,
+                      "Only around each access to this address; names the last store to it"),
+       "ADDRESS");
+  list(command.option("--trace", options.trace_file, "Log each retired instruction"), "FILE");
+  list(command.choice("--trace-form", options.trace_form, {"timed", "warps"},
+                      "warps: without cycles and sorted by warp, to diff"),
+       "timed|warps");
+}
+
+void check_wave_options(const WaveOptions& options, const model::Chip& chip) {
+  const observers::RecordingOptions& what = options.recording;
+  const int choices_of_time = what.launch.has_value() + what.cycles.has_value() +
+                              what.last_cycles.has_value() + what.line.has_value() +
+                              what.address.has_value();
+  if (choices_of_time > 1) {
+    throw InputError(
+        "give only one of --wave-launch, --wave-cycles, --wave-last, --wave-line and "
+        "--wave-address");
+  }
+  if (options.file.empty() &&
+      (choices_of_time != 0 || what.lane || what.sms != observers::RecordingOptions{}.sms)) {
+    throw InputError("the --wave-... options need --wave FILE");
+  }
+  check_sms("--wave-sms", what.sms, chip);
+  const bool sorts_trace = options.trace_form == observers::InstructionTrace::Form::kWarps;
+  if (sorts_trace && options.trace_file.empty())
+    throw InputError("--trace-form needs --trace FILE");
+  for (const std::string& file : {options.file, sorts_trace ? options.trace_file : ""}) {
+    if (is_stream(file))
+      throw InputError(fmt::format("cannot write {}: it must be an ordinary file", file));
+  }
+}
+
+waves::Format wave_format_of(const std::filesystem::path& file) {
+  if (extension_of(file) == ".fst") return waves::Format::kFst;
+  if (extension_of(file) == ".vcd") return waves::Format::kVcd;
+  throw InputError(fmt::format("{}: a waveform's name ends in .fst or .vcd", file.string()));
+}
+
+std::filesystem::path save_file_of(std::filesystem::path file) {
+  return file.replace_extension(".gtkw");
+}
+
+std::string replay_command(const std::vector<std::string>& command_line, const std::string& file,
+                           const observers::Incident& incident,
+                           std::optional<unsigned> fast_launch) {
+  const auto dashes = std::find(command_line.begin(), command_line.end(), "--");
+  std::vector<std::string> words;
+  for (auto word = command_line.begin(); word < dashes; ++word) {
+    if (!word->starts_with("--wave")) {
+      words.push_back(*word);
+    } else if (word->find('=') == word->npos) {
+      ++word;
+    }
+  }
+  const auto add = [&](const char* option, const auto& value) {
+    words.insert(words.end(), {option, fmt::format("{}", value)});
+  };
+  add("--wave", file);
+  if (fast_launch) {
+    // With real timing it may be another SM that fails first, at a cycle yet unknown.
+    add("--mode", "cycle");
+    add("--fast-until", *fast_launch);
+    add("--wave-sms", "all");
+    add("--wave-last", kReplayCyclesBefore);
+  } else {
+    add("--wave-sms", incident.sm);
+    add("--wave-cycles",
+        fmt::format("{}..{}", incident.cycle - std::min(incident.cycle, kReplayCyclesBefore),
+                    incident.cycle + kReplayCyclesAfter));
+    if (incident.lane) add("--wave-lane", *incident.lane);
+  }
+  words.insert(words.end(), dashes, command_line.end());
+  const char* changed_rtl = std::getenv("HEDDLE_RTL_PATH");
+  return (changed_rtl ? "HEDDLE_RTL_PATH=" + shell_words({changed_rtl}) + ' ' : "") +
+         shell_words(words);
+}
+
+}  // namespace heddle::cli

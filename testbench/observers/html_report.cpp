@@ -1,0 +1,254 @@
+#include "testbench/observers/html_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <numeric>
+
+#include "report_style.h"
+#include "testbench/observers/readable.h"
+
+namespace heddle::observers {
+namespace {
+
+using Kernel = Profile::Kernel;
+
+constexpr std::size_t kMaxKernels = 50;
+constexpr std::size_t kMaxLines = 10;
+constexpr std::size_t kMaxSourceLetters = 160;
+
+constexpr std::pair<const char*, const char*> kWaits[] = {{"dependency", "waiting for a result"},
+                                                          {"ready", "ready, or issuing"},
+                                                          {"barrier", "at a barrier"},
+                                                          {"branch", "resolving a branch"},
+                                                          {"fetch", "fetching instructions"},
+                                                          {"memory_barrier", "at a memory barrier"},
+                                                          {"draining", "ended, and draining"}};
+constexpr std::pair<const char*, const char*> kLookups[] = {{"l1", "L1"},
+                                                            {"l2", "L2"},
+                                                            {"texture_l1", "texture L1"},
+                                                            {"texture_l2", "texture L2"},
+                                                            {"constant_l1", "constant L1"},
+                                                            {"instruction_l1", "instruction L1"},
+                                                            {"l1_tlb", "L1 TLB"},
+                                                            {"l2_tlb", "L2 TLB"},
+                                                            {"dram_row", "open DRAM row"}};
+constexpr std::pair<const char*, const char*> kTraffic[] = {{"global_load", "global loads"},
+                                                            {"global_store", "global stores"},
+                                                            {"global_atomic", "atomics"},
+                                                            {"local_load", "local loads"},
+                                                            {"local_store", "local stores"}};
+
+std::string escape(std::string_view text) {
+  std::string html;
+  for (const char letter : text) {
+    const bool special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+    html += special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
+  }
+  return html;
+}
+
+double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
+
+std::string bar(double fraction) {
+  return fmt::format(R"(<td class="bar"><div style="width:{}"></div></td>)",
+                     percent(std::min(fraction, 1.0)));
+}
+
+/// Horizontal bars. One without rows is left out.
+class Plot {
+ public:
+  explicit Plot(std::string title) : title_(std::move(title)) {}
+
+  void add(std::string_view label, double fraction, std::string_view value) {
+    rows_ += fmt::format(R"(<tr><td>{}</td>{}<td class="number">{}</td></tr>)", label,
+                         bar(fraction), value);
+  }
+  void add_share(std::string_view label, double part, double whole) {
+    if (whole > 0) add(label, part / whole, percent(part / whole));
+  }
+  std::string html() const {
+    return rows_.empty()
+               ? ""
+               : fmt::format("<figure><h3>{}</h3><table>{}</table></figure>\n", title_, rows_);
+  }
+
+ private:
+  std::string title_, rows_;
+};
+
+double count(const Kernel& kernel, const std::string& group, const std::string& name) {
+  return kernel.counters.contains(group) ? kernel.counters.at(group).at(name) : 0;
+}
+
+std::string warp_plots(const Kernel& kernel) {
+  Plot waits("Where warps spend their cycles");
+  double warp_cycles = 0;
+  for (const auto& [state, label] : kWaits) warp_cycles += count(kernel, "warp_cycles", state);
+  for (const auto& [state, label] : kWaits) {
+    waits.add_share(label, count(kernel, "warp_cycles", state), warp_cycles);
+  }
+  Plot use("Occupancy and divergence");
+  use.add_share(fmt::format("occupancy, limited by {}", kernel.last_occupancy.limited_by),
+                kernel.last_occupancy.fraction, 1);
+  use.add_share("lanes active", kernel.thread_instructions, 32.0 * kernel.warp_instructions);
+  use.add_share("branches that diverge", count(kernel, "branches", "divergent"),
+                count(kernel, "branches", "executed"));
+  if (const double pairs = count(kernel, "sm", "dual_issues"); pairs > 0) {
+    use.add_share("instructions issued in pairs", 2 * pairs, kernel.warp_instructions);
+  }
+  return waits.html() + use.html();
+}
+
+std::string memory_plots(const Kernel& kernel) {
+  Plot requests("Transactions for each request of a warp");
+  const auto add_requests = [&](std::string_view label, double transactions, double all) {
+    if (all > 0)
+      requests.add(label, transactions / all / 32, fmt::format("{:.2f}", transactions / all));
+  };
+  for (const auto& [group, label] : kTraffic) {
+    add_requests(label, count(kernel, group, "transactions"), count(kernel, group, "requests"));
+  }
+  const double shared = count(kernel, "shared", "requests");
+  add_requests("shared, with bank conflicts", shared + count(kernel, "shared", "bank_conflicts"),
+               shared);
+
+  Plot hits("Hits");
+  for (const auto& [group, label] : kLookups) {
+    hits.add_share(label, count(kernel, group, "hits"),
+                   count(kernel, group, "hits") + count(kernel, group, "misses"));
+  }
+  Plot partitions("Bytes through each partition");
+  const std::vector<std::uint64_t>& bytes = kernel.partition_bytes;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    partitions.add(fmt::format("partition {}", i),
+                   ratio(bytes[i], *std::max_element(bytes.begin(), bytes.end())),
+                   std::to_string(bytes[i]));
+  }
+  return requests.html() + hits.html() + partitions.html();
+}
+
+/// Empty if the file is not on this machine.
+std::string source_text(const std::string& path, unsigned number) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(path, missing)) return "";
+  std::ifstream file(path);
+  std::string text;
+  for (unsigned line = 0; line < number; ++line) {
+    if (!std::getline(file, text)) return "";
+  }
+  return text.substr(std::min(text.size(), text.find_first_not_of(" \t")), kMaxSourceLetters);
+}
+
+std::string slowest_lines(const Kernel& kernel) {
+  std::vector<std::pair<std::pair<std::string, unsigned>, Profile::Line>> lines(
+      kernel.lines.begin(), kernel.lines.end());
+  if (lines.empty()) return "";
+  std::stable_sort(lines.begin(), lines.end(), [](const auto& a, const auto& b) {
+    return a.second.stall_cycles > b.second.stall_cycles;
+  });
+  double all = 0;
+  for (const auto& [place, line] : lines) all += line.stall_cycles;
+  lines.resize(std::min(lines.size(), kMaxLines));
+  std::string html =
+      R"(<h3>The lines at which warps stall most</h3><table class="lines">)"
+      R"(<tr><th>line<th colspan="2">share of stall cycles<th class="number">issues<th>source)";
+  for (const auto& [place, line] : lines) {
+    const double share = ratio(line.stall_cycles, all);
+    html += fmt::format(
+        R"(<tr><td>{}:{}</td>{}<td class="number">{}<td class="number">{}<td><code>{}</code>)",
+        escape(std::filesystem::path(place.first).filename().string()), place.second, bar(share),
+        percent(share), line.issues, escape(source_text(place.first, place.second)));
+  }
+  return html + "</table>\n";
+}
+
+std::string kernel_section(const Kernel& kernel, const model::Chip& chip, std::uint64_t cycle_ps) {
+  std::string facts;
+  const auto fact = [&](std::string_view name, const auto& value) {
+    facts += fmt::format("<div><b>{}</b>{}</div>", value, name);
+  };
+  const heddle_launch& launch = kernel.last_launch;
+  fact("launches", kernel.launches);
+  fact("grid", fmt::format("{}", fmt::join(launch.grid, "×")));
+  fact("block", fmt::format("{}", fmt::join(launch.block, "×")));
+  fact("registers", launch.registers);
+  fact("shared bytes", launch.shared_bytes);
+  fact("warp instructions", kernel.warp_instructions);
+  if (kernel.timed_launches != 0) {
+    const double bytes = count(kernel, "dram", "read_bytes") + count(kernel, "dram", "write_bytes");
+    fact("cycles", kernel.cycles);
+    fact("time", readable_time(kernel.cycles * cycle_ps));
+    fact(fmt::format("of {:.0f} GB/s to DRAM", chip.memory.pin_bytes_per_second() / 1e9),
+         fmt::format("{:.1f}", 1e3 * ratio(bytes, kernel.cycles * cycle_ps)));
+  }
+  return fmt::format(
+      R"(<section><h2>{}</h2><div class="facts">{}</div><div class="plots">{}{}</div>{}</section>)",
+      escape(kernel.name), facts, warp_plots(kernel), memory_plots(kernel), slowest_lines(kernel));
+}
+
+std::string timeline(const Profile& profile) {
+  constexpr unsigned kTicks = 5;
+  constexpr unsigned kColours = 6;
+  if (profile.spans.empty()) return "";
+  std::uint64_t start = ~std::uint64_t{0}, end = 0;
+  for (const Profile::Span& span : profile.spans) {
+    start = std::min(start, span.start_ps);
+    end = std::max(end, span.end_ps);
+  }
+  std::map<std::string, std::string> rows;
+  std::map<std::string, std::size_t> colours;
+  for (const Profile::Span& span : profile.spans) {
+    const std::size_t colour =
+        span.row.starts_with("kernels")
+            ? 1 + colours.try_emplace(span.label, colours.size()).first->second % kColours
+            : 0;
+    rows[span.row] += fmt::format(
+        R"(<span class="c{0}" style="left:{1:.3f}%;width:{2:.3f}%" title="{3}: {4}">{3}</span>)",
+        colour, 100 * ratio(span.start_ps - start, end - start),
+        100 * ratio(span.end_ps - span.start_ps, end - start), escape(span.label),
+        readable_time(span.end_ps - span.start_ps));
+  }
+  std::string html = R"(<section><h2>Timeline</h2><table class="timeline">)";
+  for (const auto& [name, spans] : rows)
+    html += fmt::format("<tr><td>{}<td><div>{}</div>", name, spans);
+  html += R"(<tr><td><td class="axis">)";
+  for (unsigned tick = 0; tick <= kTicks; ++tick) {
+    html += fmt::format("<span>{}</span>", readable_time((end - start) * tick / kTicks));
+  }
+  html += "</table>";
+  if (profile.spans_left_out != 0) {
+    html += fmt::format("<p>The {} kernels and copies after these are not drawn.</p>",
+                        profile.spans_left_out);
+  }
+  return html + "</section>\n";
+}
+
+}  // namespace
+
+std::string html_report(const Profile& profile, const model::Chip& chip, const std::string& mode,
+                        const std::string& command) {
+  std::string html = fmt::format(
+      R"(<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">)"
+      "<title>Heddle: {0}</title><style>{1}</style><h1>{0}, {2} mode</h1><p><code>{3}</code></p>\n",
+      escape(chip.name), report_style().front().contents, mode, escape(command));
+  html += timeline(profile);
+  std::vector<Kernel> kernels = profile.kernels;
+  std::stable_sort(kernels.begin(), kernels.end(), [](const Kernel& a, const Kernel& b) {
+    return std::pair(a.cycles, a.warp_instructions) > std::pair(b.cycles, b.warp_instructions);
+  });
+  for (std::size_t i = 0; i < std::min(kernels.size(), kMaxKernels); ++i) {
+    html += kernel_section(kernels[i], chip, profile.cycle_ps);
+  }
+  if (kernels.size() > kMaxKernels) {
+    html += fmt::format("<p>{} shorter kernels are left out.</p>", kernels.size() - kMaxKernels);
+  }
+  return html +
+         "<p>Grid, block and occupancy are those of a kernel's last launch. Launches in fast mode "
+         "have no times.</p></html>\n";
+}
+
+}  // namespace heddle::observers

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+
+#include "tlm/sm/observer.h"
+
+namespace heddle::observers {
+
+/// Writes a line for each retired instruction; docs/waveforms.md gives the format.
+class InstructionTrace : public model::SmObserver {
+ public:
+  enum class Form : std::uint8_t {
+    kTimed,
+    /// Nothing in it depends on timing, once its lines are sorted by their bytes.
+    kWarps,
+  };
+
+  InstructionTrace(const std::filesystem::path& path, Form form);
+
+  void issued(const model::Executed& executed, model::Cycle cycle) override;
+  void retired(const model::Executed& executed, model::Cycle cycle) override;
+  /// Throws std::system_error if not all could be written.
+  void flush();
+
+ private:
+  /// A warp slot, and how many instructions its present warp has issued.
+  struct Slot {
+    std::tuple<unsigned, std::uint32_t, std::uint32_t, std::uint32_t, unsigned> warp;
+    std::uint64_t steps = 0;
+  };
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Form form_;
+  std::map<std::pair<unsigned, unsigned>, Slot> slots_;
+  std::unordered_map<std::uint64_t, std::uint64_t> step_of_id_;
+};
+
+}  // namespace heddle::observers

@@ -1,0 +1,92 @@
+#include "testbench/observers/operands.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace heddle::observers {
+namespace {
+
+using spec::Opcode;
+
+bool gives_float(Opcode opcode, bool takes_floats) {
+  switch (opcode) {
+    case Opcode::kI2f:
+    case Opcode::kI2d:
+    case Opcode::kL2f:
+      return true;
+    case Opcode::kF2i:
+    case Opcode::kD2i:
+    case Opcode::kF2l:
+    case Opcode::kRro:
+      return false;
+    default:
+      return takes_floats;
+  }
+}
+
+}  // namespace
+
+std::string Operand::hex(unsigned lane) const {
+  std::string text;
+  for (unsigned word = count; word-- > 0;) text += fmt::format("{:08x}", words[word][lane]);
+  return text;
+}
+
+std::string Operand::readable(unsigned lane) const {
+  constexpr std::int32_t kSmall = 1 << 16;
+  if (count == 0) return "";
+  const std::uint32_t low = words[0][lane];
+  if (is_float && count == 1) return fmt::format("{:#}", std::bit_cast<float>(low));
+  if (is_float)
+    return fmt::format("{:#}", std::bit_cast<double>(std::uint64_t{words[1][lane]} << 32 | low));
+  const auto number = static_cast<std::int32_t>(low);
+  return count == 1 && number > -kSmall && number < kSmall ? std::to_string(number)
+                                                           : "0x" + hex(lane);
+}
+
+Operands operands_of(const model::Executed& executed) {
+  const model::Operation& operation = *executed.operation;
+  const spec::OpcodeInfo& info = spec::info(operation.instruction.opcode);
+  const bool floats = info.immediate != spec::Immediate::kInt;
+  const auto operand = [](const model::Lanes* words, unsigned count, bool is_float) {
+    return Operand{words, words != nullptr ? count : 0, is_float};
+  };
+  return {operand(executed.a, operation.a_words, floats),
+          operand(executed.b, operation.b_words, floats),
+          operand(executed.c, operation.c_words, floats),
+          operand(executed.d, operation.d_words, gives_float(operation.instruction.opcode, floats)),
+          operation.instruction.pd != spec::kTruePredicate};
+}
+
+model::LaneMask lanes_touching(const model::Executed& executed, std::uint64_t address, bool loads) {
+  const model::Operation& operation = *executed.operation;
+  const model::AccessKind& kind = operation.access;
+  if (operation.unit != spec::Unit::kMemory || executed.lanes == 0 ||
+      kind.verb == model::AccessKind::Verb::kConstant || !(loads || kind.writes())) {
+    return 0;
+  }
+  model::LaunchMemory launch;
+  launch.descriptor = executed.launch->descriptor;
+  launch.capability = ~0U;
+  model::WarpAccess access;
+  access.launch = &launch;
+  access.instruction = operation.instruction;
+  access.lanes = executed.lanes;
+  access.a = executed.a;
+  access.b = executed.b;
+  model::ResolvedAccess resolved;
+  if (resolve(access, kind, resolved)) return 0;
+  model::LaneMask touching = 0;
+  for (const unsigned lane : model::SetBits(resolved.global)) {
+    if (address - resolved.address[lane] < kind.bytes) touching |= 1U << lane;
+  }
+  return touching;
+}
+
+std::string short_place(const model::Executed& executed) {
+  const std::string place = executed.launch->debug->place_of(executed.pc);
+  return place.substr(place.rfind('/') + 1);
+}
+
+}  // namespace heddle::observers

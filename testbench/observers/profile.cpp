@@ -1,0 +1,99 @@
+#include "testbench/observers/profile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "testbench/observers/readable.h"
+
+namespace heddle::observers {
+
+Counters counters_of(const model::LaunchReport& launch) {
+  const model::SmCounters& sm = launch.sm;
+  Counters counters;
+  counters["branches"] = {{"executed", sm.branches}, {"divergent", sm.divergent_branches}};
+  if (!launch.timed) return counters;
+  counters["sm"] = {{"dual_issues", sm.dual_issues},
+                    {"register_bank_conflict_cycles", sm.register_bank_conflict_cycles},
+                    {"stack_spills", sm.stack_spills}};
+  for (unsigned state = 0; state < model::kWarpStates; ++state) {
+    if (static_cast<model::WarpState>(state) == model::WarpState::kFree) continue;
+    counters["warp_cycles"][model::kWarpStateNames[state]] = sm.warp_cycles[state];
+  }
+  launch.memory.visit([&](const char* group, const char* name, std::uint64_t value) {
+    counters[group][name] = value;
+  });
+  return counters;
+}
+
+void Profile::add(const model::LaunchReport& launch) {
+  const spec::DebugRecord& debug = *launch.debug;
+  const auto [entry, is_new] = index_of_kernel.try_emplace(debug.kernel_name(), kernels.size());
+  if (is_new) kernels.emplace_back().name = readable_name(debug.kernel_name());
+  Kernel& kernel = kernels[entry->second];
+  ++kernel.launches;
+  kernel.warp_instructions += launch.sm.warp_instructions;
+  kernel.thread_instructions += launch.sm.thread_instructions;
+  kernel.last_launch = launch.descriptor;
+  kernel.last_occupancy = launch.occupancy;
+  for (const auto& [group, values] : counters_of(launch)) {
+    for (const auto& [name, value] : values) kernel.counters[group][name] += value;
+  }
+  if (!launch.timed) return;
+
+  ++kernel.timed_launches;
+  kernel.cycles += launch.end_cycle - launch.start_cycle;
+  kernel.partition_bytes.resize(launch.memory.partition_bytes.size());
+  for (std::size_t i = 0; i < kernel.partition_bytes.size(); ++i) {
+    kernel.partition_bytes[i] += launch.memory.partition_bytes[i];
+  }
+  for (std::uint32_t pc = 0; pc < launch.sm.by_pc.size(); ++pc) {
+    const spec::DebugRecord::Line* place = debug.line_at(pc);
+    if (place == nullptr || launch.sm.by_pc[pc].issues == 0) continue;
+    Line& line = kernel.lines[{debug.strings[place->file], place->line}];
+    line.issues += launch.sm.by_pc[pc].issues;
+    line.stall_cycles += launch.sm.by_pc[pc].stall_cycles;
+  }
+  add({fmt::format("kernels, channel {}", launch.channel), kernel.name,
+       launch.start_cycle * cycle_ps, launch.end_cycle * cycle_ps});
+}
+
+void Profile::add(Span span) {
+  if (spans.size() < kMaxSpans) {
+    spans.push_back(std::move(span));
+  } else {
+    ++spans_left_out;
+  }
+}
+
+std::string Profile::summary() const {
+  constexpr std::size_t kMaxRows = 8;
+  constexpr std::size_t kMaxNameLetters = 36;
+  std::vector<const Kernel*> rows;
+  for (const Kernel& kernel : kernels) rows.push_back(&kernel);
+  std::stable_sort(rows.begin(), rows.end(), [](const Kernel* a, const Kernel* b) {
+    return a->warp_instructions > b->warp_instructions;
+  });
+  rows.resize(std::min(rows.size(), kMaxRows));
+  std::size_t width = std::string_view("kernel").size();
+  for (const Kernel* row : rows) width = std::clamp(row->name.size(), width, kMaxNameLetters);
+
+  std::string text;
+  const auto add_row = [&](std::string_view name, const auto&... cells) {
+    text += fmt::format("  {:<{}} {:>8} {:>11} {:>10} {:>17} {:>9} {:>9}\n", name.substr(0, width),
+                        width, cells...);
+  };
+  if (!rows.empty())
+    add_row("kernel", "launches", "cycles", "time", "warp instructions", "registers", "occupancy");
+  for (const Kernel* row : rows) {
+    const bool timed = row->timed_launches != 0;
+    add_row(row->name, row->launches, timed ? std::to_string(row->cycles) : "-",
+            timed ? readable_time(row->cycles * cycle_ps) : "-", row->warp_instructions,
+            row->last_launch.registers, fmt::format("{:.0f}%", 100 * row->last_occupancy.fraction));
+  }
+  if (rows.size() < kernels.size())
+    text += fmt::format("  and {} more\n", kernels.size() - rows.size());
+  return text;
+}
+
+}  // namespace heddle::observers

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace heddle::observers {
+
+/// A C++ kernel's name as its author wrote it, without the parameters. Others stay as they are.
+std::string readable_name(const std::string& symbol);
+
+/// Three or four digits and a unit.
+std::string readable_time(std::uint64_t picoseconds);
+
+}  // namespace heddle::observers
