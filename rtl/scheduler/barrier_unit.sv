@@ -122,13 +122,13 @@ module barrier_unit
   OnlyLiveWarpsAreReleased: assert property (@(posedge clk_i) disable iff (!rst_ni)
       (released_o & ~live) == '0);
 
-  AllWarpsMeet: cover property (@(posedge clk_i) opens && tally.expected == '0 && !$onehot(live));
+  AllWarpsMeet: cover property (@(posedge clk_i) opens && tally.expected == '0 && $countones(live) > 1);
   CountedWarpsMeet: cover property (@(posedge clk_i) opens && counted_in && waiting != live);
   ArrivalOpensWithoutWaiting: cover property (@(posedge clk_i)
       opens && event_q == WarpArrives && waiting != '0);
   ExitOpensBarrier: cover property (@(posedge clk_i) opens && exits);
   VotesOfSeveralWarps: cover property (@(posedge clk_i) votes_o > votes_t'(32));
-  TwoBarriersInUse: cover property (@(posedge clk_i) arrives && !$onehot0(in_use_q[block_q]));
+  TwoBarriersInUse: cover property (@(posedge clk_i) arrives && $countones(in_use_q[block_q]) > 1);
   // The SM fills the lowest free block slot, so the last is used only when all are.
   for (genvar block = 0; block < Blocks; block++) begin : g_block
     BlockSlotOpens: cover property (@(posedge clk_i) opens && block_q == block_t'(block));

@@ -21,9 +21,8 @@ module instruction_decoder
   endfunction
 
   function automatic effect_e effect_of(opcode_e opcode, unit_e unit);
-    if (unit != UnitControl) return Advance;
-    if (opcode == OpBar) return Barrier;
-    return opcode == OpMembar ? MemoryBarrier : Transfer;
+    return unit != UnitControl ? Advance :
+        opcode == OpBar ? Barrier : opcode == OpMembar ? MemoryBarrier : Transfer;
   endfunction
 
   function automatic logic [$bits(head_t)+$bits(operands_t)-1:0] summarise(decoded_t decoded);

@@ -43,11 +43,11 @@ module issue_stage
     return unit != UnitControl && unit != UnitSystem;
   endfunction
 
-  logic has_partner, has_room, pairs;
+  logic would_pair, has_partner, has_room, pairs;
   head_t partner;
 
-  assign has_partner = dual_issue_i && grant_i && may_pair(head_i.unit) && present_i[1] &&
-      pc_i + pc_t'(1) != join_i;
+  assign would_pair = dual_issue_i && grant_i && may_pair(head_i.unit);
+  assign has_partner = would_pair && present_i[1] && pc_i + pc_t'(1) != join_i;
 
   instruction_decoder u_partner_decoder (
     .valid_i   (has_partner),
@@ -82,8 +82,7 @@ module issue_stage
   PairSpansLines: cover property (@(posedge clk_i) pairs && &pc_i[LineLsb-1:0]);
   PairRefusedForHazard: cover property (@(posedge clk_i) has_room && partner_blocked_i);
   PairRefusedForRoom: cover property (@(posedge clk_i) has_partner && !has_room);
-  PairRefusedAtJoin: cover property (@(posedge clk_i)
-      dual_issue_i && may_pair(head_i.unit) && next_at_join_o && !pairs);
+  PairRefusedAtJoin: cover property (@(posedge clk_i) would_pair && next_at_join_o && !pairs);
   PairEndsAtJoin: cover property (@(posedge clk_i) pairs && next_at_join_o);
   BarrierEndsAtJoin: cover property (@(posedge clk_i) head_i.effect == Barrier && next_at_join_o);
   IssueOutrunsFetch: cover property (@(posedge clk_i)

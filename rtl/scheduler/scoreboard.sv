@@ -147,6 +147,10 @@ module scoreboard
     if (issue_i) issue_hazard = is_pending(issue_slot_i, watched_q[issue_slot_i]);
   end
 
+  logic next_needs_second, next_needs_predicate;
+  assign next_needs_second = is_written(second_tag_i, next_i);
+  assign next_needs_predicate = (predicate_of(first_tag_i.predicate_n) & next_i.predicates) != '0;
+
   NoHazardIssues: assert property (@(posedge clk_i) disable iff (!rst_ni) !issue_hazard);
   NothingOwedAtLaunch: assert property (@(posedge clk_i) disable iff (!rst_ni)
       !(launch_i && owed_q[launch_slot_i]));
@@ -156,10 +160,8 @@ module scoreboard
       &recheck_q[1:0] && recheck_slot_q[0] == recheck_slot_q[1]);
   WriteBackToIssuingWarp: cover property (@(posedge clk_i)
       issue_i && write_back_valid_i[0] && write_back_slot_i[0] == issue_slot_i);
-  NextWaitsForSecondOfPair: cover property (@(posedge clk_i)
-      next_valid_i && is_written(second_tag_i, next_i));
-  NextWaitsForPredicate: cover property (@(posedge clk_i)
-      next_valid_i && (predicate_of(first_tag_i.predicate_n) & next_i.predicates) != '0);
+  NextWaitsForSecondOfPair: cover property (@(posedge clk_i) next_needs_second);
+  NextWaitsForPredicate: cover property (@(posedge clk_i) next_needs_predicate);
   QuadReserved: cover property (@(posedge clk_i) &first_tag_i.registers.mask);
   WokenWarpIsBlocked: cover property (@(posedge clk_i) wake_valid_i && blocked_o[wake_slot_i]);
 endmodule

@@ -66,11 +66,13 @@ module warp_arbiter
     else if (launch_i) ages_q <= after_launch(launch_slot_i);
   end
 
+  logic oldest_is_not_lowest;
+  assign oldest_is_not_lowest = oldest(eligible_i) != lowest(eligible_i);
+
   RoundRobinWraps: cover property (@(posedge clk_i)
       policy_i == LooseRoundRobin && eligible_i != '0 && eligible_i >> grant_slot_o == '0);
   GreedyStays: cover property (@(posedge clk_i)
-      policy_i == GreedyThenOldest && eligible_i[grant_slot_o] && !$onehot(eligible_i));
+      policy_i == GreedyThenOldest && eligible_i[grant_slot_o] && $countones(eligible_i) > 1);
   OldestIsNotLowest: cover property (@(posedge clk_i)
-      policy_i == GreedyThenOldest && !eligible_i[grant_slot_o] &&
-      oldest(eligible_i) != lowest(eligible_i));
+      policy_i == GreedyThenOldest && !eligible_i[grant_slot_o] && oldest_is_not_lowest);
 endmodule

@@ -180,8 +180,8 @@ module warp_table
       outcome_i == Idle || !(has_head_q[flow_slot_i] || needs_head_q[flow_slot_i]));
 
   AllSlotsResident: cover property (@(posedge clk_i) &resident_q);
-  SeveralWarpsToWake: cover property (@(posedge clk_i) !$onehot0(to_wake));
-  SeveralWarpsToPop: cover property (@(posedge clk_i) !$onehot0(unwinding_o));
+  SeveralWarpsToWake: cover property (@(posedge clk_i) $countones(to_wake) > 1);
+  SeveralWarpsToPop: cover property (@(posedge clk_i) $countones(unwinding_o) > 1);
   ExitWaitsForResult: cover property (@(posedge clk_i) (draining_q & owed_i) != '0);
   ExitWaitsForFetch: cover property (@(posedge clk_i) (draining_q & fetching_i) != '0);
   ReadyWarpWaitsForUnit: cover property (@(posedge clk_i) ready != '0 && eligible_o == '0);

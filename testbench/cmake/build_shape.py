@@ -36,7 +36,13 @@ def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> 
     command = [recipe["verilator"], "--cc", "--prefix", "Vshape", "--Mdir", "model", "-O3"]
     command += ["--top-module", recipe["top"], "--assert", "--x-assign", "fast"]
     command += ["--x-initial", "unique", "-Wno-fatal", *recipe["verilator_options"]]
-    command += ["--trace", "--trace-structs", *(["--coverage"] if coverage else [])]
+    command += [
+        "--trace",
+        "--trace-structs",
+    ]
+    if coverage:
+        # Splitting a block can leave its counters in a part that never runs again.
+        command += ["--coverage", "-fno-split"]
     subprocess.run([*command, *sources], cwd=work, check=True)
 
 

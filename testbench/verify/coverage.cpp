@@ -29,11 +29,13 @@ Coverage::Point describe(const model::CoverPoint& counter) {
   if (page.starts_with("v_toggle")) {
     point.kind = "toggle";
   } else if (page.starts_with("v_user")) {
-    // A coverpoint in a generate loop has a bin for each turn: g_slot[3].SlotIssues.
+    // A coverpoint in a generate loop has a bin for each turn, which Verilator spells in its scope.
+    constexpr std::string_view kBracket = "__BRA__";
     const std::string_view scope = counter.scope;
-    const auto open = scope.rfind('[');
-    const auto close = scope.rfind("]." + point.name);
-    if (close != scope.npos) point.name += scope.substr(open, close + 1 - open);
+    if (scope.ends_with("__KET__." + point.name)) {
+      const std::string_view index = scope.substr(scope.rfind(kBracket) + kBracket.size());
+      point.name += fmt::format("[{}]", index.substr(0, index.find('_')));
+    }
     point.kind = "plan";
   } else if (page != model::kInstructionPage) {
     point.kind = "line";

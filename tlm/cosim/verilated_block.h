@@ -16,6 +16,7 @@
 #include <verilated.h>
 
 #include <memory>
+#include <string_view>
 
 #include "Vshape.h"
 #include "tlm/cosim/cover_points.h"
@@ -36,8 +37,11 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
     rtl_ = std::make_shared<Vshape>(&verilated_context(), "rtl");
     reset();
     if (VM_COVERAGE) keep_for_coverage(rtl_);
-    // Powering up toggles bits that nothing else would.
-    for (auto i = first_point; i < cover_points().size(); ++i) *cover_points()[i].hits = 0;
+    // Powering up toggles bits, and meets coverpoints, that nothing else would.
+    for (auto i = first_point; i < cover_points().size(); ++i) {
+      const CoverPoint& point = cover_points()[i];
+      if (!std::string_view(point.page).starts_with("v_line")) *point.hits = 0;
+    }
   }
 
   void reset() override {

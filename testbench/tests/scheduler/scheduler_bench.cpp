@@ -179,16 +179,15 @@ std::vector<std::uint64_t> random_code(std::mt19937& random, unsigned words) {
   while (code.size() + 1 < words) {
     const auto near = [&] { return std::min<unsigned>(code.size() + 1 + below(12), words - 1); };
     spec::Instruction in;
-    if (below(4) != 0) {
+    if (below(8) != 0) {
       std::uint64_t word = std::uint64_t{random()} << 32 | random();
       for (const spec::WordField field : {spec::kDField, spec::kAField, spec::kCField}) {
         word &= ~(std::uint64_t{127 & ~(registers - 1)} << field.shift);
       }
+      if (below(4) == 0) word &= ~(std::uint64_t{3} << spec::kDField.shift);  // may be a quad
       in = spec::decode(word);
-      if (in.opcode == Opcode::kIllegal || spec::info(in.opcode).unit == spec::Unit::kControl) {
-        continue;
-      }
-      code.push_back(word);
+      if (in.opcode == Opcode::kIllegal && below(2000) != 0) continue;
+      if (spec::info(in.opcode).unit != spec::Unit::kControl) code.push_back(word);
       continue;
     }
 

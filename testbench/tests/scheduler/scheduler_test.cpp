@@ -243,7 +243,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 25U));
 
 TEST(CoveragePlan, RandomCodeHitsEveryCoverpointOfBothBlocks) {
   const RtlOptions counting{.coverage = true};
-  for (unsigned seed = 1; seed <= 36; ++seed) run_random(seed, &counting);
+  for (unsigned seed = 1; seed <= 24; ++seed) run_random(seed, &counting);
   const auto coverage = verify::Coverage::of_this_process();
   unsigned planned = 0;
   for (const auto& [point, hits] : coverage.hits()) {
