@@ -27,7 +27,7 @@ add_custom_command(OUTPUT exports.cpp
 add_library(heddle_cudart SHARED "${CMAKE_CURRENT_BINARY_DIR}/exports.cpp")
 set_target_properties(heddle_cudart PROPERTIES OUTPUT_NAME cudart SOVERSION 13
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle")
-target_compile_options(heddle_cudart PRIVATE -O0)
+target_compile_options(heddle_cudart PRIVATE -O0 ${HEDDLE_WARNINGS} -Wno-deprecated-declarations)
 target_link_libraries(heddle_cudart PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,heddle_cuda>")
 target_link_options(heddle_cudart PRIVATE LINKER:-z,defs,-z,nodelete,-Bsymbolic,--as-needed
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -15,7 +15,6 @@ PROLOGUE = """\
 #include "firmware/cuda/driver_api.h"
 #include "firmware/cuda/per_thread.h"
 #include "firmware/cuda/tables.h"
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
 namespace heddle::cuda {"""
 
