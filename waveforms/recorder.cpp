@@ -1,26 +1,20 @@
 #include "waveforms/recorder.h"
 
 #include <algorithm>
-#include <array>
 #include <sstream>
 #include <stdexcept>
-
-#include "waveforms/vcd_text.h"
 
 namespace heddle::waves {
 namespace {
 
 /// The clock stops when nothing has changed for this long, so that silence takes no space.
 constexpr Cycle kClockRunOnCycles = 2000;
-constexpr unsigned kCounterBits = 40;
-constexpr SignalId kNoSignal = std::numeric_limits<SignalId>::max();
+constexpr std::size_t kBatchBytes = 4 << 20;
 
 }  // namespace
 
 Recorder::Recorder(RecorderOptions options)
-    : options_(std::move(options)),
-      clock_(add_signal({"clock", Kind::kBits, 1, {}})),
-      counter_(add_signal({"cycle", Kind::kBits, kCounterBits, {}})) {
+    : options_(std::move(options)), player_(options_.path, options_.format, options_.cycle_ps) {
   current = this;
 }
 
@@ -44,62 +38,33 @@ bool Recorder::covers(Cycle cycle) const {
   });
 }
 
-Recorder::Contents Recorder::finish() {
+void Recorder::check_file() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+Contents Recorder::finish() {
   const Cycle now = catch_up();
   if (sampling_rtl_) sample_all_rtl(now);  // A failed assertion cuts its block's edge short.
-  play_until(now + 1);
+  release_until(now + 1);
   finished_ = true;
-  if (file_) file_->close();
-  Contents contents{written_, {}, {}};
-  for (const auto& [declaration, signal] : variables_) {
-    contents.signals.push_back(declaration);
-    const Cycle first_event = signals_[signal].first_event;
-    if (first_event != kForever) contents.first_events[declaration.path] = first_event;
-  }
-  return contents;
+  if (playing_.valid()) playing_.get();
+  check_file();
+  player_.play(batch_);
+  return player_.finish();
 }
 
-SignalId Recorder::add_signal(Declaration declaration) {
-  if (file_) throw std::logic_error(declaration.path + " is declared after recording began");
-  const SignalId signal = signals_.size();
-  State& state = signals_.emplace_back();
-  if (declaration.kind == Kind::kEnum && options_.format == Format::kVcd) {  // It has no enums.
-    state.names = std::move(declaration.names);
-    declaration = {declaration.path, Kind::kText, 0, {}};
-  }
-  state.width = declaration.width;
-  set_blank(signal);
-  variables_.push_back({std::move(declaration), signal});
-  return signal;
+SignalId Recorder::declare(Declaration declaration) {
+  if (released_until_ != 0) throw std::logic_error(declaration.path + " is declared after time began");
+  return player_.declare(std::move(declaration));
 }
-
-SignalId Recorder::declare(Declaration declaration) { return add_signal(std::move(declaration)); }
 
 SignalId Recorder::declare_rtl(std::string scope, std::function<std::string_view()> dump) {
-  const SignalId id = blocks_.size();
-  RtlBlock& block = blocks_.emplace_back(RtlBlock{std::move(dump), {}, {}});
-  const std::string_view text = block.dump();
+  if (released_until_ != 0) throw std::logic_error(scope + " is declared after time began");
+  const std::string_view text = rtl_dumps_.emplace_back(std::move(dump))();
   std::istringstream header{std::string(text)};
-  for (auto& [declaration, code] : parse_vcd_header(header)) {
-    // Verilator wraps the module in a scope that only repeats its ports.
-    const std::size_t inside = declaration.path.find('.', declaration.path.find('.') + 1);
-    if (inside == std::string::npos) continue;
-    const bool is_clock = declaration.path.substr(inside) == ".clk_i";
-    declaration.path.replace(0, inside, scope);
-    if (code >= block.signal_of_code.size()) block.signal_of_code.resize(code + 1, kNoSignal);
-    SignalId& signal = block.signal_of_code[code];
-    if (signal == kNoSignal) {
-      signal = add_signal(std::move(declaration));
-    } else {
-      variables_.push_back({std::move(declaration), signal});
-    }
-    if (is_clock) block.clock = signal;
-  }
-  // Verilator only ever sees the clock high, so it is drawn here.
-  std::replace(block.signal_of_code.begin(), block.signal_of_code.end(),
-               block.clock.value_or(kNoSignal), kNoSignal);
-  add_event(0, {Event::kRtlState, id, 0, 0, 0}, text.substr(header.tellg()));
-  return id;
+  const SignalId block = player_.declare_rtl(scope, header);
+  add_event(0, {Event::kRtlState, block}, text.substr(header.tellg()));
+  return block;
 }
 
 void Recorder::change(const Change& change) {
@@ -107,148 +72,94 @@ void Recorder::change(const Change& change) {
   const Cycle cycle = std::max(change.cycle, catch_up());
   const Cycle blank_at = change.cycles == 0 ? 0 : cycle + change.cycles;
   add_event(cycle, {Event::kChange, change.signal, 0, change.bits, blank_at}, change.text);
-  if (blank_at != 0) calendar_[blank_at].blanks.push_back(change.signal);
+  if (blank_at != 0) page_of(blank_at).blanks.push_back(change.signal);
 }
 
 void Recorder::sample_rtl(SignalId block) {
   if (finished_) return;
   const Cycle now = catch_up();
-  if (sampling_rtl_) add_event(now, {Event::kRtlClock, block, 0, 0, 0}, blocks_[block].dump());
+  if (sampling_rtl_) add_event(now, {Event::kRtlClock, block}, rtl_dumps_[block]());
 }
 
 void Recorder::sample_all_rtl(Cycle cycle) {
-  for (SignalId block = 0; block < blocks_.size(); ++block) {
-    add_event(cycle, {Event::kRtlState, block, 0, 0, 0}, blocks_[block].dump());
+  for (SignalId block = 0; block < rtl_dumps_.size(); ++block) {
+    add_event(cycle, {Event::kRtlState, block}, rtl_dumps_[block]());
   }
 }
 
+Recorder::Page& Recorder::page_of(Cycle cycle) {
+  const bool is_first = !calendar_.empty() && calendar_.begin()->first == cycle;
+  const auto next = is_first ? calendar_.begin() : calendar_.lower_bound(cycle);
+  if (next != calendar_.end() && next->first == cycle) return next->second;
+  if (spare_pages_.empty()) return calendar_[cycle];
+  Calendar::node_type spare = std::move(spare_pages_.back());
+  spare_pages_.pop_back();
+  spare.key() = cycle;
+  return calendar_.insert(next, std::move(spare))->second;
+}
+
 void Recorder::add_event(Cycle cycle, Event event, std::string_view text) {
-  Page& page = calendar_[cycle];
+  Page& page = page_of(cycle);
   event.text_bytes = text.size();
-  page.events.push_back(event);
-  page.text += text;
+  page.list.push_back(event);
+  if (!text.empty()) page.text += text;
 }
 
 Cycle Recorder::catch_up() {
   const Cycle now = options_.now();
   const bool was_sampling = sampling_rtl_;
-  sampling_rtl_ =
-      options_.history_cycles != 0 || (!windows_.empty() && windows_.front().first <= now &&
-                                       played_until_ <= windows_.front().last);
+  sampling_rtl_ = options_.history_cycles != 0 ||
+                  (!windows_.empty() && windows_.front().first <= now && released_until_ <= windows_.front().last);
   if (sampling_rtl_ && !was_sampling) {
     // A quiet block is not sampled, and still has a state to show.
-    const Cycle cycle = std::max(played_until_, windows_.empty() ? 0 : windows_.front().first);
-    sample_all_rtl(std::min(cycle, now));
+    const Cycle opening = windows_.empty() ? 0 : std::min(now, windows_.front().first);
+    sample_all_rtl(std::max(released_until_, opening));
   }
-  play_until(now - std::min(now, options_.history_cycles));
+  if (now > released_until_ + options_.history_cycles) release_until(now - options_.history_cycles);
   return now;
 }
 
-void Recorder::play_until(Cycle end) {
-  while (played_until_ < end) {
-    const Cycle cycle = played_until_;
+void Recorder::release_until(Cycle end) {
+  while (released_until_ < end) {
+    const Cycle cycle = released_until_;
     while (!windows_.empty() && windows_.front().last < cycle) windows_.pop_front();
     const Cycle next_window = windows_.empty() ? kForever : windows_.front().first;
     const Cycle next_page = calendar_.empty() ? kForever : calendar_.begin()->first;
     const bool in_window = next_window <= cycle;
-    if (next_page == cycle || (in_window && !writing_)) clock_rests_at_ = cycle + kClockRunOnCycles;
-    if (cycle >= clock_rests_at_ || (!in_window && !writing_ && next_page != cycle)) {
-      played_until_ = std::min({end, next_page, in_window ? kForever : next_window});
+    const bool eventful = next_page == cycle || in_window != showing_;
+    if (eventful) clock_rests_at_ = cycle + kClockRunOnCycles;
+    if (!eventful && !(in_window && cycle < clock_rests_at_)) {
+      released_until_ = std::min({end, next_page, in_window ? kForever : next_window});
       continue;
     }
-
-    if (writing_) file_->advance(cycle * options_.cycle_ps);
-    if (writing_ && !in_window) file_->set_recording(writing_ = false);
-    if (next_page == cycle) {
-      play(cycle, calendar_.begin()->second, in_window);
-      calendar_.erase(calendar_.begin());
-    }
-    if (in_window) tick(cycle);
-    if (in_window && !writing_) start_writing(cycle);
-    if (writing_) file_->advance(cycle * options_.cycle_ps + options_.cycle_ps / 2);
-    for (const SignalId clock : high_clocks_) set(clock, "0");
-    high_clocks_.clear();
-    ++played_until_;
+    showing_ = in_window;
+    batch_.list.push_back({in_window ? Event::kShownCycle : Event::kHiddenCycle, 0, 0, cycle});
+    if (next_page == cycle) release_first_page();
+    if (batch_.text.size() + batch_.list.size() * sizeof(Event) > kBatchBytes) hand_over();
+    ++released_until_;
   }
 }
 
-void Recorder::tick(Cycle cycle) {
-  written_ = {written_ ? written_->first : cycle, cycle};
-  set_bits(counter_, cycle);
-  set(clock_, "1");
-  high_clocks_.push_back(clock_);
+void Recorder::release_first_page() {
+  Page& page = spare_pages_.emplace_back(calendar_.extract(calendar_.begin())).mapped();
+  batch_.list.insert(batch_.list.end(), page.list.begin(), page.list.end());
+  batch_.text += page.text;
+  for (const SignalId signal : page.blanks) batch_.list.push_back({Event::kBlank, signal});
+  page.list.clear();
+  page.text.clear();
+  page.blanks.clear();
 }
 
-void Recorder::start_writing(Cycle cycle) {
-  const bool resumes = file_.has_value();
-  if (!resumes) file_.emplace(options_.path, options_.format, variables_);
-  file_->advance(cycle * options_.cycle_ps);
-  if (resumes) file_->set_recording(true);
-  writing_ = true;
-  for (SignalId signal = 0; signal < signals_.size(); ++signal) {
-    State& state = signals_[signal];
-    if (std::exchange(state.unwritten, false)) file_->write(signal, state.value);
+void Recorder::hand_over() {
+  try {
+    if (playing_.valid()) playing_.get();
+  } catch (const std::system_error&) {
+    failure_ = std::current_exception();
   }
-}
-
-void Recorder::play(Cycle cycle, const Page& page, bool in_window) {
-  std::string_view texts = page.text;
-  for (const Event& event : page.events) {
-    const std::string_view text = texts.substr(0, event.text_bytes);
-    texts.remove_prefix(text.size());
-    if (event.type == Event::kChange) {
-      State& state = signals_[event.id];
-      state.blank_at = event.blank_at;
-      if (in_window && (event.bits != 0 || !text.empty())) {
-        state.first_event = std::min(state.first_event, cycle);
-      }
-      if (state.width != 0) {
-        set_bits(event.id, event.bits);
-      } else if (event.bits < state.names.size()) {
-        set(event.id, state.names[event.bits]);
-      } else if (text.empty()) {
-        set_blank(event.id);
-      } else {
-        set(event.id, text);
-      }
-      continue;
-    }
-    const RtlBlock& block = blocks_[event.id];
-    for_each_vcd_change(text, [&](std::uint32_t code, std::string_view bits) {
-      const std::vector<SignalId>& signals = block.signal_of_code;
-      if (code < signals.size() && signals[code] != kNoSignal) set(signals[code], bits);
-    });
-    if (event.type == Event::kRtlClock && block.clock) {
-      set(*block.clock, "1");
-      high_clocks_.push_back(*block.clock);
-    }
-  }
-  for (const SignalId signal : page.blanks) {
-    if (signals_[signal].blank_at == cycle) set_blank(signal);
-  }
-}
-
-void Recorder::set(SignalId signal, std::string_view value) {
-  State& state = signals_[signal];
-  if (state.value == value) return;
-  state.value = value;
-  if (writing_) {
-    file_->write(signal, value);
-  } else {
-    state.unwritten = true;
-  }
-}
-
-void Recorder::set_bits(SignalId signal, std::uint64_t bits) {
-  std::array<char, 64> digits;
-  const unsigned width = signals_[signal].width;
-  for (unsigned bit = 0; bit < width; ++bit) digits[width - 1 - bit] = '0' + (bits >> bit & 1);
-  set(signal, {digits.data(), width});
-}
-
-void Recorder::set_blank(SignalId signal) {
-  const unsigned width = signals_[signal].width;
-  set(signal, width == 0 ? " " : width == 1 ? "0" : std::string(width, 'z'));
+  std::swap(batch_, batch_in_play_);
+  batch_.list.clear();
+  batch_.text.clear();
+  if (!failure_) playing_ = std::async(std::launch::async, [this] { player_.play(batch_in_play_); });
 }
 
 }  // namespace heddle::waves

@@ -187,7 +187,7 @@ std::string make_save_file(const std::string& view, const std::filesystem::path&
   text += fmt::format("[timestart] {}\n[size] 1600 1000\n*{:.3f} {}\n",
                       cursor_ps - std::min(cursor_ps, before_ps),
                       std::log2(kWavePixels / kPixelsAtZoomZero / span_ps), cursor_ps);
-  return text + "[sst_width] 1\n[signals_width] 440\n" + traces.text();
+  return text + "[sst_expanded] 0\n[sst_width] 1\n[signals_width] 400\n" + traces.text();
 }
 
 Focus read_focus(std::istream& save_file) {

@@ -96,7 +96,8 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
 }  // namespace
 
 int run_kernel(const KernelJob& job, const SimulationOptions& options) {
-  compiler::Source source{job.file, extension_of(job.file) == ".cu"
+  const bool is_cuda = extension_of(job.file) == ".cu";
+  compiler::Source source{is_cuda ? job.file + " as PTX" : job.file, is_cuda
                                         ? compile_kernels(job.file)
                                         : read_file(job.file, kMaxModuleBytes)};
   return simulate(options, [&](platform::Platform& platform) {
