@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "firmware/compiler/ptx/limits.h"
+#include "rtl/spec/input_error.h"
 
 namespace heddle::compiler::ptx {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 class BodyParser {
  public:
   BodyParser(const Module& module, const Function& function)
-      : lexer_(module.file, module.text, function.body_offset, function.body_line),
+      : file_(module.file), lexer_(module.file, module.text, function.body_offset, function.body_line),
         holds_own_parameters_(module.parameters_are_in_bodies && function.is_kernel) {}
 
   Body parse() {
@@ -53,16 +54,16 @@ class BodyParser {
     }
     for (Declarator& each : parse_declaration(lexer_, initialised_bytes_)) {
       if (holds_own_parameters_ && each.variable.space == Space::kParam) continue;
-      declare(each.name, {Name::kVariable, static_cast<unsigned>(body_.variables.size())},
+      declare(each.name, each.variable.line, {Name::kVariable, static_cast<unsigned>(body_.variables.size())},
               each.range.has_value());
       body_.variables.push_back(std::move(each));
     }
   }
 
-  void declare(std::string_view name, Name meaning, bool is_range = false) {
+  void declare(std::string_view name, unsigned line, Name meaning, bool is_range = false) {
     Body::Scope& scope = body_.scopes[scope_];
     if (!(is_range ? scope.ranges : scope.names).emplace(name, meaning).second) {
-      lexer_.fail(fmt::format("'{}' is declared twice", name));
+      throw InputError(file_, line, fmt::format("'{}' is declared twice", name));
     }
   }
 
@@ -103,13 +104,13 @@ class BodyParser {
   void parse_label(Statement statement) {
     const std::string_view name = std::exchange(statement.opcode, {});
     if (lexer_.accept(".branchtargets")) {
-      declare(name, {Name::kBranchTargets, static_cast<unsigned>(body_.branch_targets.size())});
+      declare(name, statement.line, {Name::kBranchTargets, static_cast<unsigned>(body_.branch_targets.size())});
       body_.branch_targets.push_back(parse_names());
     } else if (lexer_.accept(".calltargets")) {
-      declare(name, {Name::kCallSignature});
+      declare(name, statement.line, {Name::kCallSignature});
       parse_names();
     } else if (lexer_.accept(".callprototype")) {
-      declare(name, {Name::kCallSignature});
+      declare(name, statement.line, {Name::kCallSignature});
       parse_parameter_list(lexer_);
       lexer_.expect("_");
       parse_parameter_list(lexer_);
@@ -117,7 +118,7 @@ class BodyParser {
       lexer_.expect(";");
     } else {
       statement.label = body_.label_count++;
-      declare(name, {Name::kLabel, statement.label});
+      declare(name, statement.line, {Name::kLabel, statement.label});
       body_.statements.push_back(std::move(statement));
     }
   }
@@ -191,6 +192,7 @@ class BodyParser {
     return operand;
   }
 
+  const std::string& file_;
   Lexer lexer_;
   bool holds_own_parameters_;  // Which the Function already lists.
   Body body_;
