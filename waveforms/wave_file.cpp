@@ -15,7 +15,7 @@
 namespace heddle::waves {
 namespace {
 
-constexpr std::size_t kSectionBytes = 24 << 20;
+constexpr std::size_t kSectionBytes = 6 << 20;
 constexpr std::size_t kBytesBesideValue = 5;
 constexpr int kPicoseconds = -12;
 
@@ -23,6 +23,11 @@ using Reader = std::unique_ptr<void, void (*)(void*)>;
 
 [[noreturn]] void fail(int error) {
   throw std::system_error(error, std::generic_category(), "cannot write the waveform");
+}
+
+/// The library returns no errors.
+void check_disk() {
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) fail(errno);
 }
 
 Reader open_reader(const std::filesystem::path& path) {
@@ -137,7 +142,7 @@ void WaveFile::advance(std::uint64_t time_ps) {
   }
   errno = 0;
   fstWriterEmitTimeChange(writer_, time_ps);
-  note_disk_error();
+  check_disk();
 }
 
 void WaveFile::write(SignalId signal, std::string_view value) {
@@ -155,14 +160,13 @@ void WaveFile::set_recording(bool recording) { fstWriterEmitDumpActive(writer_, 
 void WaveFile::close() {
   errno = 0;
   fstWriterClose(std::exchange(writer_, nullptr));
-  note_disk_error();
-  check();
+  check_disk();
   const Reader reader = open_reader(path_);
   if (!reader) fail(EIO);
   if (format_ == Format::kVcd) convert_to_vcd(reader.get());
 }
 
-void WaveFile::convert_to_vcd(void* reader) {
+void WaveFile::convert_to_vcd(void* reader) const {
   std::filesystem::remove(path_);  // The reader keeps the FST open.
   errno = 0;
   const std::unique_ptr<FILE, int (*)(FILE*)> vcd(std::fopen(path_.c_str(), "w"), std::fclose);
@@ -171,17 +175,7 @@ void WaveFile::convert_to_vcd(void* reader) {
   fstReaderSetFacProcessMaskAll(reader);
   fstReaderIterBlocks(reader, nullptr, nullptr, vcd.get());
   std::fflush(vcd.get());
-  note_disk_error();
-  check();
-}
-
-// The library returns no errors.
-void WaveFile::note_disk_error() {
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) disk_error_ = errno;
-}
-
-void WaveFile::check() const {
-  if (disk_error_ != 0) fail(disk_error_);
+  check_disk();
 }
 
 std::vector<Declaration> read_declarations(const std::filesystem::path& path, Format format) {

@@ -22,7 +22,7 @@ struct Variable {
 bool comes_before(const Declaration& a, const Declaration& b);
 
 /// Writes a waveform through GTKWave's FST library, in bounded memory. A VCD is converted from the
-/// FST when it is closed.
+/// FST when it is closed. Throws std::system_error when the disk takes no more.
 class WaveFile {
  public:
   /// Signals are numbered from 0, without gaps.
@@ -36,8 +36,6 @@ class WaveFile {
   void write(SignalId signal, std::string_view value);
   /// Viewers shade the time in which nothing was recorded.
   void set_recording(bool recording);
-  /// These two throw std::system_error if the disk has refused a write.
-  void check() const;
   void close();
 
  private:
@@ -47,15 +45,13 @@ class WaveFile {
   };
 
   void declare(const Variable& variable, const std::string& name);
-  void convert_to_vcd(void* reader);
-  void note_disk_error();
+  void convert_to_vcd(void* reader) const;
 
   std::filesystem::path path_;
   Format format_;
   void* writer_;
   std::vector<Handle> handles_;
   std::size_t buffered_bytes_ = 0;
-  int disk_error_ = 0;
 };
 
 /// The signals of an FST or VCD file, without the names of enums' values.

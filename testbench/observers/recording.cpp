@@ -141,7 +141,7 @@ bool Recording::fail(const Incident& failure) {
 std::optional<Recording::Result> Recording::finish() {
   if (options_.last_cycles && !focus_.contains("failure"))
     recorder_.open_window(0, waves::kForever);
-  waves::Recorder::Contents contents = recorder_.finish();
+  waves::Contents contents = recorder_.finish();
   if (!contents.cycles) return std::nullopt;
   waves::place_cursors(focus_, contents.first_events, contents.cycles->first);
   return Result{*contents.cycles, std::move(contents.signals), focus_};
