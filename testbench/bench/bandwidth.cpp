@@ -30,7 +30,8 @@ std::string add_up(unsigned words, unsigned first) {
 double accesses(Stopwatch& stopwatch, const Loop& loop, unsigned per_step,
                 driver::Address data = 0) {
   const unsigned threads = stopwatch.chip().limits.threads_per_block;
-  return threads * per_step / stopwatch.cycles_per_step(loop, {.threads = threads, .data = data});
+  return threads * per_step /
+         stopwatch.cycles_per_step(loop, {.threads = threads, .trips = 16, .data = data});
 }
 
 double shared_rate(Stopwatch& stopwatch, unsigned words) {
@@ -58,7 +59,7 @@ std::string loads_and_adds(const std::string& load, const std::string& address, 
 
 double constant_rate(Stopwatch& stopwatch, unsigned words) {
   return accesses(stopwatch,
-                  {"xor.b32 %r8, %r8, 16;" + loads_and_adds("ld.const", "%r8", words, 4 * words), 1,
+                  {"xor.b32 %r8, %r8, 16;" + loads_and_adds("ld.const", "%r8", words, 4 * words), 2,
                    "mov.u32 %r8, table;", ".const .align 16 .u32 table[1024];"},
                   64);
 }

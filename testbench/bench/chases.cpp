@@ -30,7 +30,7 @@ bool has_l2(const model::Chip& chip) { return chip.memory.l2.size_bytes != 0; }
 Launch launch_for(const Ring& ring) {
   const unsigned trips = (ring.links() + kUnroll - 1) / kUnroll;
   if (!ring.warm) return {.warm_trips = 0, .trips = trips};
-  return {.warm_trips = trips, .trips = std::max(trips, kLeastTrips)};
+  return {.warm_trips = trips + 1, .trips = std::max(trips, kLeastTrips)};
 }
 
 double chase_constants(Stopwatch& stopwatch, const Ring& ring) {
@@ -96,10 +96,18 @@ double chase_shared(Stopwatch& stopwatch, unsigned stride_words) {
 
 /// Straight code that just fits `size_bytes`, loop and alignment included.
 double run_code(Stopwatch& stopwatch, unsigned size_bytes) {
-  constexpr unsigned kSpareBytes = 512, kStepBytes = 16;
-  return stopwatch.cycles_per_step(
-      {"add.u32 %a, %a, %b; xor.b32 %b, %b, %a;", (size_bytes - kSpareBytes) / kStepBytes},
-      {.trips = 2});
+  constexpr unsigned kSpareBytes = 512, kStepBytes = 64;
+  // Eight chains, so that a warp runs faster than a miss can be hidden.
+  Loop loop{.step = "add.f32 %a, %a, %a; add.f32 %b, %b, %b;",
+            .unroll = (size_bytes - kSpareBytes) / kStepBytes,
+            .setup = "mov.b32 %b, %thread;",
+            .type = "f32"};
+  for (unsigned i = 0; i < 6; ++i) {
+    loop.setup += fmt::format("add.u32 %r{0}, %thread, {1};", i, i + 1);
+    loop.step += fmt::format("add.f32 %r{0}, %r{0}, %r{0};", i);
+    loop.finish += fmt::format("add.f32 %a, %a, %r{};", i);
+  }
+  return stopwatch.cycles_per_step(loop, {.trips = 2});
 }
 
 using Curve = std::function<double(unsigned size_bytes)>;
@@ -113,7 +121,7 @@ unsigned end_of_plateau(const Curve& time_at, unsigned from_bytes, unsigned grai
     fits = std::exchange(too_large, 2 * too_large);
   }
   too_large = std::min(too_large, limit_bytes);
-  const unsigned grain = std::max(grain_bytes, std::bit_floor(fits) / 32);
+  const unsigned grain = std::max(grain_bytes, std::bit_floor(fits) / 64);
   while (too_large >= fits + 2 * grain) {
     const unsigned middle = fits + (too_large - fits) / grain / 2 * grain;
     (time_at(middle) <= limit ? fits : too_large) = middle;
@@ -127,10 +135,11 @@ struct Hierarchy {
   std::function<double(Stopwatch&, unsigned size_bytes)> time_at;
   unsigned grain_bytes;
   unsigned limit_bytes;
+  unsigned first_bytes = grain_bytes;
   double tolerance = 0.01;
 
   unsigned size_of(Stopwatch& stopwatch, unsigned level) const {
-    unsigned size = grain_bytes / 2;
+    unsigned size = first_bytes / 2;
     for (unsigned i = 0; i < level; ++i) {
       const unsigned from = std::min(std::bit_ceil(size + size / 2), limit_bytes);
       size = end_of_plateau([&](unsigned bytes) { return time_at(stopwatch, bytes); }, from,
@@ -185,7 +194,8 @@ void add_sizes(const model::Chip& chip, Benchmarks& list) {
   if (memory.l1.holds_global) size_and_line("L1", Path::kGlobal, 4 * kMb, 1);
 
   const unsigned entry_bytes = memory.tlb.l1_entry_kb * kKb;
-  Hierarchy tlbs = hierarchy_on(Path::kPastL1, entry_bytes, 8 * entry_bytes, 256 * kMb);
+  Hierarchy tlbs = hierarchy_on(Path::kPastL1, entry_bytes, entry_bytes, 256 * kMb);
+  tlbs.first_bytes = 8 * entry_bytes;
   if (!has_l2(chip)) tlbs.tolerance = 0.07;  // more than a DRAM row miss adds
   for (const unsigned level : {1, 2}) {
     list.push_back({fmt::format("L{} TLB reach", level), "MB", [=](Stopwatch& stopwatch) {
@@ -214,7 +224,7 @@ void add_chase_benchmarks(const model::Chip& chip, Benchmarks& list) {
 
   latency("texture L1 hit latency", Path::kTexture, {kKb, 32});
   latency("texture L2 hit latency", Path::kTexture, {32 * kKb, 32});
-  latency("texture miss latency", Path::kTexture, {4 * kMb, kKb + 256});
+  latency("texture miss latency", Path::kTexture, {4 * kMb, 384});
   if (has_l2(chip)) {
     if (chip.memory.l1.holds_global) latency("L1 hit latency", Path::kGlobal, {4 * kKb, 128});
     latency("L2 hit latency", Path::kPastL1, {64 * kKb, 128});

@@ -24,7 +24,7 @@ constexpr Operation kOperations[] = {
     {"int xor", "u32", "xor.b32 {0}, {0}, {1};"},
     {"int shift", "u32", "shl.b32 {0}, {0}, {1};"},
     {"int mul", "u32", "mul.lo.u32 {0}, {0}, {1};", 4},
-    {"int mad", "u32", "mad.lo.u32 {0}, {0}, {1}, {1};", 4},
+    {"int mad", "u32", "mad.lo.u32 {0}, {1}, {0}, {1};", 4},
     {"mul24", "u32", "mul24.lo.u32 {0}, {0}, {1};"},
     {"sad", "u32", "sad.u32 {0}, {0}, {1}, {1};"},
     {"u32 mulhi", "u32", "mul.hi.u32 {0}, {0}, {1};", 8},
@@ -37,11 +37,11 @@ constexpr Operation kOperations[] = {
     {"f32 max", "f32", "max.f32 {0}, {0}, {1};"},
     {"f32 mul", "f32", "mul.f32 {0}, {0}, {1};"},
     {"__fmul_rn", "f32", "mul.rn.f32 {0}, {0}, {1};"},
-    {"f32 mad", "f32", "mad.rn.f32 {0}, {0}, {1}, {1};"},
+    {"f32 mad", "f32", "mad.rn.f32 {0}, {1}, {0}, {1};"},
     {"f32 div", "f32", "div.full.ftz.f32 {0}, {0}, {1};", 8},
     {"__fdividef", "f32", "div.approx.ftz.f32 {0}, {0}, {1};", 2},
     {"f64 add", "f64", "add.rn.f64 {0}, {0}, {1};"},
-    {"f64 fma", "f64", "fma.rn.f64 {0}, {0}, {1}, {1};"},
+    {"f64 fma", "f64", "fma.rn.f64 {0}, {1}, {0}, {1};"},
     {"f64 div", "f64", "div.rn.f64 {0}, {0}, {1};", 64},
     {"rsqrt", "f32", "rsqrt.approx.ftz.f32 {0}, {1};"},
     {"__log2f", "f32", "lg2.approx.ftz.f32 {0}, {1};"},
@@ -70,18 +70,22 @@ Loop chain_of(const Operation& operation) {
 /// Lanes a cycle in each SM of a full chip, with one chain of multiply-adds in a thread or two.
 double fma_rate(Stopwatch& stopwatch, unsigned chains) {
   const spec::Limits& limits = stopwatch.chip().limits;
-  Loop loop{.step = "fma.rn.f32 %a, %a, %r8, %a;",
-            .unroll = kLoopInstructions / chains,
-            .setup = "mov.b32 %r8, %thread;",
-            .type = "f32"};
-  if (chains == 2) loop.step += "fma.rn.f32 %b, %b, %r8, %b;";
+  const Loop one{.step = "fma.rn.f32 %a, %b, %a, %b; fma.rn.f32 %b, %a, %b, %a;",
+                 .unroll = kLoopInstructions / 2,
+                 .type = "f32"};
+  const Loop two{.step =
+                     "fma.rn.f32 %a, %r8, %a, %r8; fma.rn.f32 %b, %r9, %b, %r9;"
+                     "fma.rn.f32 %r8, %a, %r8, %a; fma.rn.f32 %r9, %b, %r9, %b;",
+                 .unroll = kLoopInstructions / 4,
+                 .setup = "mov.b32 %r8, %thread; not.b32 %r9, %thread;",
+                 .type = "f32"};
   constexpr unsigned kThreads = 256;
   const unsigned blocks_per_sm = limits.warps_per_sm * 32 / kThreads;
-  return chains * kThreads * blocks_per_sm /
-         stopwatch.cycles_per_step(loop, {.threads = kThreads,
-                                          .blocks = blocks_per_sm * limits.sms,
-                                          .warm_trips = 0,
-                                          .trips = 8});
+  return 2 * chains * kThreads * blocks_per_sm /
+         stopwatch.cycles_per_step(chains == 1 ? one : two, {.threads = kThreads,
+                                                             .blocks = blocks_per_sm * limits.sms,
+                                                             .warm_trips = 0,
+                                                             .trips = 8});
 }
 
 }  // namespace

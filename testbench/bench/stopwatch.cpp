@@ -54,6 +54,7 @@ passed:
   mov.u32 %next, 0;
   setp.ne.u32 %more, %left, 0;
   @%more bra pass;
+  {finish}
   ld.param.u64 %record, [records];
   shr.u32 %thread, %thread, 5;
   mad.wide.u32 %record, %thread, 16, %record;
@@ -87,11 +88,11 @@ double Stopwatch::cycles_per_step(const Loop& loop, const Launch& launch) {
   std::string steps;
   for (unsigned i = 0; i < loop.unroll; ++i) steps += loop.step + '\n';
   driver::Module module(
-      context_,
-      {"bench.ptx",
-       ptx_header() + fmt::format(kKernel, fmt::arg("type", loop.type),
-                                  fmt::arg("declarations", loop.declarations),
-                                  fmt::arg("setup", loop.setup), fmt::arg("steps", steps))});
+      context_, {"bench.ptx",
+                 ptx_header() + fmt::format(kKernel, fmt::arg("type", loop.type),
+                                            fmt::arg("declarations", loop.declarations),
+                                            fmt::arg("setup", loop.setup), fmt::arg("steps", steps),
+                                            fmt::arg("finish", loop.finish))});
   if (!launch.constants.empty()) {
     context_.write(module.find_variable("table")->address, std::as_bytes(launch.constants));
   }

@@ -18,6 +18,7 @@ struct Loop {
   std::string setup{};
   std::string declarations{};  ///< of the module
   std::string type = "u32";
+  std::string finish{};
 };
 
 struct Launch {

@@ -11,7 +11,7 @@ constexpr unsigned kTransfersPerSector = kSectorBytes * 8 / MemoryConfig::kParti
 /// The oldest request goes first once this many queuefuls have overtaken it.
 constexpr unsigned kPatienceQueues = 2;
 
-Ticks ticks_of(unsigned transfers, const MemoryConfig::Dram& config, std::uint64_t cycle_ps) {
+Ticks ticks_of(double transfers, const MemoryConfig::Dram& config, std::uint64_t cycle_ps) {
   return std::ceil(1e6 * transfers / config.rate_mts / cycle_ps * kTicksPerCycle);
 }
 
@@ -20,7 +20,7 @@ Ticks ticks_of(unsigned transfers, const MemoryConfig::Dram& config, std::uint64
 Dram::Dram(const MemoryConfig::Dram& config, std::uint64_t cycle_ps)
     : config_(config),
       clock_(ticks_of(config.transfers_per_clock, config, cycle_ps)),
-      sector_(ticks_of(kTransfersPerSector, config, cycle_ps)),
+      sector_(ticks_of(kTransfersPerSector / config.bus_efficiency, config, cycle_ps)),
       banks_(config.banks),
       next_refresh_(config.refresh_interval_clocks * clock_) {}
 

@@ -85,8 +85,9 @@ unsigned LoadStoreUnit::load_constants(Pending& pending, const ResolvedAccess& w
   const MemoryConfig::Constant& rates = config_.constant;
   const WarpAccess& access = *pending.access;
   const unsigned bank = access.instruction.bank;
-  const unsigned cycles_each =
-      (pending.kind.bytes + rates.bytes_per_pass - 1) / rates.bytes_per_pass * rates.pass_cycles;
+  const unsigned cycles_each = pending.kind.bytes == 16  ? rates.quad_cycles
+                               : pending.kind.bytes == 8 ? rates.pair_cycles
+                                                         : rates.word_cycles;
   unsigned busy = 0;
   for (unsigned first = 0; first < 32; first += rates.lanes) {
     const LaneMask group = where.global & (kAllLanes >> (32 - rates.lanes) << first);

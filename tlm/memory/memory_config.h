@@ -60,8 +60,9 @@ struct MemoryConfig {
 
   struct Constant {
     unsigned lanes = 0;
-    unsigned bytes_per_pass = 0;
-    unsigned pass_cycles = 0;
+    unsigned word_cycles = 0;
+    unsigned pair_cycles = 0;
+    unsigned quad_cycles = 0;
     unsigned load_latency_cycles = 0;
   } constant;
 
@@ -132,6 +133,7 @@ struct MemoryConfig {
     unsigned write_to_read_clocks = 0;
     unsigned refresh_interval_clocks = 0;
     unsigned refresh_clocks = 0;
+    double bus_efficiency = 0;
     double copy_efficiency = 0;
   } dram;
 
@@ -172,8 +174,9 @@ struct MemoryConfig {
     v("l1.latency_cycles", l1.latency_cycles, 1u, kSlow);
     v("l1.holds_global", l1.holds_global);
     v("constant.lanes", constant.lanes, 1u, 32u);
-    v("constant.bytes_per_pass", constant.bytes_per_pass, 4u, 16u);
-    v("constant.pass_cycles", constant.pass_cycles, 1u, 64u);
+    v("constant.word_cycles", constant.word_cycles, 1u, 64u);
+    v("constant.pair_cycles", constant.pair_cycles, 1u, 64u);
+    v("constant.quad_cycles", constant.quad_cycles, 1u, 64u);
     v("constant.load_latency_cycles", constant.load_latency_cycles, 1u, kSlow);
     cache("constant_l1", constant_l1, kSectorBytes, kInterleaveBytes);
     cache("instruction_l1", instruction_l1, kSectorBytes, kInterleaveBytes);
@@ -221,6 +224,7 @@ struct MemoryConfig {
     v("dram.write_to_read_clocks", dram.write_to_read_clocks, 0u, 1000u);
     v("dram.refresh_interval_clocks", dram.refresh_interval_clocks, 100u, 10'000'000u);
     v("dram.refresh_clocks", dram.refresh_clocks, 0u, kSlow);
+    v("dram.bus_efficiency", dram.bus_efficiency, 0.01, 1.0);
     v("dram.copy_efficiency", dram.copy_efficiency, 0.01, 1.0);
   }
 

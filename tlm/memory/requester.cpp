@@ -115,7 +115,7 @@ Cycle Requester::responded(Payload& payload, Cycle cycle) {
     pending.done = std::max(pending.done, cycle + 1);
     if (--pending.packets == 0) retire(pending);
   }
-  if (under_way_-- == max_requests_) on_unblocked(std::max(cycle + 1, pipe_.free_cycle()));
+  if (under_way_-- == max_requests_) on_unblocked(std::max(cycle + 1, ready_cycle()));
   count_towards_fences(packet, cycle + 1);
   packet.release();
   return cycle;

@@ -79,7 +79,10 @@ class Requester : public sc_core::sc_module, RequestChannel, tlm::tlm_mm_interfa
   /// Called when `ready_cycle` stops being kNever.
   std::function<void(Cycle)> on_unblocked;
 
-  Cycle ready_cycle() const { return under_way_ >= max_requests_ ? kNever : pipe_.free_cycle(); }
+  Cycle ready_cycle() const {
+    return under_way_ >= max_requests_ ? kNever
+                                       : std::max(pipe_.free_cycle(), kQueueCycles) - kQueueCycles;
+  }
 
   /// Calls `then`, at `cycle` or later, when every request so far has been answered.
   void after_requests(Cycle cycle, std::function<void(Cycle)> then);
@@ -112,6 +115,9 @@ class Requester : public sc_core::sc_module, RequestChannel, tlm::tlm_mm_interfa
   Throttle pipe_;
 
  private:
+  /// How long before the pipe is free an access may queue for it.
+  static constexpr Cycle kQueueCycles = 2;
+
   struct Fence {
     std::uint64_t before_sequence;
     unsigned requests_left;

@@ -27,7 +27,9 @@ Pipes::Pipes(const SmConfig& config, unsigned sm, PipeEngine engine, const RtlOp
     if (shift_rank < config.shift_pipes) units |= bit_of(Unit::kShift);
     add(PipeKind::kSlice, index, config.alu, units);
   }
-  add(PipeKind::kSfu, 0, config.sfu, bit_of(Unit::kSfu));
+  for (unsigned index = 0; index < config.sfu_pipes; ++index) {
+    add(PipeKind::kSfu, index, config.sfu, bit_of(Unit::kSfu));
+  }
   add(PipeKind::kFp64, 0, config.fp64, bit_of(Unit::kFp64));
   add(PipeKind::kCrossLane, 0, config.cross_lane, bit_of(Unit::kCrossLane));
 }

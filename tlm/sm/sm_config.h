@@ -30,6 +30,7 @@ struct SmConfig {
   Pipe alu;
   unsigned alu_pipes = 1, integer_pipes = 1, multiply_pipes = 1, shift_pipes = 1;
   Pipe sfu, fp64, cross_lane;
+  unsigned sfu_pipes = 1;
   unsigned sfu_multiply_cycles = 0;  ///< For which an FP32 multiply holds the SFU; 0: it cannot.
   bool fp64_holds_alu = false;       ///< An FP64 instruction takes a turn of every ALU pipe.
 
@@ -56,7 +57,8 @@ struct SmConfig {
     v("alu.integer_pipes", integer_pipes, 1U, kMaxPipes);
     v("alu.multiply_pipes", multiply_pipes, 1U, kMaxPipes);
     v("alu.shift_pipes", shift_pipes, 1U, kMaxPipes);
-    v("sfu.lanes", sfu.lanes, 2U, 32U);
+    v("sfu.lanes", sfu.lanes, 2U, 8U);
+    v("sfu.pipes", sfu_pipes, 1U, kMaxPipes);
     v("sfu.latency_cycles", sfu.latency_cycles, 1U, 1000U);
     v("sfu.multiply_cycles", sfu_multiply_cycles, 0U, 1000U);
     v("fp64.lanes", fp64.lanes, 1U, 32U);

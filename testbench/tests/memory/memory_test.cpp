@@ -209,10 +209,10 @@ TEST(Atomics, LanesOnOneAddressTakeTurnsInGlobalAndSharedMemory) {
 
 TEST(SharedMemoryOnG80, StrideOfTwoWordsTakesTwoPassesPerHalfWarp) {
   MemoryRig rig("g80");
-  rig.start(0, "ld.shared.b32 r0, [r1]", from(0, 8));
-  EXPECT_EQ(rig.sms[0]->ready_cycle(MemoryUnit::kLoadStore),
-            4 * rig.chip.memory.shared.pass_cycles);
-  EXPECT_EQ(rig.memory.take_counters().shared_bank_conflicts, 2);
+  const auto& first = rig.start(0, "ld.shared.b32 r0, [r1]", from(0, 8));
+  const auto& second = rig.start(0, "ld.shared.b32 r0, [r1]", from(0, 8));
+  EXPECT_EQ(second.done - first.done, 4 * rig.chip.memory.shared.pass_cycles);
+  EXPECT_EQ(rig.memory.take_counters().shared_bank_conflicts, 2 * 2);
 }
 
 TEST(Counters, AStridedLoadShowsItsTransactionsAndItsOnePartition) {

@@ -163,7 +163,8 @@ class DramOfGt200 : public testing::Test {
 
 TEST_F(DramOfGt200, AnOpenRowStreamsAtThePinRateLessRefresh) {
   const double cycles = cycles_in_turn(10000, never, never);
-  const double at_pins = 10000 * 64 / (8e6 * config.rate_mts) * 1e12 / chip.cycle_ps();
+  const double at_pins =
+      10000 * 64 / (8e6 * config.rate_mts * config.bus_efficiency) * 1e12 / chip.cycle_ps();
   const double refreshing = 1.0 * config.refresh_clocks / config.refresh_interval_clocks;
   EXPECT_GT(cycles, at_pins * (1 + refreshing));
   EXPECT_LT(cycles, at_pins * (1 + 2 * refreshing));
