@@ -46,6 +46,7 @@ def measure(command: list[str | Path], runs: int) -> Cost:
 
 
 def build(source: Path, folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
     program = folder / source.stem
     if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
         compiler = ["nvcc", "-arch=compute_75", "--cudart", "shared"]
@@ -73,7 +74,6 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="the median counts; default: 3")
     options = parser.parse_args()
     folder = options.build.resolve() / "workloads"
-    folder.mkdir(exist_ok=True)
 
     def command(mode: str, name: str) -> list[str | Path]:
         heddle, program = options.build / "bin" / "heddle", build(WORKLOADS / f"{name}.cu", folder)
