@@ -20,8 +20,8 @@ struct PerThread<Function> {
 }  // namespace heddle::cuda
 
 // An indirect function gives the template's instance a C name without its signature being spelt.
-#define HEDDLE_PER_THREAD(symbol, function)                                    \
-  extern "C" void* resolve_##symbol() {                                        \
-    return reinterpret_cast<void*>(&heddle::cuda::PerThread<&function>::call); \
-  }                                                                            \
+#define HEDDLE_PER_THREAD(symbol, function)                                         \
+  extern "C" auto resolve_##symbol() {                                              \
+    return reinterpret_cast<void (*)()>(&heddle::cuda::PerThread<&function>::call); \
+  }                                                                                 \
   [[gnu::visibility("default"), gnu::ifunc("resolve_" #symbol)]] void export_##symbol() asm(#symbol)

@@ -52,7 +52,7 @@ def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> 
     if coverage:
         units["setup"].append("tlm/cosim/verilated_cover.h")
     for file in sorted((work / "model").glob("*.cpp")):
-        seldom = any(mark in file.name for mark in ("__Slow", "__Syms", "__Trace"))
+        seldom = any(mark in file.name for mark in ("__Slow", "__Syms"))
         units["setup" if seldom else "clocked"].append(file.name)
     units["clocked"].append(recipe["adaptor"])
 

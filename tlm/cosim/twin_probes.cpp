@@ -23,11 +23,8 @@ void SchedulerTwinProbes::show(const SchedulerOutputs& twin) const {
   live_.set(twin.issue.live);
 }
 
-AluTwinProbes::AluTwinProbes(const waves::Scope& block, unsigned lanes, unsigned value_bits) {
-  if (!block) return;
-  for (unsigned lane = 0; lane < lanes; ++lane) {
-    results_.push_back(block.bits("twin.out_result_o[" + std::to_string(lane) + "]", value_bits));
-  }
+AluTwinProbes::AluTwinProbes(const waves::Scope& block, unsigned lanes, unsigned value_bits)
+    : lanes_(lanes) {
   const waves::Scope checked = block.child("checked");
   instruction_ = checked.text("instruction");
   valid_ = checked.bits("valid", 1);
@@ -42,8 +39,7 @@ AluTwinProbes::AluTwinProbes(const waves::Scope& block, unsigned lanes, unsigned
 }
 
 void AluTwinProbes::show(const Beat& beat) const {
-  const LaneMask lanes = beat.operands.active & kAllLanes >> (32 - results_.size())
-                                                                 << beat.first_lane;
+  const LaneMask lanes = beat.operands.active & kAllLanes >> (32 - lanes_) << beat.first_lane;
   if (lanes == 0) return;
   const spec::Instruction instruction = spec::decode(beat.operands.instruction);
   const spec::OpcodeInfo& info = spec::info(instruction.opcode);
@@ -55,7 +51,6 @@ void AluTwinProbes::show(const Beat& beat) const {
       info.has(spec::Operand::kPd) ? (beat.rtl_predicate ^ beat.twin_predicate) & lanes : 0;
   for (const unsigned lane : SetBits(lanes)) {
     const std::uint64_t expected = value_of(beat.twin, words, lane);
-    results_[lane - beat.first_lane].set(expected);
     wrong |= LaneMask{value_of(beat.rtl, words, lane) != expected} << lane;
   }
   const unsigned lane = std::countr_zero(wrong != 0 ? wrong : lanes);

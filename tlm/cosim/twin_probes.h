@@ -1,8 +1,6 @@
 // What the twins give, for a waveform to show beside the RTL's own outputs.
 #pragma once
 
-#include <vector>
-
 #include "tlm/cosim/alu_ports.h"
 #include "tlm/reference/scheduler_ports.h"
 #include "waveforms/probe.h"
@@ -29,7 +27,7 @@ class SchedulerTwinProbes {
   waves::Bits quiet_ = scope_.bits("quiet_o", 1);
 };
 
-/// For each beat that leaves an arithmetic block: the twin's results, and one lane in full. That is
+/// For each beat that leaves an arithmetic block: one lane, with both results. That is
 /// the first which differs, or else the first active one.
 class AluTwinProbes {
  public:
@@ -46,7 +44,7 @@ class AluTwinProbes {
   void show(const Beat& beat) const;
 
  private:
-  std::vector<waves::Bits> results_;
+  unsigned lanes_;
   waves::Text instruction_;
   waves::Bits valid_, warp_, lane_, a_, b_, c_, rtl_, twin_, mismatch_;
 };

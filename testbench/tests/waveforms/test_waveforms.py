@@ -1,0 +1,246 @@
+"""--wave, --trace and `heddle wave`, judged by GTKWave and its tools."""
+
+import json
+import os
+import re
+import resource
+import shlex
+import signal
+import subprocess
+import tomllib
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, ROOT
+
+VIEWS = ["overview", "scheduler", "divergence", "alu", "memory", "host"]
+CYCLE_PS = 994  # gk104
+ODD_EVEN = ["run", ROOT / "firmware/examples/odd_even.cu", "--grid", "3", "--block", "64"]
+ODD_EVEN += ["--arg", "out:out:768"]
+
+# Prints each trace that GTKWave shows, with its value at the cursor.
+LIST_TRACES = """
+puts "cursor [gtkwave::getMarker]"
+for {set i 0} {$i < [gtkwave::getTotalNumTraces]} {incr i} {
+  if {([gtkwave::getTraceFlagsFromIndex $i] & 0x200) == 0} {
+    puts "trace [gtkwave::getTraceNameFromIndex $i] = [gtkwave::getTraceValueAtMarkerFromIndex $i]"
+  }
+}
+gtkwave::/File/Quit
+"""
+
+
+@pytest.fixture(scope="module")
+def program(nvcc, tmp_path_factory):
+    path = tmp_path_factory.mktemp("program") / "two launches"
+    source = Path(__file__).with_name("two_launches.cu")
+    flags = ["-arch=compute_75", "--cudart", "shared", "-lineinfo"]
+    subprocess.run([nvcc, *flags, source, "-o", path], check=True)
+    return path
+
+
+def read_changes(file):
+    """Each signal's list of (time, value). Time must only rise."""
+    is_vcd = file.suffix == ".vcd"
+    text = file.read_text() if is_vcd else subprocess.check_output(["fst2vcd", file], text=True)
+    scopes, changes, signals, time = [], defaultdict(list), {}, -1
+    for words in filter(None, map(str.split, text.splitlines())):
+        first = words[0]
+        if first == "$scope":
+            scopes.append(words[2])
+        elif first == "$upscope":
+            scopes.pop()
+        elif first == "$var":
+            signals[".".join([*scopes, words[4]])] = changes[words[3]]
+        elif first[0] == "#":
+            assert int(first[1:]) > time
+            time = int(first[1:])
+        elif time >= 0 and first[0] in "bs":
+            changes[words[1]].append((time, first[1:].replace("\\040", " ")))
+        elif time >= 0 and first[0] in "01xz":
+            changes[first[1:]].append((time, first[0]))
+    return signals
+
+
+def values(changes):
+    return [value for _, value in changes if value.strip("xz ")]
+
+
+def numbers(signals, pattern):
+    chosen = [changes for name, changes in signals.items() if re.fullmatch(pattern, name)]
+    return {int(value, 2) for changes in chosen for value in values(changes)}
+
+
+def open_in_gtkwave(folder, file, view="overview"):
+    """The cursor's time, and the traces shown as (name, value at the cursor)."""
+    (folder / "list.tcl").write_text(LIST_TRACES)
+    command = ["xvfb-run", "-a", BUILD / "bin/heddle", "wave", file, "--view", view]
+    command += ["--", "--script", "list.tcl"]
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stdout
+    cursor = int(re.search(r"^cursor (\d+)", done.stdout, re.M)[1])
+    return cursor, re.findall(r"^trace (.*?) = (.*)$", done.stdout, re.M)
+
+
+def named_signals(save_file):
+    return re.findall(r"^\+\{.*\} (.+?)(?:\[\d+:0\])?$", save_file, re.M)
+
+
+def replay(heddle, stderr, status):
+    """Runs the command that the message gives."""
+    words = shlex.split(re.search(r"To record .*:\n  (.*)", stderr)[1])
+    env = dict([words.pop(0).split("=", 1)]) if "=" in words[0] else {}
+    return heddle(*words[1:], status=status, env=env)
+
+
+def test_gtkwave_finds_every_signal_of_every_view_with_values(heddle, tmp_path, program):
+    heddle("run", "--wave", "run.fst", "--", program)
+    signals = read_changes(tmp_path / "run.fst")
+    assert values(signals["gpu.kernel"]) == ["tour", "last_sm"]
+    for view in VIEWS:
+        shown = named_signals(heddle("wave", "run.fst", "--view", view, "--print").stdout)
+        assert len(open_in_gtkwave(tmp_path, "run.fst", view)[1]) == len(shown)
+        for group in tomllib.loads((ROOT / f"waveforms/views/{view}.toml").read_text())["group"]:
+            for entry in group["signals"]:
+                path = ".".join(filter(None, [group.get("scope"), entry.split()[0]]))
+                pattern = re.escape(path.replace("{sm}", "gpu.sm0")).replace(r"\#", r"\d+")
+                found = [name for name in shown if re.fullmatch(pattern, name)]
+                assert any(values(signals[name]) for name in found), f"{view}: {path}"
+
+
+def test_views_open_on_a_divergent_branch_and_a_bank_conflict(heddle, tmp_path, without_toolkit):
+    heddle(*ODD_EVEN, "--chip", "gt200", "--wave", "a 'b'.fst", env=without_toolkit)
+    traces = open_in_gtkwave(tmp_path, "a 'b'.fst", "divergence")[1]
+    assert {("active_mask", "10" * 16), ("active_mask", "01" * 16)} & set(traces)
+    assert {("state", "free"), ("diverged", "1")} <= set(traces)
+    traces = dict(open_in_gtkwave(tmp_path, "a 'b'.fst", "memory")[1])
+    assert (traces["bank_conflict"], traces["passes"]) == ("1", "16")
+
+
+def test_one_id_follows_a_load_from_issue_to_dram_and_back(heddle, tmp_path, program):
+    heddle("run", "--mode", "cycle", "--wave", "run.vcd", "--trace", "log", "--", program)
+    signals = read_changes(tmp_path / "run.vcd")
+    load = int(re.search(r"^\d+ (\d+) .* ld\S*global", (tmp_path / "log").read_text(), re.M)[1])
+    stops = ["issue.id", "load_store.id", "request_id", r"partition\d.id", "dram_id", "response_id"]
+    for stop in [*stops, "load_store.completed_id", r"write_back\d.id"]:
+        assert load in numbers(signals, ".*" + stop), stop
+    assert "dependency" in values(signals["gpu.sm0.warp0.state"])
+    assert not [name for name in signals if ".rtl." in name or ".sm1." in name]
+
+
+@pytest.mark.parametrize("mode", ["rtl", "cycle"])
+def test_recording_changes_no_counter(heddle, tmp_path, without_toolkit, mode):
+    heddle(*ODD_EVEN, "--mode", mode, "--stats", "plain", env=without_toolkit)
+    options = ["--wave", "w.fst", "--wave-sms", "0..1", "--trace", "log", "--stats", "recorded"]
+    heddle(*ODD_EVEN, "--mode", mode, *options, env=without_toolkit)
+    assert (tmp_path / "plain").read_text() == (tmp_path / "recorded").read_text()
+
+
+def test_a_launch_or_a_window_can_be_chosen(heddle, tmp_path, program):
+    heddle("run", "--wave", "w.fst", "--wave-launch", 1, "--stats", "stats", "--", program)
+    launch = json.loads((tmp_path / "stats").read_text())["kernels"][1]
+    start, end = launch["start_cycle"], launch["start_cycle"] + launch["cycles"]
+    assert numbers(read_changes(tmp_path / "w.fst"), "cycle") == set(range(start, end + 1))
+    heddle("run", "--wave", "w.fst", "--wave-cycles", f"{end - 9}..{end}", "--", program)
+    assert numbers(read_changes(tmp_path / "w.fst"), "cycle") == set(range(end - 9, end + 1))
+
+
+def test_a_source_line_triggers_recording(heddle, tmp_path, without_toolkit):
+    heddle(*ODD_EVEN, "--wave", "w.fst", "--wave-line", "odd_even.cu:14", env=without_toolkit)
+    signals = read_changes(tmp_path / "w.fst")
+    time = next(time for time, value in signals["gpu.trigger"] if value == "1")
+    assert min(numbers(signals, "cycle")) == time // CYCLE_PS - 200
+    assert ("source", "odd_even.cu:14") in open_in_gtkwave(tmp_path, "w.fst")[1]
+
+
+def test_an_address_names_the_last_store_to_it_in_any_sm(heddle, tmp_path, program):
+    address = heddle("run", "--", program).stdout.strip()
+    done = heddle("run", "--wave", "w.fst", "--wave-address", address, "--", program)
+    assert re.search(r"last store .* two_launches.cu:23, in launch 1, .* thread 37", done.stderr)
+    replay(heddle, done.stderr, status=0)
+    assert "0xe0000000" in values(
+        read_changes(tmp_path / "store.fst")["gpu.sm7.scheduler1.issue.c"]
+    )
+
+
+def test_a_mismatch_on_the_last_sm_of_a_later_launch_replays(heddle, tmp_path, program, plant):
+    env = plant("alu_slice", "rtl/alu/alu_slice.sv", "brev(b)", "brev(b) ^ 1")
+    message = heddle("run", "--", program, env=env, status=4).stderr
+    assert not list(tmp_path.iterdir())
+    assert "To record" not in replay(heddle, message, status=4).stderr
+    cursor, traces = open_in_gtkwave(tmp_path, "failure.fst")
+    assert f"cycle {cursor // CYCLE_PS}" in message
+    top = dict(traces[:16])
+    assert (top["mismatch"], top["lane"]) == ("1", "5")
+    assert (top["b"], top["rtl"], top["twin"]) == ("00000007", "E0000001", "E0000000")
+    assert "gpu.sm7." in (tmp_path / "failure.gtkw").read_text()
+
+
+@pytest.mark.parametrize("mode", ["rtl", "fast"])
+def test_a_fault_replays_with_the_cursor_on_it(heddle, tmp_path, program, mode):
+    replay(heddle, heddle("run", "--mode", mode, "--", program, "fault").stderr, status=0)
+    traces = open_in_gtkwave(tmp_path, "failure.fst")[1]
+    assert "thread (37,0,0)" in dict(traces)["gpu.failure"]
+    assert ("source", "two_launches.cu:23") in traces[:10]
+
+
+def test_a_crash_of_the_program_leaves_a_whole_waveform(heddle, tmp_path, program):
+    heddle("run", "--wave", "w.fst", "--", program, "crash", status=128 + signal.SIGILL)
+    assert values(read_changes(tmp_path / "w.fst")["gpu.kernel"]) == ["tour", "last_sm"]
+
+
+@pytest.mark.parametrize("name, limit", [("w.fst", 100_000), ("w.vcd", 1_000_000)])
+def test_a_full_disk_is_an_error_and_keeps_the_old_waveform(tmp_path, without_toolkit, name, limit):
+    def fill_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    (tmp_path / name).write_text("old")
+    done = subprocess.run(
+        [BUILD / "bin/heddle", *ODD_EVEN, "--wave", name],
+        cwd=tmp_path,
+        env=os.environ | without_toolkit | {"XDG_CACHE_HOME": str(BUILD / "tests/cache")},
+        preexec_fn=fill_disk,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert "cannot write the waveform" in done.stderr
+    assert (tmp_path / name).read_text() == "old"
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_the_trace_by_warp_is_the_same_in_every_mode_and_policy(heddle, tmp_path, without_toolkit):
+    (tmp_path / "c.toml").write_text('extends = "gk104"\nsm.policy = "loose_round_robin"')
+    traces = set()
+    for options in (["--mode", "fast"], ["--mode", "rtl"], ["--mode", "cycle", "--chip", "c.toml"]):
+        options += ["--trace", "log", "--trace-form", "warps", "--stats", "stats"]
+        heddle(*ODD_EVEN, *options, env=without_toolkit)
+        traces.add((tmp_path / "log").read_text())
+    (trace,) = traces
+    (launch,) = json.loads((tmp_path / "stats").read_text())["kernels"]
+    assert len(trace.splitlines()) == 1 + launch["warp_instructions"]
+    assert re.search(r" ffffffff s2r.tid_x r\d+ \| d=00000020,00000021,", trace)
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        (["--wave", "w.png"], ".fst or .vcd"),
+        (["--wave", "w.fst", "--wave-sms", "8"], "0..7"),
+        (["--wave", "w.fst", "--wave-cycles", "9..3"], "from 9"),
+        (["--wave", "w.fst", "--wave-launch", "0", "--wave-line", "3"], "only one"),
+        (["--wave-launch", "0"], "need --wave"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(heddle, tmp_path, options, cause):
+    assert cause in heddle("run", *options, "--", "true", status=2).stderr
+    assert not list(tmp_path.iterdir())
