@@ -39,6 +39,7 @@ Emitter::Emitter(Kernel& kernel, LiteralPool& pool, const std::string& ptx_file,
 void Emitter::add(std::uint32_t number, const Function& function,
                   const std::vector<Convergence>& plans) {
   if (function.is_kernel) lines_.set_kernel_name(function.name);
+  source_ = {};
   const std::uint32_t entry = entries_[number] = code_.size();
   std::vector<std::uint32_t> starts;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
@@ -80,11 +81,15 @@ void Emitter::add_ending(const Function& function, BlockId id, const Convergence
   BlockId rest = block.successors.back();
   if (block.successors.size() == 2) {
     BlockId taken = block.successors[0];
-    const bool inverts = !leaves(taken) && (leaves(rest) || taken == following);
+    // A side that needs no branch goes second; failing that, one that leaves, so that a loop's
+    // lanes issue one instruction a turn.
+    const auto rank = [&](BlockId to) { return leaves(to) ? 1 : to == following ? 2 : 0; };
+    const bool inverts = rank(taken) > rank(rest);
     if (inverts) std::swap(taken, rest);
     spec::Instruction& branch = go_to(taken, inverts ? !last.guard : last.guard);
     if (!leaves(taken)) {
-      branch.modifiers = spec::BraModifiers{.fall_first = plan.first == rest}.pack();
+      branch.modifiers =
+          spec::BraModifiers{.fall_first = plan.first == rest || leaves(rest)}.pack();
       if (plan.join != kNoBlock) branch.join = plan.join;
     }
   }
@@ -127,15 +132,17 @@ void Emitter::add_indirect_stub(const std::vector<std::uint32_t>& pointed_to) {
   }
 }
 
-spec::Instruction& Emitter::add_instruction(const Instruction& in) {
-  const Place& place = in.place;
-  if (const auto file = source_files_.find(place.source_file);
-      place.source_line != 0 && file != source_files_.end()) {
-    lines_.add(code_.size(), file->second, place.source_line, place.ptx_line, place.opcode);
-  } else {
-    lines_.add(code_.size(), ptx_file_, place.ptx_line, 0, place.opcode);
-  }
+void Emitter::add_line(const Place& place) {
+  // Code of no source line counts toward the line before it.
+  if (place.source_line != 0 && source_files_.contains(place.source_file)) source_ = place;
+  if (source_.source_line == 0)
+    return lines_.add(code_.size(), ptx_file_, place.ptx_line, 0, place.opcode);
+  lines_.add(code_.size(), source_files_.at(source_.source_file), source_.source_line,
+             place.ptx_line, place.opcode);
+}
 
+spec::Instruction& Emitter::add_instruction(const Instruction& in) {
+  add_line(in.place);
   spec::Instruction& out = code_.emplace_back();
   out.opcode = in.opcode;
   out.modifiers = in.modifiers;

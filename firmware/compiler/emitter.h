@@ -22,6 +22,7 @@ class Emitter {
  private:
   void add_ending(const ir::Function& function, ir::BlockId id, const ir::Convergence& plan);
   void add_indirect_stub(const std::vector<std::uint32_t>& pointed_to);
+  void add_line(const ir::Place& place);
   spec::Instruction& add_instruction(const ir::Instruction& instruction);
   std::uint8_t register_of(const ir::Words& words);
 
@@ -30,6 +31,7 @@ class Emitter {
   LineTable lines_;
   const std::string& ptx_file_;
   const std::map<unsigned, std::string>& source_files_;
+  ir::Place source_;                     // The last that had a source line.
   std::vector<spec::Instruction> code_;  // Targets are blocks, or functions, until they are known.
   std::map<std::uint32_t, std::uint32_t> entries_;
 };

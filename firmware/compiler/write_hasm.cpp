@@ -110,8 +110,8 @@ class Writer {
                              word(debug.strings[place->opcode]));
       }
       const std::string label = labels.contains(pc) ? fmt::format("L{}:", pc) : "";
-      line("{:<7} {:<{}}{}", label, statements[pc] + (source.empty() ? "" : " "),
-           source.empty() ? 1 : 56, source);
+      line("{:<7} {}", label,
+           source.empty() ? statements[pc] : fmt::format("{:<55} {}", statements[pc], source));
     }
   }
 

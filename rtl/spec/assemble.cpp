@@ -171,7 +171,7 @@ class Assembler {
         break;
       case Operand::kWord:
         out_.form = Form::kImmediate;
-        out_.immediate = number();
+        out_.immediate = out_.opcode == Opcode::kMovi && !at('-') ? pc(false) : number();
         break;
       case Operand::kTarget:
         out_.target = pc(false);

@@ -22,7 +22,7 @@ target_link_libraries(heddle PRIVATE
   heddle_loader
   heddle_observers
   heddle_platform
-  heddle_verify_alu
+  heddle_verify_chip
 )
 if(TARGET heddle_cudart)
   add_dependencies(heddle heddle_cudart)

@@ -20,8 +20,7 @@ void add_subcommands(Command heddle) {
 
   add_bench_command(heddle);
 
-  // add_verify_command(heddle);
-  add_verify_alu_command(heddle.subcommand("verify", "Check the RTL"));
+  add_verify_command(heddle);
 
   // add_serve_command(heddle);
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "testbench/verify/chip/outcome.h"
+#include "testbench/verify/chip/test_program.h"
+#include "tlm/chips/chip.h"
+#include "tlm/gpu_options.h"
+
+namespace heddle::verify {
+
+struct TrialOptions {
+  std::uint64_t seed = 0;  ///< Of power-up state, memory latency and back-pressure.
+  model::Check check = model::Check::kCycles;
+  model::Cycle max_cycles = 20'000'000;
+  std::string coverage_folder;
+};
+
+/// Runs a test in fast mode and then on the RTL, with every block clocked and every socket checked,
+/// and compares the two. SystemC elaborates only once, so a process can call this only once.
+Outcome run_trial(const TestProgram& test, model::Chip chip, const TrialOptions& options);
+
+}  // namespace heddle::verify
