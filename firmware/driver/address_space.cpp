@@ -13,8 +13,8 @@ constexpr std::uint64_t kVideoGranule = 256;
 constexpr std::uint64_t kGigabyte = 1 << 30;
 constexpr std::uint64_t kMaxAllocation = 256 * kGigabyte;
 
-Arena make_arena(const spec::Limits& limits, std::uint64_t narrow_size) {
-  if (limits.address_bits == 32) {
+Arena make_arena(unsigned address_bits, std::uint64_t narrow_size) {
+  if (address_bits == 32) {
     return {kGigabyte / 4, 4 * kGigabyte, std::min(narrow_size, 2 * kGigabyte)};
   }
   // Above the sanitizers' shadow memory, and below where Linux puts programs and libraries.
@@ -32,11 +32,24 @@ std::span<std::byte> pages_around(std::byte* start, std::uint64_t size) {
 
 }  // namespace
 
+AddressSpace::Ranges::Ranges(unsigned address_bits, std::uint64_t video_bytes)
+    : video(make_arena(address_bits, video_bytes * 3 / 2)),
+      host(make_arena(address_bits, kGigabyte)),
+      windows(host.take(2 * HEDDLE_WINDOW_BYTES, HEDDLE_WINDOW_BYTES)) {}
+
 AddressSpace::AddressSpace(Port& port, const Properties& properties)
-    : port_(port),
-      video_(make_arena(properties.limits, properties.video_bytes * 3 / 2)),
-      host_(make_arena(properties.limits, kGigabyte)),
-      windows_(host_.take(2 * HEDDLE_WINDOW_BYTES, HEDDLE_WINDOW_BYTES)) {}
+    : port_(port), video_bytes_(properties.video_bytes) {
+  const unsigned address_bits = properties.limits.address_bits;
+  (address_bits == 32 ? narrow_ : wide_).emplace(address_bits, video_bytes_);
+}
+
+void AddressSpace::use_32_bit_addresses() {
+  if (!narrow_) narrow_.emplace(32, video_bytes_);
+}
+
+bool AddressSpace::holds(std::uint64_t address) const {
+  return newest().holds(address) || (wide_ && wide_->holds(address));
+}
 
 Address AddressSpace::allocate(Memory memory, std::uint64_t size_bytes, std::uint64_t alignment) {
   if (size_bytes > kMaxAllocation) return 0;
@@ -54,7 +67,7 @@ Address AddressSpace::allocate(Memory memory, std::uint64_t size_bytes, std::uin
 }
 
 Address AddressSpace::allocate_video(std::uint64_t size, std::uint64_t alignment) {
-  const Address address = video_.take(size, alignment);
+  const Address address = newest().video.take(size, alignment);
   if (address == 0) return 0;
   const Address first = address / kLargePage * kLargePage;
   const Address end = round_up(address + size, kLargePage);
@@ -62,7 +75,7 @@ Address AddressSpace::allocate_video(std::uint64_t size, std::uint64_t alignment
   const Address first_new = first + kLargePage * large_page_users_.count(first);
   const Address end_new = end - kLargePage * large_page_users_.count(end - kLargePage);
   if (first_new < end_new && !port_.map_video(first_new, end_new - first_new)) {
-    video_.give_back(address, size);
+    ranges_of(address).video.give_back(address, size);
     return 0;
   }
   for (Address page = first; page < end; page += kLargePage) ++large_page_users_[page];
@@ -70,23 +83,23 @@ Address AddressSpace::allocate_video(std::uint64_t size, std::uint64_t alignment
 }
 
 Address AddressSpace::allocate_pinned(std::uint64_t size, std::uint64_t alignment) {
-  const Address address = host_.take(size, alignment);
+  const Address address = newest().host.take(size, alignment);
   if (address == 0) return 0;
   if (Arena::replace_pages(address, size, true) &&
       port_.map_host(address, {reinterpret_cast<std::byte*>(address), size}, false)) {
     return address;
   }
   Arena::replace_pages(address, size, false);
-  host_.give_back(address, size);
+  ranges_of(address).host.give_back(address, size);
   return 0;
 }
 
 Address AddressSpace::register_host(std::span<std::byte> bytes) {
   const std::span<std::byte> pages = pages_around(bytes.data(), bytes.size());
-  const Address first_page = host_.take(pages.size(), kPage);
+  const Address first_page = newest().host.take(pages.size(), kPage);
   if (first_page == 0) return 0;
   if (!port_.map_host(first_page, pages, true)) {
-    host_.give_back(first_page, pages.size());
+    ranges_of(first_page).host.give_back(first_page, pages.size());
     return 0;
   }
   const Address address = first_page + (bytes.data() - pages.data());
@@ -107,7 +120,7 @@ void AddressSpace::free(Address address) {
   const std::uint64_t size = pages_around(allocation.host, allocation.size_bytes).size();
   port_.unmap_host(first_page);
   Arena::replace_pages(first_page, size, false);
-  host_.give_back(first_page, size);
+  ranges_of(first_page).host.give_back(first_page, size);
 }
 
 void AddressSpace::free_video(Address address, std::uint64_t size) {
@@ -117,7 +130,7 @@ void AddressSpace::free_video(Address address, std::uint64_t size) {
     large_page_users_.erase(page);
     port_.unmap_video(page, kLargePage);
   }
-  video_.give_back(address, size);
+  ranges_of(address).video.give_back(address, size);
 }
 
 std::optional<Allocation> AddressSpace::find(std::uint64_t address) const {

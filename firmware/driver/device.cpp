@@ -277,6 +277,8 @@ bool Device::is_device_address(std::uint64_t address) const {
   return state_->memory.holds(address);
 }
 
+void Device::use_32_bit_addresses() { state_->memory.use_32_bit_addresses(); }
+
 std::uint64_t Device::free_video_bytes() const { return port_->free_video_bytes(); }
 
 Queue Device::create_queue() {

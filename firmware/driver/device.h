@@ -110,6 +110,8 @@ class Device {
   /// Whether the address lies in the range kept for the chip, allocated or not.
   bool is_device_address(std::uint64_t address) const;
   std::uint64_t free_video_bytes() const;
+  /// Puts later allocations and the generic windows below 4 GB, where a 1.x chip has them anyway.
+  void use_32_bit_addresses();
 
   // Work. The first queue, Queue{}, always exists.
   Queue create_queue();

@@ -41,6 +41,7 @@ Module::Module(Context& context, compiler::Source source, compiler::Options opti
   options.library = compiler::device_library_ptx();
   source_ = compiler::open_module(std::move(source), context.device().properties().limits, options);
   for (std::size_t i = 0; i < interface().kernels.size(); ++i) kernels_.emplace_back(*this, i);
+  if (interface().address_bits == 32) context.device().use_32_bit_addresses();
   place_variables();
   initialise_variables();
 }

@@ -76,7 +76,9 @@ class BodyParser {
   }
 
   void parse_location() {
-    std::tie(source_file_, source_line_) = parse_file_and_line();
+    // Line 0 marks code that the compiler made up, which reads best as part of what came before.
+    const auto location = parse_file_and_line();
+    if (location.second != 0) std::tie(source_file_, source_line_) = location;
     if (!lexer_.accept(",")) return;
     lexer_.expect("function_name");
     lexer_.next();
