@@ -3,6 +3,7 @@ project(Heddle VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A CUDA GPU before tape-out: SystemC model with co-simulated RTL")
 
 option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_FUZZ "Build the fuzzers, and everything under ASan and UBSan; needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,6 +17,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_link_options(-fuse-ld=lld)
+if(HEDDLE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -O1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_package(PkgConfig REQUIRED)
@@ -33,11 +38,14 @@ foreach(folder
     tlm/chips tlm/reference tlm/cosim tlm/memory tlm/shared_memory tlm/register_file tlm/texture
     tlm/sm tlm/host tlm
     firmware/command_processor firmware/compiler firmware/driver firmware/cuda firmware/examples
-    testbench/observers testbench/platform testbench/verify testbench/bench testbench/cli)
+    testbench/observers testbench/platform testbench/verify testbench/bench testbench/cli testbench/install)
   add_subdirectory(${folder})
 endforeach()
 
 if(HEDDLE_TESTS)
   enable_testing()
   add_subdirectory(testbench/tests)
+endif()
+if(HEDDLE_FUZZ)
+  add_subdirectory(testbench/fuzz)
 endif()

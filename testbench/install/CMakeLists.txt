@@ -1,0 +1,76 @@
+# Heddle::heddle for other projects, the installed tree, and the Debian package.
+# The tree has the build folder's layout, because the command finds its parts relative to itself.
+
+add_library(heddle_model INTERFACE)
+add_library(Heddle::heddle ALIAS heddle_model)
+set_target_properties(heddle_model PROPERTIES EXPORT_NAME heddle)
+target_link_libraries(heddle_model INTERFACE heddle_gpu heddle_platform heddle_loader)
+target_include_directories(heddle_model INTERFACE $<INSTALL_INTERFACE:include/heddle>)
+target_compile_features(heddle_model INTERFACE cxx_std_20)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+# Adds `target` and the targets of ours that it links to the list `libraries`.
+function(heddle_collect_libraries target)
+  string(REGEX MATCH "heddle_[a-z0-9_]+" target "${target}")
+  if(TARGET "${target}" AND NOT target IN_LIST libraries)
+    list(APPEND libraries ${target})
+    get_target_property(linked ${target} INTERFACE_LINK_LIBRARIES)
+    foreach(each IN LISTS linked)
+      heddle_collect_libraries("${each}")
+    endforeach()
+  endif()
+  set(libraries ${libraries} PARENT_SCOPE)
+endfunction()
+heddle_collect_libraries(heddle_model)
+
+set_target_properties(heddle PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/heddle/rtl")
+install(TARGETS heddle RUNTIME DESTINATION bin)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle" DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(TARGETS ${libraries} EXPORT HeddleTargets
+        ARCHIVE DESTINATION lib/heddle LIBRARY DESTINATION lib/heddle/rtl)
+
+foreach(folder rtl tlm firmware waveforms testbench/platform)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION "include/heddle/${folder}"
+          FILES_MATCHING PATTERN "*.h" PATTERN examples EXCLUDE)
+endforeach()
+install(DIRECTORY "${PROJECT_BINARY_DIR}/generated/rtl/" DESTINATION include/heddle
+        FILES_MATCHING PATTERN "*.h")
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT HeddleTargets NAMESPACE Heddle:: DESTINATION lib/cmake/Heddle)
+install(FILES HeddleConfig.cmake "${CMAKE_CURRENT_BINARY_DIR}/HeddleConfigVersion.cmake"
+        DESTINATION lib/cmake/Heddle)
+
+add_custom_command(OUTPUT heddle.1 DEPENDS heddle make_man_page.py
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/make_man_page.py"
+          $<TARGET_FILE:heddle> heddle.1 VERBATIM)
+add_custom_target(heddle_man_page ALL DEPENDS heddle.1)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/heddle.1" DESTINATION share/man/man1)
+install(FILES heddle.bash DESTINATION share/bash-completion/completions RENAME heddle)
+install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION share/doc/heddle)
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION share/doc/heddle RENAME copyright)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION share/doc/heddle)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/firmware/examples" DESTINATION share/heddle
+        PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/testbench/examples" DESTINATION share/heddle)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME heddle)
+set(CPACK_PACKAGE_CONTACT "The Heddle project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs unmodified CUDA programs on a SystemC model of NVIDIA's classic chips,
+whose warp scheduler and ALU are SystemVerilog compiled by Verilator.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# clang compiles .cu kernels where there is no nvcc.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS clang)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gtkwave)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "cmake, g++, pkg-config, libelf-dev, libfmt-dev, libsystemc-dev, libtomlplusplus-dev, zlib1g-dev")
+set(CPACK_OUTPUT_CONFIG_FILE "${PROJECT_BINARY_DIR}/CPackConfig.cmake")
+include(CPack)
