@@ -56,7 +56,10 @@ module barrier_unit
   barrier_t last_barrier_q[Warps];
 
   function automatic warp_t lowest_warp(warps_t warps);
-    return warp_t'($countones(~warps & (warps - warps_t'(1))));
+    for (int i = $bits(warp_t) - 1; i >= 0; i--) begin
+      lowest_warp[i] = warps << (Warps - (1 << i)) == '0;
+      if (lowest_warp[i]) warps >>= 1 << i;
+    end
   endfunction
 
   logic arrives, exits, counted_in, nobody_left, opens;
@@ -64,11 +67,13 @@ module barrier_unit
   count_t exited;
   barrier_t barrier;
   tally_t tally;
+  logic [Barriers-1:0] in_use;
 
   assign arrives = event_q == WarpSyncs || event_q == WarpArrives;
   assign exits = event_q == WarpExits;
   assign warp = warps_t'(1) << warp_q;
   assign live = live_q[block_q] & ~(exits ? warp : '0);
+  assign in_use = in_use_q[block_q];
   assign exited = exited_q[block_q] + count_t'(exits);
   // An exit opens a barrier only if all who remain wait there, so any of them names it.
   assign barrier = exits ? last_barrier_q[lowest_warp(live)] : barrier_q;
@@ -76,7 +81,7 @@ module barrier_unit
   always_comb begin
     waiting = '0;
     tally   = '0;
-    if (in_use_q[block_q][barrier]) begin
+    if (in_use[barrier]) begin
       waiting = waiting_q[{block_q, barrier}];
       tally   = tallies_q[{block_q, barrier}];
     end
@@ -128,7 +133,7 @@ module barrier_unit
       opens && event_q == WarpArrives && waiting != '0);
   ExitOpensBarrier: cover property (@(posedge clk_i) opens && exits);
   VotesOfSeveralWarps: cover property (@(posedge clk_i) votes_o > votes_t'(32));
-  TwoBarriersInUse: cover property (@(posedge clk_i) arrives && $countones(in_use_q[block_q]) > 1);
+  TwoBarriersInUse: cover property (@(posedge clk_i) arrives && in_use != '0 && !in_use[barrier]);
   // The SM fills the lowest free block slot, so the last is used only when all are.
   for (genvar block = 0; block < Blocks; block++) begin : g_block
     BlockSlotOpens: cover property (@(posedge clk_i) opens && block_q == block_t'(block));

@@ -16,6 +16,7 @@ target_link_libraries(heddle PRIVATE
   heddle_bench
   heddle_cli_support
   heddle_compiler
+  heddle_coverage
   heddle_device_library
   heddle_fat_binary
   heddle_gpu

@@ -4,9 +4,11 @@
 
 #include <csignal>
 
+#include "rtl/spec/input_error.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cli/run_outputs.h"
 #include "testbench/platform/platform.h"
+#include "testbench/verify/coverage.h"
 #include "tlm/cosim/mismatch.h"
 #include "tlm/gpu.h"
 
@@ -64,6 +66,8 @@ void add_simulation_options(Command command, SimulationOptions& options) {
   command.option("--stats", options.stats_file, "Write each launch's counters")
       .value_name("FILE.json");
   command.option("--report", options.report_file, "Write a page of plots").value_name("FILE.html");
+  command.option("--coverage", options.coverage_folder, "Add the RTL's coverage to a report")
+      .value_name("DIR");
   command.flag("-q,--quiet", options.quiet, "Print no summary");
   add_wave_options(command, options.wave);
   add_host_options(command, options.host);
@@ -73,6 +77,11 @@ int simulate(const SimulationOptions& options,
              const std::function<int(platform::Platform&)>& drive) {
   const model::Chip chip = model::load_chip(options.chip);
   check_sms("--rtl-sms", options.gpu.rtl_sms, chip);
+  const bool covers = !options.coverage_folder.empty();
+  if (covers && options.gpu.mode != model::Mode::kRtl) {
+    throw InputError("--coverage counts what the RTL does, and so needs --mode rtl");
+  }
+  if (covers) verify::Coverage().add_to(options.coverage_folder);  // a bad folder fails now
   catch_signals();
   Progress progress;
   RunOutputs outputs(options, chip, [cycle_ps = chip.cycle_ps()] {
@@ -81,6 +90,7 @@ int simulate(const SimulationOptions& options,
 
   bool hung = false;
   model::GpuOptions gpu_options = outputs.gpu_options();
+  gpu_options.rtl.coverage = covers;
   gpu_options.on_launch_ended = [&](const model::LaunchReport& launch) {
     progress.clear();
     outputs.add(launch);
@@ -117,6 +127,11 @@ int simulate(const SimulationOptions& options,
   }
   progress.clear();
   outputs.finish();
+  if (covers && status != kRtlMismatch) {
+    verify::Coverage::of_this_process().add_to(options.coverage_folder);
+    const std::string summary = verify::write_coverage_report(options.coverage_folder);
+    if (!options.quiet) fmt::print(stderr, "heddle: {}", summary);
+  }
   return status;
 }
 

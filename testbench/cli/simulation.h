@@ -24,7 +24,7 @@ struct SimulationOptions {
   model::GpuOptions gpu;
   HostSettings host;
   WaveOptions wave;
-  std::string stats_file, report_file;
+  std::string stats_file, report_file, coverage_folder;
   bool quiet = false;
 };
 

@@ -1,3 +1,14 @@
 heddle_test(scheduler_test SOURCES scheduler_test.cpp scheduler_bench.cpp
             USES heddle_warp_control heddle_warp_flow heddle_coverage)
 add_dependencies(scheduler_test scheduler_coverage_shape barrier_unit_coverage_shape)
+
+# The command once more, with the mistake in its twin that test_scheduler_checkers.py plants in the
+# RTL. Its own object comes before the library's.
+set(twin "${PROJECT_SOURCE_DIR}/tlm/reference/reconvergence_stack.cpp")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${twin}")
+file(READ "${twin}" text)
+string(REPLACE "path.active & ~first" "path.active & ~first & ~0x20U" text "${text}")
+file(GENERATE OUTPUT faulty_twin.cpp CONTENT "${text}")
+add_executable(heddle_with_faulty_twin
+               "${CMAKE_CURRENT_BINARY_DIR}/faulty_twin.cpp" $<TARGET_OBJECTS:heddle>)
+target_link_libraries(heddle_with_faulty_twin PRIVATE $<TARGET_PROPERTY:heddle,LINK_LIBRARIES>)

@@ -1,0 +1,55 @@
+"""`heddle run --coverage` and its report."""
+
+from pathlib import Path
+
+import pytest
+
+KERNEL = Path(__file__).with_name("diverge.hasm")
+
+
+@pytest.fixture
+def cover(heddle):
+    def run(*options, status=0):
+        launch = (KERNEL, "--chip", "g80", "--rtl-sms", 0, "--grid", 1, "--block", 256)
+        options = ("--arg", "out:out.bin:1024", "--coverage", "my <counts>", *options)
+        return heddle("run", *launch, *options, status=status).stderr
+
+    return run
+
+
+@pytest.fixture
+def counts(tmp_path):
+    return tmp_path / "my <counts>" / "counts.tsv"
+
+
+def hits(counts):
+    rows = [line.split("\t") for line in counts.read_text().splitlines()[1:]]
+    return {row[5]: int(row[0]) for row in rows if row[1] in ("plan", "instruction")}
+
+
+def test_runs_add_up_and_what_never_happened_is_listed(cover, counts):
+    cover()
+    summary = cover()
+    counted = hits(counts)
+    assert counted["bar: whole warp"] == counted["BranchPushesItsJoin"] == 2 * 8
+    assert counted["SlotIssues[7]"] > 0 and counted["SlotIssues[8]"] == 0
+    assert "StackSpills: never" in counts.with_name("index.html").read_text()
+    for kind in ("instruction", "plan", "line", "toggle"):
+        assert kind in summary
+        assert counts.with_name(f"{kind}.info").read_text().startswith("SF:rtl/")
+
+
+def test_counts_of_other_rtl_are_not_merged(cover, counts):
+    cover()
+    counts.write_text(counts.read_text().replace("StackSpills", "StackOverflows"))
+    assert "reconvergence_stack.sv has changed" in cover(status=2)
+
+
+def test_damaged_counts_are_refused_with_their_line(cover, counts):
+    counts.parent.mkdir()
+    counts.write_text("heddle coverage 1\nmany\n")
+    assert "counts.tsv:2" in cover(status=2)
+
+
+def test_coverage_needs_the_rtl(cover):
+    assert "--mode rtl" in cover("--mode", "cycle", status=2)
