@@ -119,6 +119,13 @@ module barrier_unit
     if (arrives || opens) in_use_q[block_q][barrier] <= !opens;
   end
 
+  // Only for the coverage plan.
+  logic [Blocks-1:0] occupied_q;
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) occupied_q <= '0;
+    else if (event_q == BlockLaunches || exits) occupied_q[block_q] <= !exits || live != '0;
+  end
+
   logic warp_is_live;
   assign warp_is_live = live_q[block_q][warp_q];
 
@@ -134,7 +141,7 @@ module barrier_unit
   ExitOpensBarrier: cover property (@(posedge clk_i) opens && exits);
   VotesOfSeveralWarps: cover property (@(posedge clk_i) votes_o > votes_t'(32));
   TwoBarriersInUse: cover property (@(posedge clk_i) arrives && in_use != '0 && !in_use[barrier]);
-  // The SM fills the lowest free block slot, so the last is used only when all are.
+  AllBlockSlotsFull: cover property (@(posedge clk_i) &occupied_q);
   for (genvar block = 0; block < Blocks; block++) begin : g_block
     BlockSlotOpens: cover property (@(posedge clk_i) opens && block_q == block_t'(block));
   end

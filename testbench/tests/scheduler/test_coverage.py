@@ -1,8 +1,10 @@
 """`heddle run --coverage` and its report."""
 
+import re
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
 KERNEL = Path(__file__).with_name("diverge.hasm")
 
@@ -49,6 +51,13 @@ def test_damaged_counts_are_refused_with_their_line(cover, counts):
     counts.parent.mkdir()
     counts.write_text("heddle coverage 1\nmany\n")
     assert "counts.tsv:2" in cover(status=2)
+
+
+def test_the_written_plan_names_the_coverpoints_of_the_rtl():
+    rtl = "".join(path.read_text() for path in ROOT.glob("rtl/*/*.sv"))
+    plan = (ROOT / "docs/coverage-plan.md").read_text()
+    coverpoints = set(re.findall(r"(\w+) ?:\s+cover property", rtl))
+    assert set(re.findall(r"`([A-Z]\w+)`", plan)) == coverpoints
 
 
 def test_coverage_needs_the_rtl(cover):
