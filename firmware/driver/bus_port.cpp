@@ -166,8 +166,8 @@ void heddle_bar0_write(heddle_chip* chip, uint32_t offset, const void* data, uin
   bus_of(chip).write(HEDDLE_SPACE_BAR0, offset, {static_cast<const std::byte*>(data), size});
 }
 
-void heddle_bar1_write(heddle_chip* chip, uint32_t offset, const void* data, uint32_t size) {
-  bus_of(chip).write(HEDDLE_SPACE_BAR1, offset, {static_cast<const std::byte*>(data), size});
+void heddle_bar1_write64(heddle_chip* chip, uint32_t offset, uint64_t value) {
+  bus_of(chip).write(HEDDLE_SPACE_BAR1, offset, std::as_bytes(std::span(&value, 1)));
 }
 
 void* heddle_allocate(uint32_t size) { return std::calloc(1, size); }

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 #include "resources.h"
 
 #ifdef __KERNEL__
@@ -111,7 +112,7 @@ static void set_entry(struct heddle_chip* chip, struct heddle_table* table, unsi
   if (window != chip->window) write32(chip, HEDDLE_WINDOW, window);
   chip->window = window;
   table->entries[index] = entry;
-  heddle_bar1_write(chip, physical % HEDDLE_BAR1_BYTES, &entry, sizeof entry);
+  heddle_bar1_write64(chip, physical % HEDDLE_BAR1_BYTES, entry);
 }
 
 /* The table of `level` that covers `address`. Null if it is missing and cannot, or is not to, be

@@ -32,7 +32,7 @@ struct heddle_address_space {
 /* What the surrounding driver supplies. Sizes are whole words; memory comes zeroed. */
 void heddle_bar0_read(struct heddle_chip* chip, uint32_t offset, void* data, uint32_t size);
 void heddle_bar0_write(struct heddle_chip* chip, uint32_t offset, const void* data, uint32_t size);
-void heddle_bar1_write(struct heddle_chip* chip, uint32_t offset, const void* data, uint32_t size);
+void heddle_bar1_write64(struct heddle_chip* chip, uint32_t offset, uint64_t value);
 void* heddle_allocate(uint32_t size);
 void heddle_release(void* memory);
 

@@ -1,6 +1,6 @@
 /* What heddle.ko offers a process. Each open file is one address space on the chip.
  *
- * mmap gives single pages of BAR0, at their own offsets: INFO, read-only, and the CHANNEL page of a
+ * mmap gives single pages of BAR0, at their own offsets: INFO, and the CHANNEL page of a
  * channel that this file opened. */
 #pragma once
 

@@ -1,6 +1,6 @@
 """Makes the C header, the model's table, the register page and IP-XACT from registers.rdl.
 
-Usage: generate_registers.py [ROOT], to write below ROOT and not into the checkout.
+Usage: generate_registers.py [--check], which only says whether those files are current.
 Needs the packages in peakrdl-requirements.txt.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 SOURCE = Path(__file__).with_name("registers.rdl")
@@ -151,7 +152,7 @@ def page(maps: list[Node]) -> Iterator[str]:
         yield from (f"| {member.value} | `{member.name}` | {member.rdl_desc} |" for member in enum)
 
 
-def main(root: Path) -> None:
+def generate(root: Path) -> None:
     compiler = import_module("systemrdl").RDLCompiler()
     compiler.compile_file(str(SOURCE))
     maps = [compiler.elaborate(name).top for name in ("bar0", "command_processor")]
@@ -166,5 +167,19 @@ def main(root: Path) -> None:
     exporter.export(maps[0], str(root / "rtl/spec/registers.xml"))
 
 
+def main() -> str | None:
+    checkout = SOURCE.resolve().parents[2]
+    if sys.argv[1:] != ["--check"]:
+        generate(checkout)
+        return None
+    with TemporaryDirectory() as folder:
+        generate(Path(folder))
+        for fresh in Path(folder).rglob("*.*"):
+            name = fresh.relative_to(folder)
+            if fresh.read_text() != (checkout / name).read_text():
+                return f"{name} is not current: run rtl/spec/generate_registers.py"
+    return None
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else SOURCE.resolve().parents[2])
+    sys.exit(main())

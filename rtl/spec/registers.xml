@@ -935,7 +935,7 @@
           </ipxact:register>
           <ipxact:register>
             <ipxact:name>ENABLE</ipxact:name>
-            <ipxact:description>Setting it clears the CHANNEL page. Clearing it aborts the channel's work; wait until BUSY is 0 before reusing its memory.</ipxact:description>
+            <ipxact:description>Setting it clears the CHANNEL page and empties the caches. Clearing it aborts the channel's work; wait until BUSY is 0 before reusing its memory.</ipxact:description>
             <ipxact:addressOffset>'h14</ipxact:addressOffset>
             <ipxact:size>32</ipxact:size>
             <ipxact:field>

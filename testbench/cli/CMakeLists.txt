@@ -12,6 +12,7 @@ list(REMOVE_ITEM sources ${support_sources})
 add_executable(heddle ${sources})
 target_compile_options(heddle PRIVATE ${HEDDLE_WARNINGS} $<$<CONFIG:Release>:-O1>)
 heddle_embed(heddle kernel_prelude kernel_prelude.cuh)
+heddle_embed(heddle guest_scripts ../../firmware/linux/init ../../firmware/linux/pack)
 target_link_libraries(heddle PRIVATE
   heddle_bench
   heddle_cli_support

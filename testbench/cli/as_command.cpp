@@ -2,6 +2,7 @@
 
 #include "firmware/compiler/binary.h"
 #include "firmware/compiler/library/device_library.h"
+#include "testbench/cli/cuda_source.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/subcommands.h"
 #include "tlm/chips/chip.h"
@@ -30,9 +31,12 @@ int assemble(const Settings& settings) {
         fmt::print("// after {}\n{}\n", pass, text);
     };
   }
+  const compiler::Source source =
+      extension_of(settings.file) == ".cu"
+          ? compiler::Source{settings.file + " as PTX", compile_kernels(settings.file)}
+          : compiler::Source{settings.file, read_file(settings.file, compiler::kMaxModuleBytes)};
   const compiler::Binary binary =
-      compiler::assemble({settings.file, read_file(settings.file, compiler::kMaxModuleBytes)},
-                         model::load_chip(settings.chip).limits, options);
+      compiler::assemble(source, model::load_chip(settings.chip).limits, options);
   write_file(settings.output, compiler::write_hbin(binary));
 
   for (const compiler::Kernel& kernel : binary.kernels) {

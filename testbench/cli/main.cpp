@@ -22,7 +22,7 @@ void add_subcommands(Command heddle) {
 
   add_verify_command(heddle);
 
-  // add_serve_command(heddle);
+  add_serve_command(heddle);
 
   add_doctor_command(heddle);
 }

@@ -6,6 +6,7 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/cuda_source.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/linux_guest.h"
 #include "testbench/cli/process.h"
 #include "testbench/cli/run_kernel.h"
 #include "testbench/cli/subcommands.h"
@@ -21,6 +22,7 @@ using Shape = std::array<std::uint32_t, 3>;
 struct Settings {
   SimulationOptions simulation;
   KernelJob job;
+  GuestOptions guest;
   std::optional<Shape> grid, block;
   std::vector<std::string> program;
 };
@@ -73,6 +75,11 @@ int run_whole_program(const Settings& settings, std::vector<std::string> command
                                  fs::exists(command[0]) ? " on PATH: write ./ before it" : ""));
   }
   cuda::check_program(*program);
+  if (settings.guest.wanted) {
+    command[0] = fs::absolute(*program).lexically_normal();
+    return run_in_guest(settings.guest, settings.simulation, command,
+                        program_environment(job.compiler));
+  }
   return simulate(settings.simulation, [&](platform::Platform& platform) {
     return platform::run_program(platform, command, program_environment(job.compiler));
   });
@@ -81,6 +88,16 @@ int run_whole_program(const Settings& settings, std::vector<std::string> command
 int run(const Settings& settings) {
   KernelJob job = settings.job;
   std::vector<std::string> command = settings.program;
+  const GuestOptions& guest = settings.guest;
+  if (!guest.wanted &&
+      (guest.shell || guest.gdb_port || !(guest.module_file + guest.kernel_file).empty())) {
+    throw InputError("--module, --kernel-image, --shell and --gdb need --linux");
+  }
+  if (guest.wanted && (settings.grid || settings.block))
+    throw InputError("--linux runs a program, not a kernel file");
+  if (guest.shell && job.file.empty() && command.empty()) {
+    return run_in_guest(guest, settings.simulation, {}, program_environment(job.compiler));
+  }
   if (job.file.empty()) {
     if (command.empty())
       throw InputError("give a kernel file, or -- and a program (see heddle run --help)");
@@ -127,6 +144,7 @@ void add_run_command(Command heddle) {
   command.choice("--float", job.compiler.tesla_float, {"ieee", "tesla"},
                  "tesla: the FP32 arithmetic of sm_1x");
   add_simulation_options(command, settings.simulation);
+  add_guest_options(command, settings.guest);
   command.rest(settings.program);
   command.footer(R"(Examples:
   heddle run saxpy.ptx --grid 4 --block 256 --arg f32:2 --arg in:x.npy --arg inout:y.npy:z.npy

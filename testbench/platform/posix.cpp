@@ -35,6 +35,24 @@ Descriptor stream_socket() {
       checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket"));
 }
 
+struct SocketAddress {
+  explicit SocketAddress(const std::string& name)
+      : size(offsetof(sockaddr_un, sun_path) + name.size()) {
+    if (name.empty() || name.size() >= sizeof local.sun_path) {
+      throw InputError(
+          fmt::format("{}: a socket's path has 1 to {} bytes", name, sizeof local.sun_path - 1));
+    }
+    name.copy(local.sun_path, name.size());
+    if (name[0] == '@') local.sun_path[0] = '\0';
+  }
+
+  const sockaddr* generic() const { return reinterpret_cast<const sockaddr*>(&local); }
+  const char* path() const { return local.sun_path; }
+
+  sockaddr_un local{AF_UNIX, {}};
+  socklen_t size;
+};
+
 std::vector<char*> c_strings(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
@@ -69,24 +87,16 @@ SharedPages::~SharedPages() {
 }
 
 Listener::Listener(std::string name) : name_(std::move(name)), socket_(stream_socket()) {
-  sockaddr_un address{AF_UNIX, {}};
-  if (name_.empty() || name_.size() >= sizeof address.sun_path) {
-    throw InputError(
-        fmt::format("{}: a socket's path has 1 to {} bytes", name_, sizeof address.sun_path - 1));
-  }
-  name_.copy(address.sun_path, name_.size());
-  if (name_[0] == '@') address.sun_path[0] = '\0';
-  const auto* generic = reinterpret_cast<const sockaddr*>(&address);
-  const socklen_t size = offsetof(sockaddr_un, sun_path) + name_.size();
-
+  const SocketAddress address(name_);
   // A server that was killed leaves its socket behind.
   struct stat old {};
-  if (lstat(address.sun_path, &old) == 0 && S_ISSOCK(old.st_mode) &&
-      connect(stream_socket().number(), generic, size) != 0 && errno == ECONNREFUSED) {
-    unlink(address.sun_path);
+  if (lstat(address.path(), &old) == 0 && S_ISSOCK(old.st_mode) &&
+      connect(stream_socket().number(), address.generic(), address.size) != 0 &&
+      errno == ECONNREFUSED) {
+    unlink(address.path());
   }
   const mode_t mask = umask(0177);
-  const bool bound = bind(socket_.number(), generic, size) == 0;
+  const bool bound = bind(socket_.number(), address.generic(), address.size) == 0;
   umask(mask);
   if (!bound) throw InputError(name_ + ": " + std::strerror(errno));
   checked(listen(socket_.number(), SOMAXCONN), "listen");
@@ -144,6 +154,22 @@ int Child::status() {
     status_ = WIFSIGNALED(state) ? 128 + WTERMSIG(state) : WEXITSTATUS(state);
   }
   return *status_;
+}
+
+std::pair<Descriptor, Descriptor> socket_pair() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), "socketpair");
+  fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Descriptor connect_to(const std::string& name) {
+  const SocketAddress address(name);
+  Descriptor connection(checked(socket(AF_UNIX, SOCK_STREAM, 0), "socket"));
+  if (connect(connection.number(), address.generic(), address.size) != 0) {
+    throw InputError(name + ": " + std::strerror(errno));
+  }
+  return connection;
 }
 
 bool receive(const Descriptor& socket, std::vector<std::byte>& bytes,

@@ -84,6 +84,13 @@ class Child {
   std::optional<int> status_;
 };
 
+/// How long an idle server sleeps before it looks whether it has been interrupted.
+inline constexpr int kTickMs = 100;
+
+/// Two joined sockets. A child inherits the second.
+std::pair<Descriptor, Descriptor> socket_pair();
+/// A socket that a child inherits. Throws InputError if nothing listens there.
+Descriptor connect_to(const std::string& name);
 /// Appends what has arrived, with any descriptors. False once the peer has gone.
 bool receive(const Descriptor& socket, std::vector<std::byte>& bytes,
              std::deque<Descriptor>& files);

@@ -12,7 +12,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kTickMs = 100;
 constexpr std::size_t kMaxSessions = 64;
 
 /// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.

@@ -240,6 +240,8 @@ heddle_mistake RegisterBlock::enable(unsigned number, bool on) {
   channel.enabled = channel.fresh = true;
   channel.put = channel.get = 0;
   channel.fault = {};
+  // The address space may be a new one under an old root, and must not see what that one cached.
+  memory_.invalidate(~unsigned{HEDDLE_INVALIDATE_TLBS});
   return HEDDLE_MISTAKE_NONE;
 }
 

@@ -58,6 +58,7 @@ bool FastEngine::admit() {
 }
 
 void FastEngine::stop() {
+  context_.ticks = 0;  // What it had run ahead must not be charged to the next launch.
   resident_.clear();
   turn_ = 0;
 }

@@ -1,0 +1,28 @@
+// `heddle run --linux`: a program in a QEMU guest, reaching the chip through a kernel module.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "testbench/cli/simulation.h"
+
+namespace heddle::cli {
+
+struct GuestOptions {
+  bool wanted = false;
+  std::string module_file, kernel_file;
+  bool shell = false;
+  std::optional<std::uint16_t> gdb_port;
+};
+
+void add_guest_options(Command command, GuestOptions& options);
+
+/// Returns the status for `heddle run`. `environment` holds NAME=VALUE settings for the command,
+/// which starts with its program's path, and is empty for a bare shell.
+int run_in_guest(const GuestOptions& options, const SimulationOptions& simulation,
+                 const std::vector<std::string>& command,
+                 const std::vector<std::string>& environment);
+
+}  // namespace heddle::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "testbench/platform/platform.h"
+#include "testbench/platform/posix.h"
+
+namespace heddle::platform {
+
+/// Plugs the chip into a stock QEMU. Accesses come from its x-pci-proxy-dev, which also shares the
+/// guest's memory. That device can interrupt only through KVM, so each MSI is written to the
+/// guest's interrupt controller through QEMU's qtest socket instead.
+class QemuBridge {
+ public:
+  /// What QEMU needs, if it inherits the device's socket and `interrupts` makes a socket chardev.
+  static std::vector<std::string> arguments(int device_descriptor, const std::string& interrupts);
+
+  QemuBridge(Platform& platform, Descriptor device, Descriptor interrupts);
+  QemuBridge(const QemuBridge&) = delete;
+  ~QemuBridge();
+
+  /// Serves QEMU while time runs freely, until one of `others` is readable. False once QEMU has
+  /// gone.
+  bool serve_until(const std::vector<int>& others);
+
+ private:
+  bool receive_requests();
+  bool answer(std::int32_t command, std::span<const std::byte> data);
+  std::uint64_t access(heddle_space space, std::uint64_t offset, std::uint64_t value, unsigned size,
+                       bool writing);
+  void share_memory(std::span<const std::byte> data);
+  void drop_memory();
+
+  Platform& platform_;
+  Descriptor device_;
+  Descriptor interrupts_;
+  std::vector<std::byte> input_;
+  std::deque<Descriptor> files_;
+  std::map<std::uint64_t, SharedPages> memory_;
+  std::uint32_t bar0_ = 0;
+  bool warned_of_line_ = false;
+};
+
+}  // namespace heddle::platform

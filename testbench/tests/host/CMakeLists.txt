@@ -1,0 +1,7 @@
+heddle_test(host_tests SOURCES device_test.cpp hardware_test.cpp
+            USES heddle_driver heddle_gpu heddle_platform)
+
+add_executable(driver_client driver_client.cpp)
+set_target_properties(driver_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+target_compile_options(driver_client PRIVATE ${HEDDLE_WARNINGS} -O0)
+target_link_libraries(driver_client PRIVATE heddle_driver heddle_spec heddle_testbench_headers)

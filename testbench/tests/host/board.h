@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "testbench/platform/firmware_image.h"
+#include "testbench/platform/platform.h"
+#include "tlm/gpu.h"
+
+namespace heddle::test {
+
+struct BoardOptions {
+  std::string chip = "gk104";
+  model::Mode mode = model::Mode::kFast;
+  std::vector<model::Injection> injections = {};
+  std::optional<std::uint64_t> jitter_seed = {};
+  model::Cycle max_cycles = model::kNever;
+};
+
+/// A chip in a computer, which notes what the model reports.
+struct Board {
+  explicit Board(const BoardOptions& options = {})
+      : gpu("gpu", model::load_chip(options.chip), gpu_options(options), host_options(options)),
+        bus(gpu.host(), {[this] { gpu.rethrow_failure(); }, ""}) {}
+
+  std::uint32_t read(std::uint32_t offset, heddle_space space = HEDDLE_SPACE_BAR0) {
+    std::uint32_t value = 0;
+    bus.read(space, offset, std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  }
+  void write(std::uint32_t offset, std::uint32_t value, heddle_space space = HEDDLE_SPACE_BAR0) {
+    bus.write(space, offset, std::as_bytes(std::span(&value, 1)));
+  }
+
+  std::string last_mistake;
+  std::vector<model::CopyReport> copies;
+  model::Gpu gpu;
+  platform::Platform bus;
+
+ private:
+  static model::GpuOptions gpu_options(const BoardOptions& options) {
+    model::GpuOptions gpu;
+    gpu.mode = options.mode;
+    gpu.max_cycles = options.max_cycles;
+    return gpu;
+  }
+
+  model::HostOptions host_options(const BoardOptions& options) {
+    model::HostOptions host = platform::default_host_options();
+    host.injections = options.injections;
+    host.jitter_seed = options.jitter_seed;
+    host.on_mistake = [this](std::string_view text) { last_mistake = text; };
+    host.on_copy = [this](const model::CopyReport& copy) { copies.push_back(copy); };
+    return host;
+  }
+};
+
+}  // namespace heddle::test
