@@ -45,12 +45,13 @@ cudaError_t copy_rows(Place to, Place from, size_t count, cudaMemcpyKind kind, O
   });
 }
 
-Place place_3d(Session& s, cudaArray_t array, const cudaPitchedPtr& pitched, cudaPos corner,
+/// If either side is an array, x counts its texels on both. Silicon does so, though the manual has
+/// bytes for the linear side.
+Place place_3d(cudaArray_t array, const cudaPitchedPtr& pitched, cudaPos corner, size_t unit,
                Extent extent) {
   require((array == nullptr) != (pitched.ptr == nullptr));
-  if (array != nullptr) {
-    return {{}, array, {corner.x * s.arrays[array].image.texel_bytes(), corner.y, corner.z}};
-  }
+  corner.x *= unit;
+  if (array != nullptr) return {{}, array, corner};
   require(extent.slices <= 1 || corner.y + extent.rows <= pitched.ysize);
   const size_t slice_pitch = pitched.pitch * pitched.ysize;
   return {{address_of(pitched.ptr) + corner.z * slice_pitch + corner.y * pitched.pitch + corner.x,
@@ -64,8 +65,8 @@ cudaError_t copy_3d(const cudaMemcpy3DParms* parameters, Order order) {
     const size_t unit = array != nullptr ? s.arrays[array].image.texel_bytes() : 1;
     require(p.dstArray == nullptr || s.arrays[p.dstArray].image.texel_bytes() == unit);
     const Extent extent{p.extent.width * unit, p.extent.height, p.extent.depth};
-    copy(s, place_3d(s, p.dstArray, p.dstPtr, p.dstPos, extent),
-         place_3d(s, p.srcArray, p.srcPtr, p.srcPos, extent), extent, p.kind, order);
+    copy(s, place_3d(p.dstArray, p.dstPtr, p.dstPos, unit, extent),
+         place_3d(p.srcArray, p.srcPtr, p.srcPos, unit, extent), extent, p.kind, order);
   });
 }
 

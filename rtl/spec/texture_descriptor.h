@@ -55,8 +55,8 @@ struct alignas(64) TextureDescriptor {
            channel_kind <= ChannelKind::kFloat && one_two_or_four(channel_bytes) &&
            one_two_or_four(channels) &&
            (channel_kind != ChannelKind::kFloat || channel_bytes > 1) &&
-           (base | slice_bytes | pitch_bytes) % texel_bytes() == 0 && width != 0 && height != 0 &&
-           slices != 0;
+           ((base | slice_bytes | pitch_bytes) & (texel_bytes() - 1)) == 0 && width != 0 &&
+           height != 0 && slices != 0;
   }
 };
 static_assert(sizeof(TextureDescriptor) == 64);

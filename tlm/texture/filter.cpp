@@ -67,11 +67,14 @@ std::uint32_t finish_integer_sum(const TextureDescriptor& texture, std::int32_t 
   return normalize(sum, texture.channel_kind, 2);
 }
 
+/// As frexp counts it.
 int exponent_of(double value, const FloatFormat& format) {
-  if (value == 0 || !std::isfinite(value)) return format.min_exponent;
- int exponent;
- std::frexp(value, &exponent);
-  return std::max(exponent, format.min_exponent);
+  const int biased = std::bit_cast<std::uint64_t>(value) >> 52 & 0x7ff;
+  return std::max(biased - 1022, format.min_exponent);
+}
+
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
 }
 
 double flush(double value, const FloatFormat& format) {
@@ -79,43 +82,55 @@ double flush(double value, const FloatFormat& format) {
   return flushed ? std::copysign(0.0, value) : value;
 }
 
+/// A slice's weighted sum in fixed point, aligned to its largest corner.
 struct SliceSum {
-  double value;
-  int exponent;  ///< Of the largest corner.
+  std::int64_t digits = 0;
+  int exponent;
 };
 
-/// Corners without weight take no part, even if they are not finite.
-SliceSum sum_slice(const std::uint32_t* values, const std::uint16_t* weights,
-                 const FloatFormat& format) {
-  std::array<double, 4> corners{};
-  double largest = 0;
+SliceSum sum_slice(const double* values, const std::uint16_t* weights, const FloatFormat& format) {
+  SliceSum sum{0, format.min_exponent};
+  for (unsigned i = 0; i < 4; ++i)
+    sum.exponent = std::max(sum.exponent, exponent_of(values[i], format));
+  const double to_digits = power_of_two(format.precision + kGuardBits - sum.exponent);
   for (unsigned i = 0; i < 4; ++i) {
-    corners[i] = weights[i] != 0 ? flush(std::bit_cast<float>(values[i]), format) : -0.0;
-    largest = std::max(largest, std::abs(corners[i]));
+    sum.digits += static_cast<std::int64_t>(values[i] * to_digits) * weights[i];
   }
-  const int exponent = exponent_of(std::min(largest, 0x1p128), format);
-const double unit = std::ldexp(1.0, exponent - format.precision - kGuardBits);
-  double sum = -0.0;
-  for (unsigned i = 0; i < 4; ++i) sum += std::trunc(corners[i] / unit) * weights[i];
-  return {sum * unit / kWeightOne, exponent};
+  return sum;
 }
 
 /// The accumulator's exponent moves in steps of four, and what falls off its end is dropped.
 double add_slices(SliceSum near, SliceSum far, const FloatFormat& format) {
   const int exponent = (std::max(near.exponent, far.exponent) + 2) & ~3;
-  const double unit = std::ldexp(1.0, exponent - 2 - format.precision - kGuardBits - kWeightBits);
-  return (std::floor(near.value / unit) + std::floor(far.value / unit)) * unit;
+  const auto aligned = [&](SliceSum slice) {
+    return slice.digits * 8 >> std::min(exponent + 1 - slice.exponent, 63);
+  };
+  return static_cast<double>(aligned(near) + aligned(far)) *
+         power_of_two(exponent - 2 - format.precision - kGuardBits - kWeightBits);
 }
 
-std::uint32_t filter_floats(const std::array<std::uint32_t, 8>& values,
+double round_ties_away(double value, const FloatFormat& format) {
+  const int shift = format.precision - exponent_of(value, format);
+  const auto digits = static_cast<std::int64_t>(std::abs(value) * power_of_two(shift) + 0.5);
+  return std::copysign(static_cast<double>(digits) * power_of_two(-shift), value);
+}
+
+/// Corners without weight take no part, even if they are not finite.
+std::uint32_t filter_floats(const std::array<std::uint32_t, 8>& words,
                             const std::array<std::uint16_t, 8>& weights,
                             const FloatFormat& format) {
-  const double sum =
-      add_slices(sum_slice(&values[0], &weights[0], format), sum_slice(&values[4], &weights[4], format), format);
-  if (std::isnan(sum)) return format.nan;
-  const double unit = std::ldexp(1.0, exponent_of(sum, format) - format.precision);
-  return std::bit_cast<std::uint32_t>(
-      static_cast<float>(flush(std::round(sum / unit) * unit, format)));
+  std::array<double, 8> values{};
+  double result = -0.0;  // The plain sum settles infinities, NaN and negative zero.
+  for (unsigned i = 0; i < values.size(); ++i) {
+    if (weights[i] != 0) result += values[i] = flush(std::bit_cast<float>(words[i]), format);
+  }
+  if (std::isnan(result)) return format.nan;
+  if (std::isfinite(result) && !(result == 0 && std::signbit(result))) {
+    const double sum = add_slices(sum_slice(&values[0], &weights[0], format),
+                                  sum_slice(&values[4], &weights[4], format), format);
+    result = flush(round_ties_away(sum, format), format);
+  }
+  return std::bit_cast<std::uint32_t>(static_cast<float>(result));
 }
 
 }  // namespace

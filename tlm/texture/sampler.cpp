@@ -74,6 +74,12 @@ std::int64_t apply_mode(std::int64_t index, std::int64_t size, AddressMode mode)
   return mode == AddressMode::kWrap ? phase - size : 2 * size - 1 - phase;
 }
 
+/// Without SSE4.1 std::floor is a call, and this is the sampler's inner loop.
+std::int64_t round_down(double value) {
+  const auto whole = static_cast<std::int64_t>(value);
+  return whole - (static_cast<double>(whole) > value ? 1 : 0);
+}
+
 /// In texels. A normalized coordinate first becomes fixed point, finer for a larger image.
 double unnormalize(std::uint32_t word, std::uint32_t size, bool normalized) {
   constexpr double kFar = 0x1p24;  // Even, so that it wraps and mirrors to 0.
@@ -81,15 +87,15 @@ double unnormalize(std::uint32_t word, std::uint32_t size, bool normalized) {
   const bool counts = std::abs(given) >= 0x1p-126F;  // Denormals and NaN are 0.
   const double coordinate = counts ? std::clamp<double>(given, -kFar, kFar) : 0;
   if (!normalized) return coordinate;
-  const double steps = size <= 8192 ? 0x1p21 : 0x1p22;
-  return std::floor(coordinate * steps) / steps * size;
+  const auto [steps, step] = size <= 8192 ? std::pair(0x1p21, 0x1p-21) : std::pair(0x1p22, 0x1p-22);
+  return static_cast<double>(round_down(coordinate * steps)) * step * size;
 }
 
 Span span_of(std::uint32_t word, std::uint32_t size, AddressMode mode, bool normalized, bool two) {
   if (!normalized && mode != AddressMode::kBorder) mode = AddressMode::kClamp;
   const double texels = unnormalize(word, size, normalized);
-  if (!two) return {{apply_mode(static_cast<std::int64_t>(std::floor(texels)), size, mode)}};
-  const auto fixed = static_cast<std::int64_t>(std::floor((texels - 0.5) * kWeightOne + 0.5));
+  if (!two) return {{apply_mode(round_down(texels), size, mode)}};
+  const std::int64_t fixed = round_down((texels - 0.5) * kWeightOne + 0.5);
   const std::int64_t first = fixed >> kWeightBits;
   const bool held = mode == AddressMode::kClamp && (first < 0 || first + 1 >= size);
   return {{apply_mode(first, size, mode), apply_mode(first + 1, size, mode)},
@@ -247,8 +253,8 @@ heddle_fault_kind locate(const WarpAccess& access, unsigned lane, const TextureD
 
 }  // namespace
 
-LaneFault locate_texels(const WarpAccess& access, unsigned lane, const TextureDescriptor& texture,
-                        LaneTexels& out) {
+[[gnu::flatten]] LaneFault locate_texels(const WarpAccess& access, unsigned lane,
+                                         const TextureDescriptor& texture, LaneTexels& out) {
   out.count = 0;
   return {locate(access, lane, texture, out), lane, descriptor_address(access, lane)};
 }

@@ -94,7 +94,7 @@ HELPER int put_arguments(ItemWriter& writer, const char* format, const char* arg
       ++count;
     } else if (c == '*' || (lower >= 'a' && lower <= 'z' && c != 'h')) {
       const bool floating = lower == 'a' || (lower >= 'e' && lower <= 'g');
-      const bool is_long = floating || c == 'p' || (wide && c != 'c');
+      const bool is_long = floating || c == 'p' || c == 'n' || (wide && c != 'c');
       const Size value = is_long ? take<Size>(arguments) : take<unsigned>(arguments);
       writer.put_number(is_long ? Item::kLong : Item::kWord, value);
       converting = c == '*';

@@ -14,7 +14,9 @@ namespace {
 class BodyParser {
  public:
   BodyParser(const Module& module, const Function& function)
-      : file_(module.file), lexer_(module.file, module.text, function.body_offset, function.body_line),
+      : file_(module.file),
+        source_files_(module.source_files),
+        lexer_(module.file, module.text, function.body_offset, function.body_line),
         holds_own_parameters_(module.parameters_are_in_bodies && function.is_kernel) {}
 
   Body parse() {
@@ -54,7 +56,8 @@ class BodyParser {
     }
     for (Declarator& each : parse_declaration(lexer_, initialised_bytes_)) {
       if (holds_own_parameters_ && each.variable.space == Space::kParam) continue;
-      declare(each.name, each.variable.line, {Name::kVariable, static_cast<unsigned>(body_.variables.size())},
+      declare(each.name, each.variable.line,
+              {Name::kVariable, static_cast<unsigned>(body_.variables.size())},
               each.range.has_value());
       body_.variables.push_back(std::move(each));
     }
@@ -85,7 +88,19 @@ class BodyParser {
     parse_addend(lexer_);
     lexer_.expect(",");
     lexer_.expect("inlined_at");
-    parse_file_and_line();
+    const auto caller = parse_file_and_line();
+    if (!is_toolkit_header(source_file_)) return;
+    // People want the line that says atomicAdd, not the one that defines it.
+    const auto outer = callers_.find(caller);
+    const auto shown = outer != callers_.end() ? outer->second : caller;
+    callers_[{source_file_, source_line_}] = shown;
+    std::tie(source_file_, source_line_) = shown;
+  }
+
+  /// nvcc finds its own headers by a path through its own folder.
+  bool is_toolkit_header(unsigned file) const {
+    const auto found = source_files_.find(file);
+    return found != source_files_.end() && found->second.find("/bin/../") != std::string::npos;
   }
 
   void parse_statement() {
@@ -106,7 +121,8 @@ class BodyParser {
   void parse_label(Statement statement) {
     const std::string_view name = std::exchange(statement.opcode, {});
     if (lexer_.accept(".branchtargets")) {
-      declare(name, statement.line, {Name::kBranchTargets, static_cast<unsigned>(body_.branch_targets.size())});
+      declare(name, statement.line,
+              {Name::kBranchTargets, static_cast<unsigned>(body_.branch_targets.size())});
       body_.branch_targets.push_back(parse_names());
     } else if (lexer_.accept(".calltargets")) {
       declare(name, statement.line, {Name::kCallSignature});
@@ -195,11 +211,14 @@ class BodyParser {
   }
 
   const std::string& file_;
+  const std::map<unsigned, std::string>& source_files_;
   Lexer lexer_;
   bool holds_own_parameters_;  // Which the Function already lists.
   Body body_;
   unsigned scope_ = 0;
   unsigned source_file_ = 0, source_line_ = 0;
+  /// For a line of a toolkit header, the user's line that it was last inlined into.
+  std::map<std::pair<unsigned, unsigned>, std::pair<unsigned, unsigned>> callers_;
   bool is_call_ = false;  // Parentheses then hold a list, not a constant.
   std::uint64_t initialised_bytes_ = 0;
 };

@@ -73,7 +73,8 @@ Symbol Symbols::allocate(const Variable& variable, Type type, unsigned vector_si
   }
   if (symbol.space == Space::kLocal) {
     const std::uint64_t size_bytes = (variable.size_bytes + 3) / 4 * 4;
-    refuse_above(frame_bytes_ += size_bytes + variable.alignment, kMaxFrameBytes, "local memory");
+    frame_bytes_ += -frame_bytes_ % std::max(variable.alignment, 4U) + size_bytes;
+    refuse_above(frame_bytes_, kMaxFrameBytes, "local memory");
     symbol.address = emit_.allocate_frame(size_bytes, std::max(variable.alignment, 4U));
   } else if (type.is_predicate()) {
     symbol.words = {emit_.new_predicate()};

@@ -3,7 +3,6 @@
 
 __global__ void take_lock(int* lock, int* count) {
   while (atomicCAS(lock, 0, 1) != 0) continue;  // The line that spins.
-  __syncthreads();
   ++*count;
   atomicExch(lock, 0);
 }
