@@ -63,6 +63,10 @@ bool matches(std::string_view pattern, std::string_view path) {
   return match_start(pattern, path) == path.size();
 }
 
+std::string_view label_of(std::string_view path, std::string_view scope) {
+  return path.substr(scope.empty() ? path.find('.') + 1 : scope.size());
+}
+
 class SaveFile {
  public:
   SaveFile(const std::vector<Declaration>& signals, const Focus& focus)
@@ -107,7 +111,7 @@ class SaveFile {
                                    : gap == entry.npos        ? "hex"
                                                               : entry.substr(gap + 1);
         rows += fmt::format("@{:x}\n[color] {}\n+{{{}{}}} {}{}\n", kFormatFlags.at(format),
-                            colour - kColours.begin(), signal.path.substr(scope.size()),
+                            colour - kColours.begin(), label_of(signal.path, scope),
                             format == "float" ? " as float" : "", signal.path,
                             is_vector ? fmt::format("[{}:0]", signal.width - 1) : "");
       }

@@ -15,7 +15,7 @@
 namespace heddle::waves {
 namespace {
 
-constexpr std::size_t kSectionBytes = 6 << 20;
+constexpr std::size_t kSectionBytes = 12 << 20;
 constexpr std::size_t kBytesBesideValue = 5;
 constexpr int kPicoseconds = -12;
 
@@ -23,11 +23,6 @@ using Reader = std::unique_ptr<void, void (*)(void*)>;
 
 [[noreturn]] void fail(int error) {
   throw std::system_error(error, std::generic_category(), "cannot write the waveform");
-}
-
-/// The library returns no errors.
-void check_disk() {
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) fail(errno);
 }
 
 Reader open_reader(const std::filesystem::path& path) {
@@ -96,6 +91,8 @@ WaveFile::WaveFile(std::filesystem::path path, Format format, std::vector<Variab
       writer_(fstWriterCreate(path_.c_str(), /*use_compressed_hier=*/1)),
       handles_(variables.size()) {
   if (writer_ == nullptr) fail(errno);
+  std::filesystem::remove(path_.string() + ".hier");  // The library has it open.
+  errno = 0;
   fstWriterSetVersion(writer_, "Heddle");
   fstWriterSetTimescale(writer_, kPicoseconds);
   fstWriterSetPackType(writer_, FST_WR_PT_LZ4);
@@ -120,6 +117,8 @@ WaveFile::WaveFile(std::filesystem::path path, Format format, std::vector<Variab
     declare(variable, name);
   }
   enter({});
+  std::fflush(nullptr);  // The library is about to map what it has buffered.
+  check_disk();
 }
 
 WaveFile::~WaveFile() { fstWriterClose(writer_); }
@@ -166,7 +165,7 @@ void WaveFile::close() {
   if (format_ == Format::kVcd) convert_to_vcd(reader.get());
 }
 
-void WaveFile::convert_to_vcd(void* reader) const {
+void WaveFile::convert_to_vcd(void* reader) {
   std::filesystem::remove(path_);  // The reader keeps the FST open.
   errno = 0;
   const std::unique_ptr<FILE, int (*)(FILE*)> vcd(std::fopen(path_.c_str(), "w"), std::fclose);
@@ -176,6 +175,14 @@ void WaveFile::convert_to_vcd(void* reader) const {
   fstReaderIterBlocks(reader, nullptr, nullptr, vcd.get());
   std::fflush(vcd.get());
   check_disk();
+}
+
+// The library returns no errors, and would crash in mapping the scratch files that it could not
+// write. So after a failure it is never called again, not even to close.
+void WaveFile::check_disk() {
+  if (errno != ENOSPC && errno != EDQUOT && errno != EFBIG && errno != EIO) return;
+  writer_ = nullptr;
+  fail(errno);
 }
 
 std::vector<Declaration> read_declarations(const std::filesystem::path& path, Format format) {

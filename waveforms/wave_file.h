@@ -45,7 +45,8 @@ class WaveFile {
   };
 
   void declare(const Variable& variable, const std::string& name);
-  void convert_to_vcd(void* reader) const;
+  void convert_to_vcd(void* reader);
+  void check_disk();
 
   std::filesystem::path path_;
   Format format_;

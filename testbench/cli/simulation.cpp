@@ -19,7 +19,9 @@ constexpr int kSignalStatusBase = 128;
 
 volatile std::sig_atomic_t caught_signal = 0;
 
-struct Interrupted {};
+struct Interrupted {
+  std::string warps;
+};
 
 /// The first signal ends the run in good order; the same one again ends it at once.
 void catch_signals() {
@@ -106,7 +108,7 @@ int simulate(const SimulationOptions& options,
   const auto between_steps = [&] {
     gpu.rethrow_failure();
     outputs.rethrow_failure();
-    if (caught_signal != 0) throw Interrupted();
+    if (caught_signal != 0) throw Interrupted{gpu.describe_warps()};
     if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
   };
   platform::Platform platform(gpu.host(), {between_steps, options.host.record_file});
@@ -120,9 +122,9 @@ int simulate(const SimulationOptions& options,
     progress.clear();
     outputs.fail(incident_of(mismatch));
     status = kRtlMismatch;
-  } catch (const Interrupted&) {
+  } catch (const Interrupted& interrupted) {
     progress.clear();
-    fmt::print(stderr, "heddle: interrupted{}\n", gpu.describe_warps());
+    fmt::print(stderr, "heddle: interrupted{}\n", interrupted.warps);
     status = kSignalStatusBase + caught_signal;
   }
   progress.clear();

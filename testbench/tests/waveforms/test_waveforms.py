@@ -188,7 +188,7 @@ def test_a_mismatch_on_the_last_sm_of_a_later_launch_replays(heddle, tmp_path, p
 def test_a_fault_replays_with_the_cursor_on_it(heddle, tmp_path, program, mode):
     replay(heddle, heddle("run", "--mode", mode, "--", program, "fault").stderr, status=0)
     traces = open_in_gtkwave(tmp_path, "failure.fst")[1]
-    assert "thread (37,0,0)" in dict(traces)["gpu.failure"]
+    assert "thread (37,0,0)" in dict(traces)["failure"]
     assert ("source", "two_launches.cu:23") in traces[:10]
 
 

@@ -5,12 +5,12 @@
 __global__ void tour(cudaTextureObject_t texture, float* data) {
   __shared__ float table[64 * 32];
   const unsigned thread = threadIdx.x;
-  float value = data[thread] + tex1Dfetch<float>(texture, thread) + thread;
+  float value = data[thread] + tex1Dfetch<float>(texture, thread + 512) + thread;
   if (thread % 2 == 0) {
 #pragma unroll 1
-    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = __sinf(value);
+    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = __sinf(value) * 0.1;
   } else {
-    value = value * 0.1 + data[blockDim.x];
+    value = value + data[blockDim.x];
   }
   table[thread * 32] = value;
   __syncthreads();
