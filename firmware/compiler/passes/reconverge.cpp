@@ -4,6 +4,7 @@
 // An edge that skips ahead, such as a `break`, pushes the joins of the branches around it past code
 // that they share. Where that costs, such edges become brk, and joins are found without them too.
 #include <algorithm>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -188,6 +189,12 @@ class Planner {
         if (to == target || is_bare_ending(blocks_[to])) continue;
         if (to == opener || !tree_.dominates(opener, to)) return {};
         if (std::exchange(nodes_[to].visited_for, target) != target) region.push_back(to);
+      }
+    }
+    // In irreducible flow a lane could come back in from after the target, and pass no pbk.
+    for (const BlockId id : std::span(region).subspan(1)) {
+      for (const BlockId from : blocks_[id].predecessors) {
+        if (from != opener && nodes_[from].visited_for != target) return {};
       }
     }
     std::ranges::sort(region, std::greater{});

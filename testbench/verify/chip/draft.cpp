@@ -7,7 +7,7 @@ namespace heddle::verify {
 namespace {
 
 constexpr unsigned kJobQuads = 2, kLeastRegisters = 4 * (kJobQuads + 2);
-constexpr unsigned kMostDataQuads = 5;
+constexpr unsigned kMostDataQuads = 4;
 
 }  // namespace
 

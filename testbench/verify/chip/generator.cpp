@@ -146,8 +146,8 @@ class Generator {
   void branch(const Scope& scope, unsigned share) {
     const std::string other = d_.new_label(), join = d_.new_label();
     const std::string guard = condition(2);
-    // Lanes may stay apart where an outer join will gather them.
-    const bool joins = scope.converged || !d_.random.one_in(5);
+    // Lanes may stay apart where a pbk or cal will gather them.
+    const bool joins = !(scope.can_break || scope.can_return) || !d_.random.one_in(4);
     d_.add("@{} bra{} {}, {}", guard, either_first(), other, joins ? join : "none");
     const unsigned first_share = d_.random.below(share + 1);
     sequence(scope.inner(), first_share);

@@ -323,7 +323,7 @@ void StraightCode::place_surface_access(spec::Instruction& in) {
   const unsigned x = in.a + (geometry == kA1d || geometry == kA2d || geometry == kAcube ? 1 : 0);
   for (unsigned i = 0; i < count; ++i) d.add("mov r{}, rz", in.a + i);
   d.add("iadd.neg_b r{}, pt, r{}, c[0][{}], pt", x, d.slot, +HEDDLE_PARAMETERS_OFFSET);
-  d.add("iadd r{0}, pt, r{0}, {1}, pt", x, Draft::kScratchBytes);
+  d.add("iadd r{0}, pt, r{0}, {1}, pt", x, Draft::kSlotBytes - bytes_of(spec::Size::kB128));
   d.add("mov r{}, {}", in.b, kSurfaceHandle);
 }
 
