@@ -28,7 +28,7 @@ __device__ void chase(const char* zeros, float* out, int rounds) {
       at += jump;
     }
   }
-  out[thread_number()] = x + (at - zeros);
+  out[thread_number()] = x + static_cast<unsigned>(at - zeros);
 }
 
 template <int kFloats, int kDoubles>

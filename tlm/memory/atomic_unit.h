@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "tlm/memory/memory_context.h"
-#include "tlm/memory/memory_request.h"
+#include "tlm/memory/packet.h"
 
 namespace heddle::model {
 

@@ -2,6 +2,18 @@
 
 namespace heddle::model {
 
+namespace {
+
+/// A payload has waited long enough to have left the host's cache.
+void prefetch(const Payload& payload) {
+  constexpr unsigned kHostLineBytes = 64, kHotBytes = 256;
+  for (unsigned offset = 0; offset < kHotBytes; offset += kHostLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&payload) + offset);
+  }
+}
+
+}  // namespace
+
 void PhaseQueue::push(Payload& payload, Cycle cycle) {
   if (tail_ - head_ == ring_.size()) {
     // Two copies, so that each entry is also where the wider mask looks for it.
@@ -30,6 +42,7 @@ void PhaseQueue::set_alarm() {
 void PhaseQueue::ring(Cycle now) {
   while (open_ == nullptr && head_ != tail_ && std::max(at(head_).cycle, free_cycle_) <= now) {
     open_ = at(head_++).payload;
+    if (head_ != tail_) prefetch(*at(head_).payload);
     const Cycle end = sender_.begin_phase(*open_, now);
     if (end == kNever) continue;
     open_ = nullptr;

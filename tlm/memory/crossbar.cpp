@@ -4,35 +4,19 @@
 
 #include <deque>
 
-#include "tlm/memory/memory_request.h"
+#include "tlm/memory/packet.h"
 
 namespace heddle::model {
 namespace {
 
 constexpr unsigned kAcknowledgementBytes = 8;
 
+unsigned data_bytes(const MemoryRequest& request) {
+  if (request.atomic_count == 0) return sector_count(request.sectors) * kSectorBytes;
+  return std::max(kSectorBytes, request.atomic_count * request.atomic.bytes);
+}
+
 }  // namespace
-
-/// Stays on a payload once it has crossed, so that a pooled one needs no other.
-struct Crossbar::Route : tlm::tlm_extension<Route> {
-  Client* client = nullptr;
-  unsigned request_bytes = 0;
-  unsigned response_bytes = 0;
-
-  void measure(const Payload& payload) {
-    const unsigned data_bytes = sector_count(sectors_of(payload)) * kSectorBytes;
-    request_bytes = payload.is_write() ? data_bytes : kSectorBytes;
-    response_bytes = payload.is_read() ? data_bytes : kAcknowledgementBytes;
-    const auto* request = payload.get_extension<MemoryRequest>();
-    if (request != nullptr && request->atomic_count != 0) {
-      request_bytes = std::max(kSectorBytes, request->atomic_count * request->atomic.bytes);
-      if (request->returns_values) response_bytes = request_bytes;
-    }
-  }
-
-  tlm::tlm_extension_base* clone() const override { return new Route(*this); }
-  void copy_from(const tlm::tlm_extension_base&) override {}
-};
 
 struct Crossbar::Client final : ResponseChannel {
   Client(Crossbar& owner, unsigned number, Port& its_port)
@@ -114,29 +98,37 @@ Crossbar::Destination& Crossbar::destination_of(const Payload& payload) {
 }
 
 Cycle Crossbar::route_request(Client& client, Payload& payload, Cycle cycle) {
-  auto* route = payload.get_extension<Route>();
-  if (route == nullptr) payload.set_extension(route = new Route);
-  route->client = &client;
-  route->measure(payload);
+  MemoryRequest* request = request_of(payload);
+  if (request == nullptr) {
+    request = new MemoryRequest;
+    request->sectors = sectors_of(payload);
+    request->route.lent = true;
+    payload.set_extension(request);
+  }
+  const bool returns_data =
+      payload.is_read() || (request->atomic_count != 0 && request->returns_values);
+  request->route.client = client.index;
+  request->route.response_bytes = returns_data ? data_bytes(*request) : kAcknowledgementBytes;
 
   Destination& destination = destination_of(payload);
   if (destination.queued < context_.config.crossbar.queue_packets) {
-    return cross(payload, *route, destination, cycle);
+    return cross(payload, client, destination, cycle);
   }
   ++context_.counters.crossbar_refusals;
   destination.refused.push_back(&payload);
   return kNever;
 }
 
-Cycle Crossbar::cross(Payload& payload, const Route& route, Destination& destination, Cycle cycle) {
-  Throttle& entry = route.client->port.requests;
-  const Cycle entered = entry.take(cycle + context_.jitter(), route.request_bytes * client_byte_);
+Cycle Crossbar::cross(Payload& payload, Client& client, Destination& destination, Cycle cycle) {
+  const unsigned bytes = payload.is_read() ? kSectorBytes : data_bytes(*request_of(payload));
+  Throttle& entry = client.port.requests;
+  const Cycle entered = entry.take(cycle + context_.jitter(), bytes * client_byte_);
   const Cycle left = destination.port.requests.take(
-      entered + context_.config.crossbar.latency_cycles, route.request_bytes * partition_byte_);
+      entered + context_.config.crossbar.latency_cycles, bytes * partition_byte_);
   destination.request(payload, std::max(left, entry.free_cycle()));
   ++destination.queued;
   if (destination.scope) {
-    destination.client_signal.pulse(route.client->index, left);
+    destination.client_signal.pulse(client.index, left);
     destination.request_signal.pulse(instruction_of(payload), left);
     destination.queued_signal.set(destination.queued);
   }
@@ -148,17 +140,23 @@ void Crossbar::make_room(Destination& destination, Cycle cycle) {
   if (destination.refused.empty()) return;
   Payload& payload = *destination.refused.front();
   destination.refused.pop_front();
-  const Route& route = *payload.get_extension<Route>();
-  route.client->accept(payload, cross(payload, route, destination, cycle));
+  Client& client = *clients_[request_of(payload)->route.client];
+  client.accept(payload, cross(payload, client, destination, cycle));
 }
 
 Cycle Crossbar::route_response(Destination& destination, Payload& payload, Cycle cycle) {
-  const Route& route = *payload.get_extension<Route>();
+  MemoryRequest* request = request_of(payload);
+  const MemoryRequest::Route route = request->route;
+  if (route.lent) {
+    payload.clear_extension(request);
+    request->free();
+  }
+  Client& client = *clients_[route.client];
   Throttle& entry = destination.port.responses;
-  Throttle& exit = route.client->port.responses;
+  Throttle& exit = client.port.responses;
   const Cycle entered = entry.take(cycle, route.response_bytes * partition_byte_);
   exit.take(entered + context_.config.crossbar.latency_cycles, route.response_bytes * client_byte_);
-  route.client->respond(payload, std::max(exit.free_cycle(), entry.free_cycle()));
+  client.respond(payload, std::max(exit.free_cycle(), entry.free_cycle()));
   if (destination.scope) destination.response_signal.pulse(instruction_of(payload), entered);
   return entry.free_cycle();
 }

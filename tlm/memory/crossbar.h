@@ -29,13 +29,12 @@ class Crossbar : public sc_core::sc_module {
     Throttle requests;
     Throttle responses;
   };
-  struct Route;
   struct Client;
   struct Destination;
 
   Destination& destination_of(const Payload& payload);
   Cycle route_request(Client& client, Payload& payload, Cycle cycle);
-  Cycle cross(Payload& payload, const Route& route, Destination& destination, Cycle cycle);
+  Cycle cross(Payload& payload, Client& client, Destination& destination, Cycle cycle);
   void make_room(Destination& destination, Cycle cycle);
   Cycle route_response(Destination& destination, Payload& payload, Cycle cycle);
 

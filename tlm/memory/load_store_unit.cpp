@@ -49,6 +49,7 @@ void LoadStoreUnit::configure(unsigned spare_shared_bytes, bool eight_byte_banks
   write_back_l1(cycle);
   l1_.emplace(lines * kLineBytes, kLineBytes, ways);
   l1_states_.assign(lines, {});
+  l1_written_.resize(lines);
 }
 
 void LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
@@ -222,7 +223,7 @@ void LoadStoreUnit::leave_unit(Packet& packet, const LineAccess& line) {
 
 void LoadStoreUnit::load_past_l1(const LineAccess& line) {
   Packet& packet = make_read(line.request.line_address, line.physical, line.request.sectors);
-  packet.add_waiter(line.pending, line.request.lanes, line.part);
+  line.pending.wait_for(packet, line.request.lanes, line.part);
   leave_unit(packet, line);
 }
 
@@ -245,7 +246,7 @@ void LoadStoreUnit::atomic_past_l1(const LineAccess& line) {
         kind.verb == Verb::kCompareAndSwap ? value_of(access.b, lane, kind.bytes) : 0,
         line.pending.offset_in_line[lane], static_cast<std::uint8_t>(lane)};
   }
-  if (request.returns_values) packet.add_waiter(line.pending, line.request.lanes, line.part);
+  if (request.returns_values) line.pending.wait_for(packet, line.request.lanes, line.part);
   leave_unit(packet, line);
 }
 
@@ -254,7 +255,7 @@ bool LoadStoreUnit::can_serve(unsigned slot, const LineAccess& line) const {
   if (state.fetched || !state.dirty) return state.fetched;
   const unsigned bytes = std::min<unsigned>(line.pending.kind.bytes, 4);
   for (const unsigned lane : SetBits(line.request.lanes)) {
-    const std::uint8_t* written = &state.written[line.pending.offset_in_line[lane]];
+    const std::uint8_t* written = &l1_written_[slot][line.pending.offset_in_line[lane]];
     if (std::memchr(written, TLM_BYTE_DISABLED, bytes) != nullptr) return false;
   }
   return true;
@@ -277,7 +278,7 @@ void LoadStoreUnit::load_through_l1(const LineAccess& line) {
     leave_unit(packet, line);
   }
   if (Packet* packet = l1_->filling(slot)) {
-    packet->add_waiter(line.pending, request.lanes, line.part);
+    line.pending.wait_for(*packet, request.lanes, line.part);
   } else {
     deliver(line.pending, l1_->bytes(slot), request.lanes, line.part);
   }
@@ -289,10 +290,10 @@ void LoadStoreUnit::store_into_l1(const LineAccess& line) {
   LineState& state = l1_states_[slot];
   if (l1_->filling(slot) != nullptr) state.fetched = false;
   l1_->expect_nothing(slot);
-  if (!state.dirty) state.written.fill(TLM_BYTE_DISABLED);
+  if (!state.dirty) l1_written_[slot].fill(TLM_BYTE_DISABLED);
   state.dirty = true;
   state.physical = line.physical;
-  gather(line, l1_->bytes(slot), state.written.data());
+  gather(line, l1_->bytes(slot), l1_written_[slot].data());
 }
 
 unsigned LoadStoreUnit::allocate(std::uint64_t line_address, Cycle cycle) {
@@ -311,7 +312,7 @@ void LoadStoreUnit::write_back(unsigned slot, Cycle cycle) {
   state.dirty = false;
   Packet& packet = make_write(l1_->line_in(slot) * kLineBytes, state.physical, kAllSectors);
   std::memcpy(packet.data.data(), l1_->bytes(slot), kLineBytes);
-  packet.enables = state.written;
+  packet.enables = l1_written_[slot];
   send(packet, 0, cycle + config_.load_store.latency_cycles);
 }
 

@@ -43,7 +43,6 @@ class LoadStoreUnit : public Requester {
     bool fetched = false;
     bool dirty = false;
     std::uint64_t physical = 0;
-    std::array<std::uint8_t, kLineBytes> written;
   };
   /// A warp's access to one line. A local value of several words takes a part for each.
   struct LineAccess {
@@ -83,6 +82,7 @@ class LoadStoreUnit : public Requester {
   Pool<Pending> pending_;
   std::optional<FillingCache> l1_;
   std::vector<LineState> l1_states_;
+  std::vector<std::array<std::uint8_t, kLineBytes>> l1_written_;  ///< byte enables of dirty lines
   Payload shared_payload_;
   SharedAccess shared_access_;
   Lanes shared_enables_;

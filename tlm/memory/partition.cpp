@@ -69,7 +69,7 @@ Cycle Partition::requested(Payload& payload, Cycle cycle) {
 }
 
 Cycle Partition::admit(Payload& payload, Cycle cycle) {
-  auto* request = payload.get_extension<MemoryRequest>();
+  auto* request = request_of(payload);
   const unsigned sectors = sector_count(sectors_of(payload));
   const std::uint64_t address = address_in_partition(config_.partitions, payload.get_address());
   const Cycle start = slices_.take(cycle + context_.jitter(), sectors * sector_ticks_);
@@ -112,7 +112,7 @@ void Partition::perform(Payload& payload) {
   bool done = true;
   if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) {
     done = copy_enabled_bytes(context_.memory, payload);
-  } else if (auto* request = payload.get_extension<MemoryRequest>()) {
+  } else if (auto* request = request_of(payload)) {
     done = atomics_.perform(payload.get_address(), *request);
   }
   payload.set_response_status(done ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
@@ -133,7 +133,7 @@ Partition::Outcome Partition::serve_from_l2(Payload& payload, std::uint64_t addr
   L2Slice::Line& line = l2_line(address, start);
   if (!payload.is_read()) line.dirty |= sectors;
   if (payload.is_write()) {
-    const auto* request = payload.get_extension<MemoryRequest>();
+    const auto* request = request_of(payload);
     const bool hit = (sectors & ~line.valid) == 0;
     if (request != nullptr) line.valid |= request->whole_sectors;
     finish(payload, earliest);
@@ -259,7 +259,7 @@ void Partition::b_transport(Payload& payload, sc_core::sc_time& delay) {
   if (payload.get_address() & HEDDLE_PHYSICAL_SYSTEM) {
     done = cross_system_link(payload.get_data_length(), arrival);
   } else if (l2_ && payload.is_read()) {
-    const unsigned sectors = sectors_of(payload) & kAllSectors;
+    const unsigned sectors = sectors_of(payload);
     L2Slice::Line& line = l2_line(address_in_partition(config_.partitions, payload.get_address()),
                                   context_.timeline.now());
     if ((sectors & ~line.valid) == 0) done = arrival;

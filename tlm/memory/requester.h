@@ -7,7 +7,7 @@
 #include "tlm/memory/channel.h"
 #include "tlm/memory/coalescing.h"
 #include "tlm/memory/memory_context.h"
-#include "tlm/memory/memory_request.h"
+#include "tlm/memory/packet.h"
 #include "tlm/memory/pool.h"
 #include "tlm/memory/sm_memory.h"
 #include "tlm/memory/tlb.h"
@@ -21,35 +21,14 @@ struct PendingAccess {
   unsigned packets = 0;
   Cycle done = 0;  ///< so far
 
+  void wait_for(Packet& packet, LaneMask lanes, unsigned part) {
+    ++packets;
+    packet.waiters.push_back({this, lanes, part});
+  }
+
   /// Keeps the fault of the lowest lane.
   void fault(const LaneFault& fault) {
     if (!access->fault || fault.lane < access->fault.lane) access->fault = fault;
-  }
-};
-
-/// A payload for the crossbar, with its buffers. Both are indexed from the start of the line.
-struct Packet : Payload {
-  /// What `lanes` and `part` mean is up to the unit.
-  struct Waiter {
-    PendingAccess* pending;
-    LaneMask lanes;
-    unsigned part;
-  };
-
-  Packet() { set_extension(&request); }
-  ~Packet() override { clear_extension(&request); }
-
-  std::vector<Waiter> waiters;
-  std::uint64_t virtual_address = 0;
-  std::uint64_t sequence = 0;
-  unsigned cache_slot = CacheTags::kMiss;
-  MemoryRequest request;
-  std::array<std::uint8_t, kLineBytes> data;
-  std::array<std::uint8_t, kLineBytes> enables;
-
-  void add_waiter(PendingAccess& pending, LaneMask lanes, unsigned part) {
-    ++pending.packets;
-    waiters.push_back({&pending, lanes, part});
   }
 };
 

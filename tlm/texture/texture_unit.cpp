@@ -78,7 +78,7 @@ void TextureUnit::fetch_through_cache(Pending& pending, Cycle cycle) {
       if (slot == CacheTags::kMiss) slot = request_line(pending, texel.address, lane, cycle);
       if (slot == CacheTags::kMiss) return;
       if (Packet* packet = cache_.filling(slot)) {
-        packet->add_waiter(pending, 1u << lane, index);
+        pending.wait_for(*packet, 1u << lane, index);
       } else {
         std::memcpy(texel.data.data(), cache_.bytes(slot) + cache_.offset_of(texel.address),
                     texels.size_bytes);
@@ -131,7 +131,7 @@ void TextureUnit::access_surface(Pending& pending, Cycle cycle) {
     const std::uint64_t physical_line = *physical - *physical % kLineBytes;
     Packet& packet = store ? make_write(line.line_address, physical_line, line.sectors)
                            : make_read(line.line_address, physical_line, line.sectors);
-    if (!store) packet.add_waiter(pending, line.lanes, 0);
+    if (!store) pending.wait_for(packet, line.lanes, 0);
     for (const unsigned lane : SetBits(store ? line.lanes : 0)) {
       const unsigned offset = addresses[lane] % kLineBytes;
       std::memcpy(&packet.data[offset], pending.lanes[lane].texels[0].data.data(), bytes);
