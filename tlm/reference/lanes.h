@@ -14,7 +14,7 @@ using LaneMask = std::uint32_t;
 inline constexpr LaneMask kAllLanes = ~LaneMask{0};
 
 /// One register of a warp. A wider value is consecutive Lanes, low word first.
-struct alignas(32) Lanes {
+struct alignas(64) Lanes {
   std::uint32_t lane[32];
 
   std::uint32_t& operator[](unsigned index) { return lane[index]; }

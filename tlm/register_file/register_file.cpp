@@ -21,7 +21,7 @@ RegisterFile::RegisterFile(const sc_core::sc_module_name& name, const RegisterFi
   registers_.reserve(config.registers);
 }
 
-Lanes* RegisterFile::locate(const tlm::tlm_generic_payload& access) {
+inline Lanes* RegisterFile::locate(const tlm::tlm_generic_payload& access) {
   const std::size_t end = index_of(access) + access.get_data_length() / sizeof(Lanes);
   if (end > config_.registers || access.get_address() >> 32 >= config_.ports ||
       (access.get_address() | access.get_data_length()) % sizeof(Lanes) != 0) {

@@ -161,7 +161,7 @@ void Sm::stop() {
   pipes_.reset();
   events_ = {};
   spare_flights_.clear();
-  for (InFlight& flight : flights_) spare_flights_.push_back(&flight);
+  for (const auto& flight : flights_) spare_flights_.push_back(flight.get());
   for (TimedWarp& warp : warps_) warp.waiting = nullptr;
   live_warps_ = 0;
   collecting_ = {};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -78,7 +77,7 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
     bool resumes_warp = false;
     ExecutionUnit* unit = nullptr;
     Cycle earliest_write_back = 0;
-    Lanes a_values[4], b_values[2], c_values[4], results[4];
+    Lanes results[4], a_values[4], b_values[2], c_values[4];
   };
 
   struct TimedWarp : Warp {
@@ -159,7 +158,7 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
   std::vector<TimedWarp> warps_;
   WarpMask live_warps_ = 0;
   std::array<Resident, kBlockSlots> blocks_;
-  std::deque<InFlight> flights_;
+  std::vector<std::unique_ptr<InFlight>> flights_;
   std::vector<InFlight*> spare_flights_;
   std::array<unsigned, 4> collecting_{};  ///< For each scheduler.
   unsigned awaiting_memory_ = 0;

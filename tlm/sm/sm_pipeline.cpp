@@ -11,7 +11,7 @@ using spec::Unit;
 
 Sm::InFlight& Sm::allocate() {
   if (spare_flights_.empty()) {
-    InFlight& fresh = flights_.emplace_back();
+    InFlight& fresh = *flights_.emplace_back(std::make_unique<InFlight>());
     fresh.index = flights_.size() - 1;
     fresh.d = fresh.results;
     return fresh;
@@ -191,7 +191,7 @@ void Sm::offer(InFlight& flight) {
 }
 
 void Sm::complete(std::uint32_t tag, const Lanes* result, std::uint32_t predicate, Cycle done) {
-  InFlight& flight = flights_.at(tag);
+  InFlight& flight = *flights_[tag];
   for (unsigned word = 0; word < flight.operation->d_words; ++word)
     flight.results[word] = result[word];
   flight.result_predicate = predicate;
