@@ -58,7 +58,7 @@ module alu_slice
       OpI2f: return value_only(i2f(m, b));
       OpF2i: return value_only(f2i(m, b));
       OpF2f: return value_only(f2f(m, b));
-      OpRro: return value_only(sfu_pkg::rro(m, b));
+      OpRro: return value_only(reduction_pkg::rro(m, b));
       OpVideo: return value_only(video(m, a, b, c));
       OpVmad: return value_only(vmad(m, a, b, c));
       default: return value_only(vsimd(m, a, b, c));

@@ -1,4 +1,4 @@
-// One lane's special functions, and the range reduction that the slice does for three of them.
+// One lane's special functions.
 //
 // A function is reduced to one over [0, 1), whose argument picks a row of a table and an offset
 // within it. The row is a parabola (see sfu_tables.py), and its value is rounded to nearest.
@@ -7,51 +7,11 @@ package sfu_pkg;
   import isa_pkg::*;
   import alu_pkg::*;
   import fp_pkg::*;
+  import reduction_pkg::*;
   import sfu_tables_pkg::*;
-
-  localparam int ArgumentBits = SfuSegmentBits + SfuOffsetBits;
-  typedef logic [ArgumentBits-1:0] argument_t;
 
   // The upper word of an FP64.
   localparam format_t UpperDouble = '{exponent_bits: 11, fraction_bits: 20};
-
-  // rro.sincos: the angle's magnitude in quadrants, modulo a turn.
-  typedef struct packed {
-    logic negative;
-    logic nan;
-    logic [1:0] unused;
-    logic [1:0] quadrant;
-    argument_t fraction;
-  } angle_t;
-
-  // rro.ex2: the power in two's complement, within 255 of zero.
-  typedef struct packed {
-    logic signed [8:0] whole;
-    logic [22:0] fraction;
-  } power_t;
-  localparam power_t NanPower = 32'h8000_0000;
-
-  function automatic angle_t reduce_angle(word_t b);
-    localparam logic [63:0] TwoOverPi = 64'ha2f9_836e;  // in units of 2^-32
-    logic [63:0] product = 64'({1'b1, b[22:0]}) * TwoOverPi;
-    // This wraps for angles too large to have a phase, which then get none.
-    logic [8:0] shift = 9'(bias(Single) + 23 + 32 - ArgumentBits) - 9'(b[30:23]);
-    return {b[31], &b[30:23], 2'b00, 28'(product >> shift)};
-  endfunction
-
-  function automatic power_t reduce_power(word_t b);
-    localparam logic [30:0] Limit = 31'h437f_0000;  // 255.0
-    logic [30:0] limited = b[30:0] > Limit ? Limit : b[30:0];
-    logic [30:0] scaled = limited + {8'd23, 23'd0};
-    word_t fixed = word_t'(float_ops_pkg::whole_magnitude(Single, 64'(scaled), RoundingRn));
-    if (is_nan(Single, 64'(b))) return NanPower;
-    return b[31] ? -fixed : fixed;
-  endfunction
-
-  function automatic word_t rro(rro_modifiers_t m, word_t b);
-    if (m.reduction_m == ReductionSincos) return reduce_angle(b);
-    return reduce_power(b);
-  endfunction
 
   // What to look up and what to make of it: (base + the table's value) * 2^exponent.
   typedef struct packed {

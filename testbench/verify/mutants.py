@@ -39,7 +39,7 @@ TOKEN = re.compile(
 )
 # Comments, checks, and widths and sizes, where a change would mostly break the build or add a bit.
 NOT_LOGIC = re.compile(
-    r"//[^\n]*|\b(?:assert|assume|cover|bind|typedef|parameter|for \()[^;]*;"
+    r"//[^\n]*|\b(?:assert|assume|cover|bind|typedef|parameter)\b[^;]*;|\bfor \([^\n]*?;.*?\)"
     r"|\b(?:logic|signed|\w+_t)\s*(?:\[[^\]]*\])+|\[[^\[\]?]*:[^\[\]]*\]"
 )
 

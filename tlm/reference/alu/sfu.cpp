@@ -1,5 +1,5 @@
-// Range reduction and the special functions. rtl/alu/sfu_pkg.sv describes the method and the
-// reduced forms; the two sides share only the tables.
+// Range reduction and the special functions. sfu_pkg.sv describes the method and
+// reduction_pkg.sv the reduced forms; the two sides share only the tables.
 
 #include "rtl/alu/sfu_tables.h"
 #include "tlm/reference/alu/float_bits.h"
