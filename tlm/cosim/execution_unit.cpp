@@ -54,7 +54,7 @@ class RtlPipe final : public ExecutionUnit {
     copy_operand(job.operands.c, task.c, info.c.count(instruction.modifiers));
     job.operands.active = task.masks.active;
     job.operands.predicate = task.masks.predicate;
-    job.operands.instruction = task.word != 0 ? task.word : spec::encode(instruction);
+    job.operands.instruction = task.word;
     job.tag = task.tag;
     job.warp = task.warp;
     job.pc = task.pc;

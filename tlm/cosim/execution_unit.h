@@ -42,7 +42,7 @@ struct AluTask {
   const Lanes* c = nullptr;
   AluMasks masks;
   std::uint32_t tag = 0;   ///< Comes back with the result.
-  std::uint64_t word = 0;  ///< What the RTL decodes. If 0, `instruction` is encoded, which is slow.
+  std::uint64_t word = 0;  ///< `instruction` as the RTL decodes it.
   unsigned warp = 0;       ///< For messages, as is `pc`.
   std::uint32_t pc = 0;
 };

@@ -7,5 +7,7 @@ heddle_library(heddle_alu_twin
           alu/cross_lane.cpp
   USES heddle_spec)
 # No flag or errno is read, which lets the lane loops vectorise. Nothing may be fused unasked.
-target_compile_options(heddle_alu_twin PRIVATE -fno-trapping-math -fno-math-errno -ffp-contract=off)
+# Clang warns of each loop that stays scalar, as the rare operations' are meant to.
+target_compile_options(heddle_alu_twin PRIVATE -fno-trapping-math -fno-math-errno -ffp-contract=off
+                       $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 set_source_files_properties(alu/convert.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)
