@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "waveforms/vcd_text.h"
@@ -61,7 +62,8 @@ SignalId Player::declare_rtl(const std::string& scope, std::istream& header) {
     if (is_clock) block.clock = signal;
   }
   // Verilator is only ever asked with the clock high, so that is drawn here.
-  std::replace(block.signal_of_code.begin(), block.signal_of_code.end(), block.clock.value_or(kNoSignal), kNoSignal);
+  std::replace(block.signal_of_code.begin(), block.signal_of_code.end(),
+               block.clock.value_or(kNoSignal), kNoSignal);
   return blocks_.size() - 1;
 }
 
@@ -96,8 +98,8 @@ Contents Player::finish() {
   Contents contents{written_, {}, {}};
   for (const auto& [declaration, signal] : variables_) {
     contents.signals.push_back(declaration);
-    const Cycle first_event = signals_[signal].first_event;
-    if (first_event != kForever) contents.first_events[declaration.path] = first_event;
+    if (const auto& first = signals_[signal].first_event)
+      contents.first_events[declaration.path] = *first;
   }
   return contents;
 }
@@ -137,7 +139,10 @@ void Player::start_writing() {
 void Player::change(const Event& event, std::string_view text) {
   State& state = signals_[event.id];
   state.blank_at = event.blank_at;
-  if (shown_ && (event.value != 0 || !text.empty())) state.first_event = std::min(state.first_event, cycle_);
+  const bool is_something = event.value != 0 || !text.empty();
+  if (shown_ && is_something && !state.first_event) state.first_event = {cycle_, 0};
+  if (!is_something && state.first_event && state.first_event->second == 0)
+    state.first_event->second = cycle_;
   if (state.width != 0) {
     set_bits(event.id, event.value);
   } else {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,14 +12,15 @@
 
 namespace heddle::waves {
 
-inline constexpr Cycle kForever = std::numeric_limits<Cycle>::max();
+/// A first and a last cycle.
+using Interval = std::pair<Cycle, Cycle>;
 
 struct Event {
   enum Type : std::uint8_t {
-    kChange,     ///< Of signal `id`, to `value` or the text.
-    kBlank,      ///< Signal `id` goes blank, if that is still due now.
-    kRtlState,   ///< The text is the VCD of block `id`.
-    kRtlClock,   ///< The same, after a clock edge.
+    kChange,       ///< Of signal `id`, to `value` or the text.
+    kBlank,        ///< Signal `id` goes blank, if that is still due now.
+    kRtlState,     ///< The text is the VCD of block `id`.
+    kRtlClock,     ///< The same, after a clock edge.
     kShownCycle,   ///< The events that follow are those of cycle `value`,
     kHiddenCycle,  ///< which lies outside the windows.
   };
@@ -39,14 +39,15 @@ struct Events {
 
 /// What a finished waveform holds.
 struct Contents {
-  std::optional<std::pair<Cycle, Cycle>> cycles;  ///< Nothing if no window was reached.
+  std::optional<Interval> cycles;  ///< Nothing if no window was reached.
   std::vector<Declaration> signals;
-  /// When each probe first showed something but zero or a blank.
-  std::map<std::string, Cycle> first_events;
+  /// When each probe first showed something but zero or a blank, and when it was next set to one (0
+  /// for never).
+  std::map<std::string, Interval> first_events;
 };
 
-/// Keeps every signal's value as events come in order of time, and writes the cycles that are shown,
-/// with `clock` and `cycle` at the top. All declarations come before the first event.
+/// Keeps every signal's value as events come in order of time, and writes the cycles that are
+/// shown, with `clock` and `cycle` at the top. All declarations come before the first event.
 class Player {
  public:
   Player(std::filesystem::path path, Format format, std::uint64_t cycle_ps);
@@ -61,11 +62,11 @@ class Player {
 
  private:
   struct State {
-    unsigned width = 0;  ///< 0 for text.
+    unsigned width = 0;     ///< 0 for text.
     bool unwritten = true;  ///< It changed while nothing was written, to `value`.
     std::optional<std::uint64_t> bits;
     Cycle blank_at = 0;
-    Cycle first_event = kForever;
+    std::optional<Interval> first_event;
     std::string value;
     std::vector<std::string> names;  ///< Of an enum that is written as text.
   };
@@ -96,7 +97,7 @@ class Player {
   Cycle cycle_ = 0;
   bool shown_ = false;
   bool writing_ = false;  ///< It starts at the end of a window's first cycle.
-  std::optional<std::pair<Cycle, Cycle>> written_;
+  std::optional<Interval> written_;
   std::vector<SignalId> high_clocks_;
   SignalId clock_;
   SignalId counter_;

@@ -14,6 +14,8 @@
 
 namespace heddle::waves {
 
+inline constexpr Cycle kForever = ~Cycle{0};
+
 struct RecorderOptions {
   std::filesystem::path path;
   Format format = Format::kFst;

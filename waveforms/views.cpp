@@ -8,12 +8,12 @@
 #include <optional>
 
 #include "view_files.h"
-#include "waveforms/wave_file.h"
 
 namespace heddle::waves {
 namespace {
 
 constexpr std::string_view kNotePrefix = "[*] heddle 1 ";
+constexpr Cycle kMaxCyclesShown = 4000;
 constexpr std::string_view kHeadView = "head";  ///< The groups that every view starts with.
 
 // GTKWave's trace flags and colours.
@@ -63,8 +63,11 @@ bool matches(std::string_view pattern, std::string_view path) {
   return match_start(pattern, path) == path.size();
 }
 
-std::string_view label_of(std::string_view path, std::string_view scope) {
-  return path.substr(scope.empty() ? path.find('.') + 1 : scope.size());
+/// GTKWave would cut a label at its last dot.
+std::string label_of(const std::string& path, std::string_view scope) {
+  std::string label = path.substr(scope.empty() ? path.find('.') + 1 : scope.size());
+  std::replace(label.begin(), label.end(), '.', ' ');
+  return label;
 }
 
 class SaveFile {
@@ -151,20 +154,23 @@ std::vector<std::string> view_names() {
   return names;
 }
 
-void place_cursors(Focus& focus, const std::map<std::string, Cycle>& first_events,
-                   Cycle otherwise) {
+void place_cursors(Focus& focus, const Contents& contents) {
   for (const std::string& view : view_names()) {
+    const toml::table table = load_view(view);
     std::vector<std::string> patterns = strings_of(load_view(kHeadView).get("opens_at"));
-    for (const std::string& own : strings_of(load_view(view).get("opens_at")))
-      patterns.push_back(own);
-    std::optional<Cycle> cursor;
-    for (auto pattern = patterns.begin(); !cursor && pattern != patterns.end(); ++pattern) {
+    for (const std::string& own : strings_of(table.get("opens_at"))) patterns.push_back(own);
+    std::optional<Interval> event;
+    for (auto pattern = patterns.begin(); !event && pattern != patterns.end(); ++pattern) {
       const std::string filled = fill_in(*pattern, focus);
-      for (const auto& [path, cycle] : first_events) {
-        if (matches(filled, path)) cursor = std::min(cycle, cursor.value_or(cycle));
+      for (const auto& [path, first] : contents.first_events) {
+        if (matches(filled, path)) event = std::min(first, event.value_or(first));
       }
     }
-    focus["cursor." + view] = std::to_string(cursor.value_or(otherwise));
+    focus["cursor." + view] = std::to_string(event ? event->first : contents.cycles->first);
+    if (event && event->second > event->first && table["fits_event"].value_or(false)) {
+      focus["cycles." + view] =
+          std::to_string(std::min(2 * (event->second - event->first), kMaxCyclesShown));
+    }
   }
 }
 
@@ -181,8 +187,10 @@ std::string make_save_file(const std::string& view, const std::filesystem::path&
 
   const std::uint64_t cycle_ps = number_of(focus, "cycle_ps", 1000);
   const std::uint64_t cursor_ps = number_of(focus, "cursor." + view, 0) * cycle_ps;
-  const std::uint64_t span_ps = table["cycles"].value_or(0U) * cycle_ps;
-  const std::uint64_t before_ps = focus.contains("failure") ? span_ps * 9 / 10 : span_ps / 3;
+  const std::uint64_t span_ps =
+      std::max(table["cycles"].value_or(Cycle{0}), number_of(focus, "cycles." + view, 0)) *
+      cycle_ps;
+  const std::uint64_t before_ps = focus.contains("failure") ? span_ps * 9 / 10 : span_ps / 4;
   std::string text;
   for (const auto& [key, value] : focus) text += fmt::format("{}{} {}\n", kNotePrefix, key, value);
   if (waveform.string().find('\n') == std::string::npos) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "waveforms/probe.h"
+#include "waveforms/player.h"
 
 namespace heddle::waves {
 
@@ -19,7 +19,7 @@ using Focus = std::map<std::string, std::string>;
 std::vector<std::string> view_names();
 
 /// Notes where each view opens: at the first event of the signals that it names for that.
-void place_cursors(Focus& focus, const std::map<std::string, Cycle>& first_events, Cycle otherwise);
+void place_cursors(Focus& focus, const Contents& contents);
 
 /// Signals that a view names and the waveform lacks are left out.
 std::string make_save_file(const std::string& view, const std::filesystem::path& waveform,

@@ -15,7 +15,7 @@
 namespace heddle::waves {
 namespace {
 
-constexpr std::size_t kSectionBytes = 12 << 20;
+constexpr std::size_t kSectionBytes = 32 << 20;
 constexpr std::size_t kBytesBesideValue = 5;
 constexpr int kPicoseconds = -12;
 

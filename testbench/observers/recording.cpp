@@ -143,7 +143,7 @@ std::optional<Recording::Result> Recording::finish() {
     recorder_.open_window(0, waves::kForever);
   waves::Contents contents = recorder_.finish();
   if (!contents.cycles) return std::nullopt;
-  waves::place_cursors(focus_, contents.first_events, contents.cycles->first);
+  waves::place_cursors(focus_, contents);
   return Result{*contents.cycles, std::move(contents.signals), focus_};
 }
 
