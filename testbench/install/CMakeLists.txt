@@ -71,6 +71,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS clang)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gtkwave)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "cmake, g++, pkg-config, libelf-dev, libfmt-dev, libsystemc-dev, libtomlplusplus-dev, zlib1g-dev")
+    "cmake, g++, pkg-config, libelf-dev, libfmt-dev, libsystemc-dev, libtomlplusplus-dev")
 set(CPACK_OUTPUT_CONFIG_FILE "${PROJECT_BINARY_DIR}/CPackConfig.cmake")
 include(CPack)

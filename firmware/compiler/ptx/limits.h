@@ -13,5 +13,6 @@ inline constexpr std::uint64_t kMaxInitialisedBytes = 256 << 20;  // In the whol
 inline constexpr std::uint64_t kMaxAlignment = 1 << 20;
 inline constexpr std::uint64_t kMaxParameterBytes = 32 << 10;  // Of one function or one call.
 inline constexpr std::uint64_t kMaxFrameBytes = 512 << 10;     // Local memory of one function.
+inline constexpr std::uint32_t kAllocaBytes = 1024;  // Of one function: CUDA's default stack.
 
 }  // namespace heddle::compiler::ptx

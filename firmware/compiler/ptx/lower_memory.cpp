@@ -161,7 +161,33 @@ void lower_is_in_space(Lowering& in) {
   in.write(kPred, is_in(space, size_bytes));
 }
 
+void lower_allocate(Lowering& in) {
+  Emitter& emit = in.emit;
+  const Type type = in.take_type({kU32, kU64});
+  const auto& [top, floor] = in.context.symbols.stack();
+  const auto alignment = in.operand_count() > 2 ? in.read(2, kU32).immediate() : 8;
+  if (!alignment || !std::has_single_bit(*alignment) || *alignment > ir::kFrameAlignment) {
+    in.refuse(fmt::format("the alignment must be a power of two up to {}", ir::kFrameAlignment));
+  }
+  const Value size = in.read(1, type);
+  emit.when(emit.compare(size, spec::IntCompare::kGt, emit.subtract(top, floor)), [&] {
+    emit.perform({Opcode::kTrap, spec::TrapModifiers{spec::Trap::kStackOverflow}});
+  });
+  emit.assign(top, emit.bit_and(emit.subtract(top, size), -*alignment));
+  in.write(type, top);
+}
+
+void lower_stack_pointer(Lowering& in) {
+  const Type type = in.take_type({kU32, kU64});
+  const Value& top = in.context.symbols.stack().top;
+  if (in.opcode() == "stacksave") return in.write(type, top);
+  in.emit.assign(top, in.read(0, type));
+}
+
 constexpr Rule kRules[] = {
+    {"alloca", lower_allocate},
+    {"stacksave", lower_stack_pointer},
+    {"stackrestore", lower_stack_pointer},
     {"ld", lower_load},
     {"ldu", lower_load},
     {"st", lower_store},

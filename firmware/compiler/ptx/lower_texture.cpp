@@ -52,13 +52,13 @@ void lower_fetch(Lowering& in) {
   } else {
     how.lod = in.take_any({"base", "level"}) == 1;
   }
-  if (in.has("grad")) in.refuse("mipmap gradients are not supported");
   in.take_one({"v4"});
   const Shape texel{in.take_type({kU32, kS32, kF32}), 4};
   const Type coordinate = in.take_type({kS32, kF32});
   how.integer = coordinate == kS32;
   Sources sources = read_place(in, 1, how.geometry, coordinate);
   if (how.lod) sources.c = in.read(2, coordinate);
+  if (in.take("grad")) in.operand(3);  // Gradients choose among mipmaps, and textures have none.
   if (in.operand(0).kind == Operand::kPair) in.refuse("sparse textures are not supported");
   write_unpacked(in, texel, in.emit.compute({Opcode::kTex, how}, sources));
 }

@@ -14,6 +14,13 @@ Symbols::Symbols(const Module& module, const Function& function, const Body& bod
     : module_(module), function_(function), body_(body), emit_(emit) {
   for (const Statement& statement : body.statements) survey(statement);
   declare_parameters();
+  const auto uses_stack = [](const Statement& statement) {
+    return statement.opcode == "alloca" || statement.opcode.starts_with("stack");
+  };
+  if (std::any_of(body.statements.begin(), body.statements.end(), uses_stack)) {
+    stack_.floor = emit.allocate_frame(kAllocaBytes, ir::kFrameAlignment);
+    stack_.top = emit.add(stack_.floor, kAllocaBytes);
+  }
 }
 
 void Symbols::survey(const Statement& statement) {

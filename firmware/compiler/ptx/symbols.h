@@ -35,6 +35,12 @@ class Symbols {
   void write_parameter(const Symbol& parameter, const ir::Words& words);
   ir::Words read_results();
 
+  /// `alloca` takes from a part of the frame, downward: the lowest address taken, and the floor.
+  struct Stack {
+    Value top, floor;
+  };
+  const Stack& stack() const { return stack_; }
+
  private:
   void survey(const Statement& statement);
   void count_writes(const Operand& operand);
@@ -51,6 +57,7 @@ class Symbols {
   std::unordered_map<std::uint64_t, Symbol> in_body_;
   std::unordered_map<std::string_view, Symbol> outside_body_;
   std::uint64_t frame_bytes_ = 0;
+  Stack stack_;
 };
 
 /// How many words carry a parameter to or from a function.

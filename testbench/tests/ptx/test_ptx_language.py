@@ -87,6 +87,14 @@ def test_a_function_may_take_the_address_of_a_structure_parameter(run):
     assert run(module(body, before))[:2] == [2**32 - 2, 0xFF]
 
 
+def test_alloca_gives_separate_room_until_the_stack_overflows(run):
+    body = """alloca.u64 %d1, 4; st.local.u32 [%d1], 5; stacksave.u64 %d3;
+        alloca.u64 %d2, 1000, 16; st.local.u32 [%d2+996], 6; ld.local.u32 %r0, [%d1];
+        {restore} alloca.u64 %d2, 1000;"""
+    assert run(module(body.format(restore="stackrestore.u64 %d3;")))[0] == 5
+    assert "stack" in run(module(body.format(restore="")), status=3)
+
+
 def test_an_indexed_branch_goes_to_its_label(run):
     body = """mov.u32 %r1, %ntid.x; list: .branchtargets a, b; brx.idx %r1, list;
         a: add.u32 %r0, %r0, 1; b: add.u32 %r0, %r0, 2;"""

@@ -1,0 +1,75 @@
+"""The installed tree works wherever it is put."""
+
+import re
+import subprocess
+
+import pytest
+from conftest import BUILD, ROOT
+
+
+def output_of(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    output_of("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
+
+
+def test_the_demo_runs_on_the_rtl_and_writes_a_waveform(prefix, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    launch = ["--grid", "1,1", "--block", "16,8", "--arg", "out:weave.bmp:438"]
+    kernel = prefix / "share/heddle/examples/weave.cu"
+    output_of(prefix / "bin/heddle", "run", kernel, *launch, "--wave", "weave.vcd", cwd=tmp_path)
+    assert (tmp_path / "weave.bmp").read_bytes().startswith(b"BM")
+    assert "quiet_o" in (tmp_path / "weave.vcd").read_text()
+
+
+def test_no_file_names_the_checkout_or_the_build(prefix):
+    if "CMAKE_BUILD_TYPE:STRING=Release" not in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("debug information names its sources")
+    ours = re.compile(b"|".join(re.escape(bytes(folder) + b"/") for folder in (ROOT, BUILD)))
+    files = [path for path in prefix.rglob("*") if path.is_file()]
+    assert [path.name for path in files if ours.search(path.read_bytes())] == []
+
+
+def test_a_platform_finds_the_package_and_binds_its_own_memory(prefix, tmp_path):
+    source = prefix / "share/heddle/examples/platform"
+    output_of("cmake", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", tmp_path)
+    printed = output_of(tmp_path / "my_platform")
+    assert "63 squared is 3969" in printed
+    assert re.search(r"had read [1-9]\d+ bytes and written [1-9]\d+", printed)
+
+
+def test_the_man_page_describes_subcommands_and_their_options(prefix):
+    page = (prefix / "share/man/man1/heddle.1").read_text()
+    assert ".SH HEDDLE VERIFY ALU" in page
+    assert "\\fB\\-\\-max\\-cycles N\\fR" in page
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("occ", "occupancy"),
+        ("run --max-c", "--max-cycles"),
+        ("run --mode f", "fast"),
+        ("run --chip gt", "gt200 gt215"),
+        ("run -- ./program --ch", ""),
+    ],
+)
+def test_bash_completes(prefix, typed, offered):
+    script = """source "$1/share/bash-completion/completions/heddle"
+        COMP_WORDS=(heddle $2); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _heddle "$1/bin/heddle"; echo "${COMPREPLY[@]}" """
+    assert sorted(output_of("bash", "-c", script, "-", prefix, typed).split()) == offered.split()
+
+
+def test_doctor_says_what_a_missing_tool_would_unlock(heddle):
+    report = heddle("doctor", env={"PATH": "", "CUDA_HOME": "/nonexistent"}).stdout
+    assert re.search(r"missing +gtkwave +for heddle wave\n +apt install gtkwave", report)
+    assert re.search(r"found +clang", heddle("doctor").stdout)
