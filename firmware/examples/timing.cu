@@ -14,21 +14,24 @@ __device__ Real chain(Real x, Real y) {
 }
 
 /// Each step is a load, the add that gives the next address, and so many more instructions.
+/// One lane of each warp runs, so that bandwidth plays no part.
 template <int kMore>
 __device__ void chase(const char* zeros, float* out, int rounds) {
   if (threadIdx.x % 32 != 0) return;
-  const char* at = zeros + thread_number() * 8;
+  const char* at = zeros + thread_number() * 8 + 4;
   float x = rounds;
+  int jump = 0;
 #pragma unroll 1
   for (int round = 0; round < rounds; ++round) {
 #pragma unroll
     for (int step = 0; step < 32; ++step) {
-      const unsigned jump = *reinterpret_cast<const volatile unsigned char*>(at);
-      x = chain<kMore>(x, x);
+      const int last = jump;
+      jump = *reinterpret_cast<const volatile int*>(at);
+      x = chain<kMore>(x, __int_as_float(last));
       at += jump;
     }
   }
-  out[thread_number()] = x + static_cast<unsigned>(at - zeros);
+  out[thread_number()] = x;
 }
 
 template <int kFloats, int kDoubles>

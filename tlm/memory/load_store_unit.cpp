@@ -52,7 +52,7 @@ void LoadStoreUnit::configure(unsigned spare_shared_bytes, bool eight_byte_banks
   l1_written_.resize(lines);
 }
 
-void LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
+unsigned LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
   const Cycle issued = std::max(cycle + context_.jitter(), pipe_.free_cycle());
   Pending& pending = pending_.take();
   static_cast<PendingAccess&>(pending) = {&access, &sink_, 0, 0};
@@ -60,12 +60,15 @@ void LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
   ResolvedAccess where;
   access.fault = resolve(access, pending.kind, where);
 
+  const unsigned issue_cycles = config_.load_store.issue_cycles;
+  const bool constant = pending.kind.verb == Verb::kConstant;
   unsigned busy = 0;
-  if (!access.fault && pending.kind.verb == Verb::kConstant) {
-    busy = load_constants(pending, where, issued);
-  } else if (!access.fault) {
-    if (where.shared != 0) busy += access_shared(pending, where, issued);
-    for (unsigned lane = 0; (where.global | where.local) != 0 && lane < 32; ++lane) {
+  if (!access.fault && constant) busy = load_constants(pending, where, issued);
+  if (!access.fault && where.shared != 0) busy = access_shared(pending, where, issued);
+  const unsigned replay_cycles = std::max(busy, issue_cycles) - issue_cycles;
+
+  if (!access.fault && !constant && (where.global | where.local) != 0) {
+    for (unsigned lane = 0; lane < 32; ++lane) {
       pending.offset_in_line[lane] = where.address[lane] % kLineBytes;
     }
     if (where.global != 0) busy += access_lines(pending, where, Space::kGlobal, 0, issued + busy);
@@ -74,12 +77,13 @@ void LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
     }
   }
 
-  busy = std::max(busy, config_.load_store.issue_cycles);
+  busy = std::max(busy, issue_cycles);
   pipe_.take(issued, busy * kTicksPerCycle);
   id_signal_.pulse(access.id, issued, busy);
   warp_signal_.pulse(access.warp, issued, busy);
   pending.done = std::max(pending.done, issued + busy);
   if (pending.packets == 0) retire(pending);
+  return replay_cycles;
 }
 
 unsigned LoadStoreUnit::load_constants(Pending& pending, const ResolvedAccess& where, Cycle cycle) {

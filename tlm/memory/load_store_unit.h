@@ -25,7 +25,8 @@ class LoadStoreUnit : public Requester {
                 ReadOnlyCache& constants, SmMemorySink& sink);
   ~LoadStoreUnit() override;
 
-  void start(WarpAccess& access, Cycle cycle);
+  /// As `SmMemory::start`.
+  unsigned start(WarpAccess& access, Cycle cycle);
   void configure(unsigned spare_shared_bytes, bool eight_byte_banks, Cycle cycle);
 
   /// Drops all lines but those that local stores have written.

@@ -42,7 +42,8 @@ class SmMemory {
 
   /// Never refuses: an access that comes before `ready_cycle` waits inside. Accesses take effect
   /// in the order of these calls, and each must stay where it is until `completed`.
-  virtual void start(WarpAccess& access, Cycle cycle) = 0;
+  /// Returns the cycles that it spends on replays in shared memory or the constant cache.
+  virtual unsigned start(WarpAccess& access, Cycle cycle) = 0;
 
   /// `membar.gl` and `membar.sys`: once every earlier request of this SM has been answered, drops
   /// L1's global lines and calls `fenced`. (`membar.cta` needs nothing.)

@@ -34,14 +34,15 @@ class SmPipeline final : public SmMemory {
     load_store.on_unblocked = [this](Cycle cycle) { unblock(MemoryUnit::kLoadStore, cycle); };
   }
 
-  void start(WarpAccess& access, Cycle cycle) override {
+  unsigned start(WarpAccess& access, Cycle cycle) override {
     if (spec::info(access.instruction.opcode).unit == spec::Unit::kTexture) {
       texture.start(access, sink_, cycle);
       ready(MemoryUnit::kTexture) = texture.ready_cycle();
-    } else {
-      load_store.start(access, cycle);
-      ready(MemoryUnit::kLoadStore) = load_store.ready_cycle();
+      return 0;
     }
+    const unsigned replay_cycles = load_store.start(access, cycle);
+    ready(MemoryUnit::kLoadStore) = load_store.ready_cycle();
+    return replay_cycles;
   }
 
   void fence(unsigned warp, Cycle cycle) override {

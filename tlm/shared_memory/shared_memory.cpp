@@ -66,7 +66,7 @@ void SharedMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_ti
     latency =
         take_locks(addresses, lanes, start, rounds) - start + (latency - config_.latency_cycles);
     counters.shared_lock_retries += rounds - 1;
-    passes = 2 * std::max(passes, rounds * (passes - conflicts));
+    passes = 2 * (rounds * (passes - conflicts) + conflicts);
   }
   access->busy_cycles = passes * config_.pass_cycles;
 

@@ -71,13 +71,16 @@ Pipes::Turn Pipes::reserve(const Operation& operation, Cycle now) {
       return {sfu.unit.get(), sfu_start, best->latency_cycles};
     }
   }
-  if (config_.fp64_holds_alu && operation.unit == Unit::kFp64) {
-    for (Pipe& alu : std::span(pipes_).first(config_.alu_pipes)) {
-      alu.free_at = std::max(alu.free_at, now) + alu.busy_cycles;
-    }
-  }
+  if (config_.fp64_holds_alu && operation.unit == Unit::kFp64) hold_alu(now, 1, 0);
   best->free_at = start + best->busy_cycles;
   return {best->unit.get(), start, best->latency_cycles};
+}
+
+void Pipes::hold_alu(Cycle now, unsigned turns, unsigned more_cycles) {
+  ready_known_at_ = kNever;
+  for (Pipe& alu : std::span(pipes_).first(config_.alu_pipes)) {
+    alu.free_at = std::max(alu.free_at, now) + turns * alu.busy_cycles + more_cycles;
+  }
 }
 
 void Pipes::reset() {

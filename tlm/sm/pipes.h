@@ -32,6 +32,9 @@ class Pipes {
   /// Books the pipe that is free first; of equals, the one that can do least.
   Turn reserve(const Operation& operation, Cycle now);
 
+  /// Takes `turns` of every ALU pipe, and `more_cycles`, for work that computes nothing there.
+  void hold_alu(Cycle now, unsigned turns, unsigned more_cycles);
+
   /// Clocks the pipes that are not quiet. False if all are quiet afterwards.
   bool clock(Cycle now);
   void reset();

@@ -34,6 +34,11 @@ struct SmConfig {
   unsigned sfu_multiply_cycles = 0;  ///< For which an FP32 multiply holds the SFU; 0: it cannot.
   bool fp64_holds_alu = false;       ///< An FP64 instruction takes a turn of every ALU pipe.
 
+  /// With no load/store lanes, an access takes a turn of the ALU, and so do its replays. A read of
+  /// shared or constant memory takes only its replays, being an operand of another instruction
+  /// there.
+  bool memory_holds_alu = false;
+
   unsigned queue_cycles = 0;    ///< How long before a pipe is free an instruction may issue to it.
   unsigned collectors = 1;      ///< Instructions of a scheduler that can wait for operands.
   unsigned register_banks = 1;  ///< For each scheduler.
@@ -66,6 +71,7 @@ struct SmConfig {
     v("fp64.holds_alu", fp64_holds_alu);
     v("cross_lane.lanes", cross_lane.lanes, 1U, 32U);
     v("cross_lane.latency_cycles", cross_lane.latency_cycles, 1U, 1000U);
+    v("memory_holds_alu", memory_holds_alu);
     v("queue_cycles", queue_cycles, 0U, 64U);
     v("collectors", collectors, 1U, 64U);
     v("register_banks", register_banks, 1U, kMaxRegisterBanks);

@@ -140,7 +140,14 @@ void Sm::start_access(TimedWarp& warp, InFlight& flight, Cycle operands_ready) {
   if (warp.spin.suspect())
     context_.spin_detector.note_access(warp.spin, *flight.operation, flight, context_.memory.mmu());
   ++awaiting_memory_;
-  memory_.start(flight, operands_ready);
+  const unsigned replay_cycles = memory_.start(flight, operands_ready);
+  if (config_.memory_holds_alu) {
+    const Operation& op = *flight.operation;
+    const bool is_operand =
+        op.instruction.opcode == Opcode::kLdc ||
+        (op.instruction.opcode == Opcode::kLd && op.access.space == spec::Space::kShared);
+    pipes_.hold_alu(now_, is_operand ? 0 : 1, replay_cycles);
+  }
 }
 
 void Sm::completed(WarpAccess& access, Cycle cycle) {

@@ -1,0 +1,73 @@
+"""`heddle bench` against the published figures."""
+
+import re
+
+import pytest
+
+
+def rows(heddle, *args):
+    """Each row of the tables that the command prints, as a dictionary by its first cell."""
+    lines = [line for line in heddle("bench", *args).stdout.splitlines() if line.startswith("| ")]
+    header, *cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    return {row[0]: dict(zip(header, row, strict=True)) for row in cells}
+
+
+def measure(heddle, chip, name):
+    return float(rows(heddle, "--chip", chip, "--only", name)[name]["model"])
+
+
+@pytest.mark.parametrize("chip", ["gt200", "gf100", "gf104", "gk104"])
+def test_native_rows_and_cache_sizes_match_the_boards(heddle, chip):
+    table = rows(heddle, "--chip", chip)
+
+    def errors(kind):
+        return {
+            name: abs(float(row["error"].rstrip("%")))
+            for name, row in table.items()
+            if row["kind"] == kind
+        }
+
+    native = errors("native")
+    assert max(native.values()) <= 10, native
+    assert sum(native.values()) / len(native) <= 5
+    assert max(errors("size").values(), default=0) <= 2, errors("size")
+
+
+def test_chasing_finds_the_cache_of_a_users_chip(heddle, tmp_path):
+    (tmp_path / "big.toml").write_text('extends = "gt200"\nmemory.texture_l1.size_bytes = 10240\n')
+    assert measure(heddle, "big.toml", "texture L1 size") == 10
+
+
+def test_rtl_and_cycle_give_the_same_figure(heddle):
+    only = ["--chip", "gf100", "--only", "L1 hit latency"]
+    assert rows(heddle, *only, "--mode", "rtl") == rows(heddle, *only, "--mode", "cycle")
+
+
+def test_without_a_chip_all_seven_are_measured(heddle):
+    assert len(re.findall("^### ", heddle("bench", "--only", "barrier").stdout, re.M)) == 7
+
+
+def test_a_name_that_selects_nothing_is_refused(heddle):
+    assert "'warp drive'" in heddle("bench", "--only", "warp drive", status=2).stderr
+
+
+def test_keplers_atomics_are_several_times_fermis_and_most_of_all_on_one_address(heddle):
+    one, distinct = (
+        measure(heddle, "gk104", name) / measure(heddle, "gf100", name)
+        for name in ["global atomics on one address", "global atomics on distinct addresses"]
+    )
+    assert one > 2 * distinct > 4
+
+
+def test_kepler_has_a_third_of_fermis_shared_bytes_per_flop(heddle):
+    kepler, fermi = (
+        measure(heddle, chip, "shared 32-bit throughput")
+        / measure(heddle, chip, "f32 fma rate in two chains")
+        for chip in ["gk104", "gf100"]
+    )
+    assert kepler / fermi == pytest.approx(1 / 3, rel=0.15)
+
+
+def test_g92_overlaps_a_copy_with_a_kernel_and_g80_cannot(heddle):
+    assert measure(heddle, "g92", "copy hidden by a kernel") > 95
+    assert measure(heddle, "g80", "copy hidden by a kernel") < 5
