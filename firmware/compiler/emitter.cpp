@@ -110,7 +110,7 @@ void Emitter::finish(const std::vector<std::uint32_t>& pointed_to) {
 }
 
 void Emitter::add_indirect_stub(const std::vector<std::uint32_t>& pointed_to) {
-  // The table's last entry, like those of other functions, leads to a trap.
+  // The table's last entry, like those of other functions, leads past the code and faults.
   const std::uint32_t last =
       abi::function_pointer(pointed_to.empty() ? 0 : std::ranges::max(pointed_to) + 1);
   const Operand table = pool_.reserve(last / 4 + 1);
@@ -126,7 +126,6 @@ void Emitter::add_indirect_stub(const std::vector<std::uint32_t>& pointed_to) {
   add_instruction({.opcode = Opcode::kBrx, .a = {pointer}});
   for (std::uint32_t offset = 0; offset <= last; offset += 4)
     pool_.set(table.value + offset, code_.size());
-  add_instruction({.opcode = Opcode::kTrap, .place = {.opcode = "call through a bad pointer"}});
   for (const std::uint32_t function : pointed_to) {
     pool_.set(table.value + abi::function_pointer(function), entries_.at(function));
   }

@@ -85,6 +85,13 @@ void update_predecessors(Function& function, const Search& search) {
   }
 }
 
+/// Sends the edges from `sources` to `to` through one new block.
+void funnel(Function& function, const std::vector<BlockId>& sources, BlockId to) {
+  const BlockId middle = split_edge(function, sources[0], to);
+  for (const BlockId from : sources)
+    std::ranges::replace(function.blocks[from].successors, to, middle);
+}
+
 }  // namespace
 
 void order_blocks(Function& function) {
@@ -120,6 +127,33 @@ BlockId split_edge(Function& function, BlockId from, BlockId to) {
   std::ranges::replace(function.blocks[from].successors, to, middle);
   std::ranges::replace(function.blocks[to].predecessors, from, middle);
   return middle;
+}
+
+void shape_loops(Function& function) {
+  const Loops loops(function);
+  for (BlockId header = function.blocks.size(); header-- > 0;) {
+    if (!loops.is_header(header)) continue;
+    std::vector<BlockId> entries, latches;
+    for (const BlockId from : function.blocks[header].predecessors)
+      (from < header ? entries : latches).push_back(from);
+    if (entries.size() > 1 || function.blocks[entries[0]].successors.size() > 1)
+      funnel(function, entries, header);
+    if (latches.size() > 1 || loops.around(latches[0]) != header) funnel(function, latches, header);
+  }
+  order_blocks(function);
+}
+
+std::vector<bool> find_finishing(const Function& function) {
+  std::vector<bool> can_finish(function.blocks.size());
+  for (BlockId id = can_finish.size(); id-- > 0;) {
+    const Block& block = function.blocks[id];
+    can_finish[id] = block.successors.empty()
+                         ? block.code.back().opcode != Opcode::kTrap
+                         : std::ranges::any_of(block.successors, [&](BlockId to) {
+                             return to <= id || can_finish[to];
+                           });
+  }
+  return can_finish;
 }
 
 // Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".

@@ -15,6 +15,12 @@ void order_blocks(Function& function);
 /// Puts a new block on one edge and returns it. The order is lost.
 BlockId split_edge(Function& function, BlockId from, BlockId to);
 
+/// Gives each loop one edge in, from a block of its own, and one edge back. Needs no phis.
+void shape_loops(Function& function);
+
+/// By block: whether some path from it does not end in a trap.
+std::vector<bool> find_finishing(const Function& function);
+
 class Dominators {
  public:
   explicit Dominators(const Function& function);

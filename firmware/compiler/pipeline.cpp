@@ -53,6 +53,7 @@ class Pipeline {
       report(name, function);
     };
     run("lower_signatures", lower_signatures);
+    run("gather_lanes", gather_lanes);
     run("enter_ssa", enter_ssa);
     // The second round sees which results the first left with one reader, or none.
     for (int round = 0; round < 2; ++round) {
@@ -60,6 +61,7 @@ class Pipeline {
       run("remove_dead_code", remove_dead_code);
       run("tidy_flow", tidy_flow);
     }
+    run("merge_loads", merge_loads, target_);
     run("narrow_multiplies", narrow_multiplies, target_);
     run("legalize", legalize, pool_);
     const unsigned free_registers =

@@ -2,6 +2,7 @@
 
 #include "firmware/compiler/binary.h"
 #include "firmware/compiler/library/device_library.h"
+#include "rtl/spec/input_error.h"
 #include "testbench/cli/cuda_source.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/subcommands.h"
@@ -25,10 +26,12 @@ int assemble(const Settings& settings) {
   options.max_registers = settings.max_registers;
   options.tesla_float = settings.tesla_float;
   options.library = compiler::device_library_ptx();
+  bool has_printed = false;
   if (!settings.printed_pass.empty()) {
     options.print_pass = [&](std::string_view pass, const std::string& text) {
-      if (settings.printed_pass == pass || settings.printed_pass == "all")
-        fmt::print("// after {}\n{}\n", pass, text);
+      if (settings.printed_pass != pass && settings.printed_pass != "all") return;
+      fmt::print("// after {}\n{}\n", pass, text);
+      has_printed = true;
     };
   }
   const compiler::Source source =
@@ -37,6 +40,9 @@ int assemble(const Settings& settings) {
           : compiler::Source{settings.file, read_file(settings.file, compiler::kMaxModuleBytes)};
   const compiler::Binary binary =
       compiler::assemble(source, model::load_chip(settings.chip).limits, options);
+  if (options.print_pass && !has_printed)
+    throw InputError(fmt::format("no pass named {} ran; --print-pass all shows those that do",
+                                 settings.printed_pass));
   write_file(settings.output, compiler::write_hbin(binary));
 
   for (const compiler::Kernel& kernel : binary.kernels) {

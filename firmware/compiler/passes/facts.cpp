@@ -17,8 +17,9 @@ Facts::Facts(const Function& function, const Target& target)
 
 void Facts::learn(const Instruction& in) {
   for_each_result(in, [&](Operand result) { values_[result.value].definition = &in; });
-  if (in.d.size() == 1 && in.d[0].is_value())
-    values_[in.d[0].value].width = std::min(result_width(in), 32U);
+  if (in.d.size() != 1 || !in.d[0].is_value()) return;
+  values_[in.d[0].value].width = std::min(result_width(in), 32U);
+  values_[in.d[0].value].low_zeros = std::min(result_low_zeros(in), 32U);
 }
 
 const Instruction* Facts::definition(Operand operand, Opcode opcode) const {
@@ -58,6 +59,34 @@ Operand Facts::resolve(Operand operand) const {
     operand = operand.negated ? !with : with;
   }
   return operand;
+}
+
+unsigned Facts::low_zeros(Operand operand) const {
+  if (operand.is_immediate()) return std::countr_zero(operand.value);
+  return operand.is(Kind::kRegister) ? values_[operand.value].low_zeros : 0;
+}
+
+unsigned Facts::result_low_zeros(const Instruction& in) const {
+  if (in.a.empty() || in.b.empty()) return 0;
+  const unsigned a = low_zeros(in.a[0]), b = low_zeros(in.b[0]);
+  if (in.opcode == Opcode::kLea) {
+    const auto lea = in.get<spec::LeaModifiers>();
+    return lea.part == spec::Part::kLo ? std::min(a + lea.shift, b) : 0;
+  }
+  if (in.modifiers != 0) return 0;
+  switch (in.opcode) {
+    case Opcode::kIadd:
+    case Opcode::kSel:
+      return std::min(a, b);
+    case Opcode::kImad:
+      return std::min(a + b, low_zeros(in.c[0]));
+    case Opcode::kShl:
+      return in.b[0].is_immediate() ? a + std::min(in.b[0].value, 32U) : a;
+    case Opcode::kLop:
+      return std::max(a, b);
+    default:
+      return 0;
+  }
 }
 
 unsigned Facts::special_width(spec::Special special) const {

@@ -24,6 +24,9 @@ class Facts {
   /// A bound on an operand's size: the bits from this one up are zero.
   unsigned width(Operand operand) const;
 
+  /// A power of two that divides an operand.
+  std::uint64_t alignment(Operand operand) const { return std::uint64_t{1} << low_zeros(operand); }
+
   /// From now on `with` stands for `result`, which is cleared.
   void replace(Operand& result, Operand with);
   /// The same, where `with` is an earlier instruction's result and not a source of this one.
@@ -36,9 +39,11 @@ class Facts {
     const Instruction* definition = nullptr;
     Operand replacement;
     std::uint32_t uses = 0;
-    unsigned width = 32;
+    unsigned width = 32, low_zeros = 0;
   };
 
+  unsigned low_zeros(Operand operand) const;
+  unsigned result_low_zeros(const Instruction& instruction) const;
   unsigned result_width(const Instruction& instruction) const;
   unsigned special_width(spec::Special special) const;
 

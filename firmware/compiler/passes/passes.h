@@ -21,6 +21,10 @@ void inline_calls(Function& function,
 /// Leaves no call or return with more words than the ABI has registers, and no kFrame operand.
 void lower_signatures(Function& function);
 
+/// Reshapes the flow so that lanes can meet before each convergent instruction, whatever jumps over
+/// it.
+void gather_lanes(Function& function);
+
 /// Leaves SSA form: one instruction writes each value, and it dominates every read.
 void enter_ssa(Function& function);
 
@@ -30,6 +34,9 @@ void propagate(Function& function, const Target& target);
 
 /// On SSA form: removes instructions and results that nothing needs.
 void remove_dead_code(Function& function);
+
+/// On SSA form: makes one wide load of neighbouring words of shared memory, if they are aligned.
+void merge_loads(Function& function, const Target& target);
 
 /// On SSA form: builds each 32-bit multiply from narrow ones, for a chip that has only those.
 void narrow_multiplies(Function& function, const Target& target);
@@ -77,7 +84,7 @@ inline bool is_bare_ending(const Block& block) {
   return block.successors.empty() && block.code.size() == 1;
 }
 
-/// Last: gives each loop one way in and one way round, and plans convergence for each block.
+/// Last: plans convergence for each block.
 void reconverge(Function& function, std::vector<Convergence>& plans);
 
 }  // namespace heddle::compiler::ir

@@ -1,8 +1,8 @@
 // A branch's join is its immediate post-dominator, found without the paths that never meet another.
 // Any join gives each lane the right results; a good one brings lanes together before they need it.
 //
-// An edge that skips ahead, such as a `break`, pushes the joins of the branches around it past code
-// that they share. Where that costs, such edges become brk, and joins are found without them too.
+// A `break` pushes the joins of the branches around it out of the loop, which would keep lanes
+// apart for all later turns. Such edges become brk, and joins are found without them too.
 #include <algorithm>
 #include <span>
 #include <tuple>
@@ -13,33 +13,13 @@
 namespace heddle::compiler::ir {
 namespace {
 
-/// Sends the edges from `sources` to `to` through one new block.
-void funnel(Function& function, const std::vector<BlockId>& sources, BlockId to) {
-  const BlockId middle = split_edge(function, sources[0], to);
-  for (const BlockId from : sources)
-    std::ranges::replace(function.blocks[from].successors, to, middle);
-}
-
-void shape_loops(Function& function) {
-  const Loops loops(function);
-  for (BlockId header = function.blocks.size(); header-- > 0;) {
-    if (!loops.is_header(header)) continue;
-    std::vector<BlockId> entries, latches;
-    for (const BlockId from : function.blocks[header].predecessors)
-      (from < header ? entries : latches).push_back(from);
-    if (entries.size() > 1 || function.blocks[entries[0]].successors.size() > 1)
-      funnel(function, entries, header);
-    if (latches.size() > 1 || loops.around(latches[0]) != header) funnel(function, latches, header);
-  }
-  order_blocks(function);
-}
-
 class Planner {
  public:
   explicit Planner(const Function& function)
       : blocks_(function.blocks),
         tree_(function),
         loops_(function),
+        can_finish_(find_finishing(function)),
         nodes_(blocks_.size()),
         plans_(blocks_.size()) {}
 
@@ -47,9 +27,9 @@ class Planner {
     survey();
     for (BlockId id = blocks_.size(); id-- > 0;) find_join(id);
     for (BlockId id = 1; id < blocks_.size(); ++id) {
-      if (is_bare_ending(blocks_[id])) continue;
-      const BlockId join = overshooting_join(id);
-      if (join == kNoBlock || !is_costly(id, join)) continue;
+      const BlockId loop = loops_.around(id);
+      const BlockId join = loop == kNoBlock ? kNoBlock : overshooting_join(id);
+      if (join == kNoBlock || loops_.contains(loop, join)) continue;
       if (!std::exchange(nodes_[join].tried_as_target, true)) open_region(join);
     }
     return std::move(plans_);
@@ -62,18 +42,12 @@ class Planner {
     std::vector<std::pair<BlockId, BlockId>> exits;  // Of a loop, at its header.
     BlockId region = kNoBlock;                       // The innermost pbk around its branch.
     BlockId visited_for = kNoBlock;
-    unsigned convergent_before = 0;  // Blocks with a convergent instruction.
     bool reaches_convergent = false;
-    bool can_finish = false;  // Without a trap.
     bool tried_as_target = false;
   };
 
   void survey() {
-    unsigned convergent = 0;
     for (BlockId id = 0; id < blocks_.size(); ++id) {
-      nodes_[id].convergent_before = convergent;
-      nodes_[id].reaches_convergent = std::ranges::any_of(blocks_[id].code, is_convergent);
-      convergent += nodes_[id].reaches_convergent;
       for (const BlockId to : blocks_[id].successors) {
         for (BlockId loop = loops_.around(id); loop != kNoBlock && to >= loops_.end(loop);
              loop = loops_.outer(loop)) {
@@ -83,12 +57,9 @@ class Planner {
     }
     for (BlockId id = blocks_.size(); id-- > 0;) {
       Node& node = nodes_[id];
-      node.can_finish =
-          blocks_[id].successors.empty() && blocks_[id].code.back().opcode != Opcode::kTrap;
-      for (const BlockId to : blocks_[id].successors) {
+      node.reaches_convergent = std::ranges::any_of(blocks_[id].code, is_convergent);
+      for (const BlockId to : blocks_[id].successors)
         node.reaches_convergent |= nodes_[to].reaches_convergent;
-        node.can_finish |= to <= id || nodes_[to].can_finish;
-      }
     }
   }
 
@@ -110,7 +81,7 @@ class Planner {
   /// most.
   BlockId after_loop(BlockId header) const {
     const auto weight = [&](BlockId exit) {
-      return std::tuple(nodes_[exit].can_finish, nodes_[exit].reaches_convergent, is_shared(exit),
+      return std::tuple(can_finish_[exit], nodes_[exit].reaches_convergent, is_shared(exit),
                         tree_.size(exit));
     };
     BlockId after = kNoBlock;
@@ -144,7 +115,7 @@ class Planner {
     if (sides.size() == 2 && plan.join == kNoBlock) {
       const auto weight = [&](Side side) {
         const BlockId loop = loops_.around(id), to = side.successor;
-        return std::tuple(loop != kNoBlock && loops_.contains(loop, to), nodes_[to].can_finish,
+        return std::tuple(loop != kNoBlock && loops_.contains(loop, to), can_finish_[to],
                           is_shared(side.onward), nodes_[to].reaches_convergent, tree_.size(to));
       };
       std::ranges::sort(sides, {}, weight);
@@ -166,13 +137,6 @@ class Planner {
     if (loop != kNoBlock && !loops_.contains(loop, id) && (join == kNoBlock || join <= id))
       join = after_loop(loop);
     return join != kNoBlock && join > id && meeting_of(id, join) == join ? join : kNoBlock;
-  }
-
-  /// Whether it matters that lanes stay apart from one block until another.
-  bool is_costly(BlockId from, BlockId until) const {
-    const BlockId loop = loops_.around(from);
-    return (loop != kNoBlock && !loops_.contains(loop, until)) ||
-           nodes_[until].convergent_before != nodes_[from].convergent_before;
   }
 
   /// The blocks from `opener` to just before `target`, last first. Empty unless they nest within
@@ -223,6 +187,7 @@ class Planner {
   const std::vector<Block>& blocks_;
   const Dominators tree_;
   const Loops loops_;
+  const std::vector<bool> can_finish_;
   std::vector<Node> nodes_;
   std::vector<Convergence> plans_;
 };

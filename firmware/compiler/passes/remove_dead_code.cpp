@@ -1,6 +1,21 @@
+#include <algorithm>
+
 #include "firmware/compiler/passes/passes.h"
 
 namespace heddle::compiler::ir {
+namespace {
+
+void drop_unread_channels(Instruction& in) {
+  auto tex = in.get<spec::TexModifiers>();
+  const auto is_none = [](Operand word) { return word.is_none(); };
+  while (in.d.size() > 1 && std::all_of(in.d.begin() + in.d.size() / 2, in.d.end(), is_none)) {
+    in.d.resize(in.d.size() / 2);
+    tex.channels = in.d.size() == 1 ? spec::Channels::kX : spec::Channels::kXy;
+  }
+  in.modifiers = tex.pack();
+}
+
+}  // namespace
 
 void remove_dead_code(Function& function) {
   std::vector<const Instruction*> definitions(function.values), work;
@@ -28,6 +43,7 @@ void remove_dead_code(Function& function) {
       for_each_result(in, [&](Operand& result) {
         if (!needed[result.value]) result = {};
       });
+      if (in.opcode == Opcode::kTex) drop_unread_channels(in);
     }
     std::erase_if(block.code,
                   [&](const Instruction& in) { return !has_result(in) && !has_effect(in); });
