@@ -159,6 +159,7 @@ static enum progress serve(unsigned number) {
     channel->first = channel->end = 0;
     channel->traced = channel->on_engine = false;
     REGISTER(HEDDLE_CP_GET) = 0;
+    return ENDED; /* What made it ready may be from before the host reopened it. */
   }
 
   /* A channel is not ready while its engine works, so one that had an engine is done with it. */

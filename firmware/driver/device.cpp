@@ -55,6 +55,15 @@ Region advanced(Region region, std::uint64_t slice, std::uint64_t row, std::uint
   return region;
 }
 
+heddle_copy_packet copy_packet(Region to, Region from, Extent extent) {
+  return {{HEDDLE_PACKET_COPY, 0, 0},
+          {to.address, to.row_pitch, to.slice_pitch},
+          {from.address, from.row_pitch, from.slice_pitch},
+          extent.row_bytes,
+          static_cast<std::uint32_t>(extent.rows),
+          static_cast<std::uint32_t>(extent.slices)};
+}
+
 void copy_on_host(Region to, Region from, Extent extent) {
   for (std::uint64_t slice = 0; slice < extent.slices; ++slice) {
     for (std::uint64_t row = 0; row < extent.rows; ++row) {
@@ -165,16 +174,6 @@ struct Device::State {
     return failure ? Fence{} : Fence{queue.channel, streams[queue.channel].channel.fence()};
   }
 
-  void submit_copy(Queue queue, heddle_packet_header header, Region to, Region from,
-                   Extent extent) {
-    submit(queue, heddle_copy_packet{header,
-                                     {to.address, to.row_pitch, to.slice_pitch},
-                                     {from.address, from.row_pitch, from.slice_pitch},
-                                     extent.row_bytes,
-                                     static_cast<std::uint32_t>(extent.rows),
-                                     static_cast<std::uint32_t>(extent.slices)});
-  }
-
   /// The region by the chip's addresses, unless it is pageable.
   std::optional<Region> for_chip(Region region, Extent extent) const {
     if (memory.holds(region.address)) return region;
@@ -202,8 +201,10 @@ struct Device::State {
   void copy_staged(Queue queue, Region to, Region from, Extent part, bool upload) {
     const Region staged{take_staging(part.row_bytes * part.rows), part.row_bytes, 0};
     if (upload) copy_on_host(staged, from, part);
-    submit_copy(queue, {HEDDLE_PACKET_COPY, 0, 0}, upload ? to : staged, upload ? staged : from,
-                part);
+    // The fence rings the doorbell for both.
+    if (Channel* channel = room_in(queue, sizeof(heddle_copy_packet))) {
+      channel->append(copy_packet(upload ? to : staged, upload ? staged : from, part));
+    }
     const Fence copied = fence(queue);
     staging[0].fences[queue.channel] = copied.value;
     if (upload) return;
@@ -302,7 +303,7 @@ void Device::copy(Queue queue, Region to, Region from, Extent extent) {
   const std::optional<Region> chip_to = state_->for_chip(to, extent);
   const std::optional<Region> chip_from = state_->for_chip(from, extent);
   if (chip_to && chip_from) {
-    state_->submit_copy(queue, {HEDDLE_PACKET_COPY, 0, 0}, *chip_to, *chip_from, extent);
+    state_->submit(queue, copy_packet(*chip_to, *chip_from, extent));
   } else if (chip_to || chip_from) {
     state_->copy_pageable(queue, chip_to.value_or(to), chip_from.value_or(from), extent,
                           chip_to.has_value());
@@ -316,8 +317,9 @@ void Device::fill(Queue queue, Region to, std::uint32_t pattern, unsigned patter
                   Extent extent) {
   if (pattern_bytes == 1) pattern = (pattern & 0xff) * 0x01010101;
   if (pattern_bytes == 2) pattern = (pattern & 0xffff) * 0x00010001;
-  state_->submit_copy(queue, {HEDDLE_PACKET_FILL, 0, pattern},
-                      state_->for_chip(to, extent).value_or(to), {}, extent);
+  heddle_copy_packet packet = copy_packet(state_->for_chip(to, extent).value_or(to), {}, extent);
+  packet.header = {HEDDLE_PACKET_FILL, 0, pattern};
+  state_->submit(queue, packet);
 }
 
 void Device::launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic_shared_bytes,

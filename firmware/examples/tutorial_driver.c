@@ -138,10 +138,11 @@ static size_t variable_count;
 static uint64_t* variable_addresses;
 
 static void relocate(uint64_t base, struct heddle_hbin_range range) {
+  const char* names = section(".strtab", NULL);
   const struct heddle_hbin_relocation* all = section(".heddle.relocations", NULL);
   for (const struct heddle_hbin_relocation* each = all + range.first; range.count--; ++each) {
     size_t i = 0;
-    while (i < variable_count && variables[i].name != each->variable) ++i;
+    while (i < variable_count && strcmp(names + variables[i].name, names + each->variable)) ++i;
     require(i < variable_count, "the kernel needs a variable from elsewhere");
     const uint64_t value = (variable_addresses[i] + each->addend) >> each->shift;
     poke(base + each->offset, &value, each->size_bytes);

@@ -151,7 +151,8 @@ int Child::status() {
   if (!status_) {
     int state = 0;
     while (waitpid(pid_, &state, 0) < 0 && errno == EINTR) continue;
-    status_ = WIFSIGNALED(state) ? 128 + WTERMSIG(state) : WEXITSTATUS(state);
+    signal_ = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+    status_ = signal_ != 0 ? 128 + signal_ : WEXITSTATUS(state);
   }
   return *status_;
 }

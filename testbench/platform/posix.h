@@ -77,11 +77,14 @@ class Child {
   int ended() const { return ended_.number(); }
   /// Waits, and gives its status as a shell would.
   int status();
+  /// The one that ended it, if any, once `status` has returned.
+  int signal() const { return signal_; }
 
  private:
   pid_t pid_;
   Descriptor ended_;
   std::optional<int> status_;
+  int signal_ = 0;
 };
 
 /// How long an idle server sleeps before it looks whether it has been interrupted.

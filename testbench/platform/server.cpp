@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
+#include <csignal>
+#include <cstring>
 #include <list>
 
 #include "testbench/platform/session.h"
@@ -28,7 +31,8 @@ void serve_until(Platform& platform, const Listener& listener, int stop, Clock::
     for (const Session& session : sessions) watched.push_back(session.socket());
     const std::vector<bool> ready = readable(watched, waiting || running ? 0 : kTickMs);
     platform.between_steps();
-    if (ready[0]) return;
+    // What a program sent just before it ended still counts, so that a run repeats exactly.
+    if (ready[0] && std::count(ready.begin(), ready.end(), true) == 1) return;
 
     // In order of arrival, so that a client that has gone frees the chip for the next.
     auto has_input = ready.begin() + 2;
@@ -55,7 +59,11 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
   settings.push_back(HEDDLE_SOCKET_VARIABLE "=" + listener.name());
   Child program(command, settings);
   serve_until(platform, listener, program.ended(), std::chrono::seconds(1));
-  return program.status();
+  const int status = program.status();
+  if (const int signal = program.signal(); signal != 0 && signal != SIGPIPE) {
+    fmt::print(stderr, "heddle: {}: {}\n", command[0], strsignal(signal));
+  }
+  return status;
 }
 
 void serve(Platform& platform, const Listener& listener) {

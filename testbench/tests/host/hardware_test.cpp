@@ -155,6 +155,15 @@ TEST_F(Hardware, HungChannelIsRecoveredWhileAnotherGoesOn) {
   EXPECT_EQ(data(), 6U);
 }
 
+TEST_F(Hardware, ChannelMayBeReopenedAtAnyMomentOfAPacket) {
+  for (std::uint64_t delay_ns = 0; delay_ns < 2500; delay_ns += 5) {
+    release(0, 1);
+    bus.wait_for_interrupt(delay_ns);
+    open(0);
+    ASSERT_EQ(cause(0), HEDDLE_CAUSE_NONE) << "after " << delay_ns << " ns";
+  }
+}
+
 TEST_F(Hardware, ReadOnlyPageStopsAPacketAndAKernel) {
   map(kData, physical(kData), HEDDLE_PTE_READ_ONLY);
   release(0, 1);

@@ -100,6 +100,10 @@ def test_chip_runs_while_the_program_is_silent_and_outlives_its_death(heddle):
     assert done.stdout == "ok\n"
 
 
+def test_program_that_dies_gives_its_signal(heddle):
+    assert ": Killed" in heddle("run", *FAST, "--", CLIENT, "killed", status=137).stderr
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_program_does_not_outlive_the_model(ending):
     command = [HEDDLE, "run", *FAST, "--", "sh", "-c", "echo started; exec sleep 600"]

@@ -1,12 +1,14 @@
 """The kernel module in a QEMU guest. Skipped until ./bootstrap linux has prepared one."""
 
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
 from conftest import BUILD
 
+HEDDLE = BUILD / "bin/heddle"
 CLIENT = BUILD / "tests/driver_client"
 LINUX = ("run", "--linux", "--mode", "fast")
 
@@ -57,3 +59,19 @@ def test_own_module_finds_the_chip_and_its_oops_keeps_the_console(heddle, tiny_m
     assert "tiny: ID 48444c01" in done.stdout
     log = Path(re.search(r"console log is in (.*)", done.stderr)[1])
     assert "set_crash" in log.read_text()
+
+
+def test_own_machine_finds_the_chip_with_the_printed_arguments(tmp_path):
+    serve = [HEDDLE, "serve", "--qemu", "--mode", "fast", "--socket", tmp_path / "a,b"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            machine = [HEDDLE, "attach", tmp_path / "a,b", "--", "qemu-system-x86_64"]
+            machine += shlex.split(server.stdout.readline())
+            machine += ["-S", "-nodefaults", "-display", "none", "-monitor", "stdio"]
+            for _ in range(2):
+                said = subprocess.check_output(
+                    machine, input="info pci\nquit\n", text=True, timeout=60
+                )
+                assert re.search(r"BAR1: 32 bit memory .*0x03fffffe", said)
+        finally:
+            server.terminate()
