@@ -94,7 +94,11 @@ void Player::play(const Events& events) {
 
 Contents Player::finish() {
   end_cycle();
-  if (file_) file_->close();
+  if (file_) {
+    file_->advance((written_->second + kTailCycles) * cycle_ps_);
+    file_->write(counter_, std::string(kCounterBits, 'z'));
+    file_->close();
+  }
   Contents contents{written_, {}, {}};
   for (const auto& [declaration, signal] : variables_) {
     contents.signals.push_back(declaration);

@@ -15,6 +15,10 @@ namespace heddle::waves {
 /// A first and a last cycle.
 using Interval = std::pair<Cycle, Cycle>;
 
+/// The last values stay for so long, as GTKWave opens at no time that is within a screen of the
+/// end.
+inline constexpr Cycle kTailCycles = 200;
+
 struct Event {
   enum Type : std::uint8_t {
     kChange,       ///< Of signal `id`, to `value` or the text.

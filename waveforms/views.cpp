@@ -13,6 +13,7 @@ namespace heddle::waves {
 namespace {
 
 constexpr std::string_view kNotePrefix = "[*] heddle 1 ";
+constexpr Cycle kCyclesAtMismatch = 12;
 constexpr Cycle kMaxCyclesShown = 4000;
 constexpr std::string_view kHeadView = "head";  ///< The groups that every view starts with.
 
@@ -166,11 +167,16 @@ void place_cursors(Focus& focus, const Contents& contents) {
         if (matches(filled, path)) event = std::min(first, event.value_or(first));
       }
     }
-    focus["cursor." + view] = std::to_string(event ? event->first : contents.cycles->first);
-    if (event && event->second > event->first && table["fits_event"].value_or(false)) {
-      focus["cycles." + view] =
-          std::to_string(std::min(2 * (event->second - event->first), kMaxCyclesShown));
+    const Cycle cursor = event ? event->first : contents.cycles->first;
+    Cycle cycles = table["cycles"].value_or(Cycle{0});
+    if (focus.contains("mismatch")) {
+      cycles = kCyclesAtMismatch;
+    } else if (event && event->second > event->first && table["fits_event"].value_or(false)) {
+      cycles = std::clamp(2 * (event->second - event->first), cycles, kMaxCyclesShown);
     }
+    focus["cursor." + view] = std::to_string(cursor);
+    focus["cycles." + view] =
+        std::to_string(std::min(cycles, contents.cycles->second + kTailCycles - cursor));
   }
 }
 
@@ -188,9 +194,8 @@ std::string make_save_file(const std::string& view, const std::filesystem::path&
   const std::uint64_t cycle_ps = number_of(focus, "cycle_ps", 1000);
   const std::uint64_t cursor_ps = number_of(focus, "cursor." + view, 0) * cycle_ps;
   const std::uint64_t span_ps =
-      std::max(table["cycles"].value_or(Cycle{0}), number_of(focus, "cycles." + view, 0)) *
-      cycle_ps;
-  const std::uint64_t before_ps = focus.contains("failure") ? span_ps * 9 / 10 : span_ps / 4;
+      number_of(focus, "cycles." + view, table["cycles"].value_or(0U)) * cycle_ps;
+  const std::uint64_t before_ps = focus.contains("failure") ? span_ps * 2 / 3 : span_ps / 4;
   std::string text;
   for (const auto& [key, value] : focus) text += fmt::format("{}{} {}\n", kNotePrefix, key, value);
   if (waveform.string().find('\n') == std::string::npos) {

@@ -8,10 +8,10 @@ extern "C" __global__ void odd_even(float* out) {
   float value = thread;
   if (thread % 2 == 0) {
 #pragma unroll 1
-    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = value * 0.5f + 1.0f;
+    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = value * 0.5f;
   } else {
 #pragma unroll 1
-    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = value * value - 0.25f;
+    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = value * value;
   }
   table[thread * 8] = value;  // Lanes 8 words apart meet in the same banks.
   __syncthreads();

@@ -15,6 +15,7 @@ using model::Executed;
 
 constexpr Cycle kCyclesBeforeTrigger = 200;
 constexpr Cycle kCyclesAfterTrigger = 1500;
+constexpr unsigned kSliceLanes = 8;
 constexpr std::string_view kSmPrefix = "gpu.sm";
 
 std::string sm_scope(unsigned sm) { return fmt::format("{}{}", kSmPrefix, sm); }
@@ -133,7 +134,10 @@ bool Recording::fail(const Incident& failure) {
   if (failure.warp) focus_["warp"] = std::to_string(*failure.warp);
   if (failure.warp && failure.block.empty())
     focus_["scheduler"] = std::to_string(*failure.warp % schedulers_);
-  if (failure.lane) focus_["lane"] = std::to_string(*failure.lane);
+  if (failure.lane) {
+    focus_["lane"] = std::to_string(*failure.lane);
+    focus_["lane_in_slice"] = std::to_string(*failure.lane % kSliceLanes);
+  }
   if (!failure.block.empty()) focus_["block"] = failure.block;
   return true;
 }

@@ -17,10 +17,10 @@ void SchedulerTwinProbes::show(const SchedulerOutputs& twin) const {
   exit_.set(twin.exit_valid);
   quiet_.set(twin.quiet);
   if (twin.issue.count == 0) return;
-  slot_.set(twin.issue.slot);
-  pc_.set(twin.issue.pc);
-  active_.set(twin.issue.active);
-  live_.set(twin.issue.live);
+  slot_.pulse(twin.issue.slot);
+  pc_.pulse(twin.issue.pc);
+  active_.pulse(twin.issue.active);
+  live_.pulse(twin.issue.live);
 }
 
 AluTwinProbes::AluTwinProbes(const waves::Scope& block, unsigned lanes, unsigned value_bits)
