@@ -17,7 +17,7 @@
 namespace heddle::compiler {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r";
+constexpr std::string_view kSpace = " \t";
 constexpr auto kNotFound = std::string_view::npos;
 
 [[noreturn]] void refuse(const std::string& cause) { throw std::invalid_argument(cause); }
@@ -33,8 +33,8 @@ std::string_view take_prefix(std::string_view& text, std::size_t size) {
 }
 
 std::string_view take_line(std::string_view& text) {
-  const std::string_view line = take_prefix(text, text.find('\n'));
-  take_prefix(text, 1);
+  const std::string_view line = take_prefix(text, text.find_first_of("\r\n"));
+  take_prefix(text, text.starts_with("\r\n") ? 2 : 1);
   return line;
 }
 

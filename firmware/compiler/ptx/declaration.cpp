@@ -232,8 +232,7 @@ std::vector<Declarator> parse_parameter_list(Lexer& lexer) {
     if ((variable.space != Space::kParam && variable.space != Space::kReg) || parameter.range) {
       lexer.fail("a parameter must be one .param or .reg variable");
     }
-    total_bytes = (total_bytes + variable.alignment - 1) / variable.alignment * variable.alignment;
-    total_bytes += variable.size_bytes;
+    total_bytes = start_after(total_bytes, variable) + variable.size_bytes;
     if (total_bytes > kMaxParameterBytes) {
       lexer.fail(fmt::format("the parameters pass the limit of {} bytes", kMaxParameterBytes));
     }

@@ -18,6 +18,11 @@ struct Declarator {
   std::optional<unsigned> range;  // `%r<N>` declares %r0 to %r(N-1).
 };
 
+/// The first offset from `end` on at which `variable` is aligned.
+inline std::uint64_t start_after(std::uint64_t end, const Variable& variable) {
+  return (end + variable.alignment - 1) / variable.alignment * variable.alignment;
+}
+
 /// Whether `token` is a state space or a linkage, which is how a variable's declaration starts.
 bool starts_declaration(const Token& token);
 

@@ -25,10 +25,10 @@ void lower_indexed_branch(Lowering& in) {
 
 const Symbol& parameter_symbol(const Lowering& in, const Operand& operand) {
   const Symbol& symbol = in.symbol(operand);
-  const bool can_pass = symbol.variable != nullptr && !symbol.type.is_predicate() &&
-                        (!symbol.words.empty() || (symbol.space == Space::kLocal &&
-                                                   symbol.variable->space == Space::kParam));
-  if (!can_pass || !operand.selector.empty() || operand.addend != 0 || operand.is_negated) {
+  const bool is_in_frame = symbol.space == Space::kLocal && symbol.variable->space == Space::kParam;
+  const bool is_in_words = !symbol.words.empty() && can_be_parameter(*symbol.variable);
+  if (!(is_in_frame || is_in_words) || !operand.selector.empty() || operand.addend != 0 ||
+      operand.is_negated) {
     in.refuse(fmt::format("'{}' must be a register or a call's .param variable", operand.name));
   }
   return symbol;
@@ -118,6 +118,11 @@ void lower_return(Lowering& in) {
 
 void lower_sleep(Lowering& in) { in.read(0, in.take_type({kU32})); }  // It may last no time.
 
+void lower_event(Lowering& in) {  // No counter listens.
+  in.take("mask");
+  in.read(0, kU32);
+}
+
 constexpr Rule kRules[] = {
     {"bra", [](Lowering& in) { lower_branch(in, {}); }},
     {"brx", lower_indexed_branch},
@@ -127,7 +132,7 @@ constexpr Rule kRules[] = {
     {"trap", [](Lowering& in) { in.emit.perform(Opcode::kTrap); }},
     {"brkpt", [](Lowering& in) { in.emit.perform(Opcode::kTrap); }},
     {"nanosleep", lower_sleep},
-    {"pmevent", [](Lowering& in) { in.take("mask"), in.read(0, kU32); }},
+    {"pmevent", lower_event},
 };
 
 }  // namespace

@@ -136,6 +136,18 @@ void lower_convert_address(Lowering& in) {
   in.write(type, Value(in.emit.add(address[0], window), window[1]));
 }
 
+/// Ordinary memory may follow what is used of a constant bank.
+std::uint32_t used_bank_bytes(const FunctionContext& context, Space space) {
+  if (space == Space::kParam) {
+    return HEDDLE_PARAMETERS_OFFSET + packed_offsets(context.function.parameters).back();
+  }
+  std::uint32_t end = 0;
+  for (const Variable& variable : context.module.variables) {
+    if (variable.space == Space::kConstant) end = start_after(end, variable) + variable.size_bytes;
+  }
+  return end;
+}
+
 void lower_is_in_space(Lowering& in) {
   Emitter& emit = in.emit;
   const Space space = take_windowed_space(in);
@@ -149,16 +161,7 @@ void lower_is_in_space(Lowering& in) {
     const Predicate is_shared = is_in(Space::kShared);
     return in.write(kPred, !emit.combine(spec::Logic::kOr, is_shared, is_in(Space::kLocal)));
   }
-  std::uint32_t size_bytes =
-      HEDDLE_PARAMETERS_OFFSET + packed_offsets(in.context.function.parameters).back();
-  if (space == Space::kConstant) {
-    std::vector<Variable> constants;
-    for (const Variable& variable : in.context.module.variables) {
-      if (variable.space == Space::kConstant) constants.push_back(variable);
-    }
-    size_bytes = packed_offsets(constants).back();
-  }
-  in.write(kPred, is_in(space, size_bytes));
+  in.write(kPred, is_in(space, used_bank_bytes(in.context, space)));
 }
 
 void lower_allocate(Lowering& in) {

@@ -284,7 +284,7 @@ std::vector<std::uint32_t> packed_offsets(const std::vector<Variable>& parameter
   std::vector<std::uint32_t> offsets;
   std::uint32_t end = 0;
   for (const Variable& parameter : parameters) {
-    offsets.push_back((end + parameter.alignment - 1) & ~(parameter.alignment - 1));
+    offsets.push_back(start_after(end, parameter));
     end = offsets.back() + static_cast<std::uint32_t>(parameter.size_bytes);
   }
   offsets.push_back(end);

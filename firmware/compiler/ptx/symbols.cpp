@@ -10,6 +10,12 @@
 
 namespace heddle::compiler::ptx {
 
+bool can_be_parameter(const Variable& variable) {
+  if (variable.space != Space::kReg) return true;
+  const Type type = type_named(variable.type).value_or(kB64);
+  return !type.is_predicate() && (type.bits >= 32 || variable.size_bytes == type.bytes());
+}
+
 Symbols::Symbols(const Module& module, const Function& function, const Body& body, Emitter& emit)
     : module_(module), function_(function), body_(body), emit_(emit) {
   for (const Statement& statement : body.statements) survey(statement);
@@ -52,8 +58,8 @@ void Symbols::declare_parameters() {
   const ir::Words received = emit_.receive_parameters(count);
   const auto declare = [&](const Variable& parameter) -> Symbol& {
     const Type type = type_named(parameter.type).value_or(kB64);
-    if (type.is_predicate()) {
-      throw InputError(module_.file, parameter.line, "a predicate cannot be a parameter");
+    if (!can_be_parameter(parameter)) {
+      throw InputError(module_.file, parameter.line, "this kind of register cannot be a parameter");
     }
     const bool is_register = parameter.space == Space::kReg;
     return outside_body_[parameter.name] =

@@ -60,6 +60,9 @@ class Symbols {
   Stack stack_;
 };
 
+/// Predicates and vectors of narrow registers cannot, as they do not fill whole words.
+bool can_be_parameter(const Variable& variable);
+
 /// How many words carry a parameter to or from a function.
 inline unsigned words_of(const Variable& parameter) { return (parameter.size_bytes + 3) / 4; }
 
