@@ -24,6 +24,10 @@ add_library(heddle_systemc INTERFACE)
 target_link_libraries(heddle_systemc INTERFACE PkgConfig::SYSTEMC)
 # The library's link-time version check names the standard that it was built with.
 target_compile_definitions(heddle_systemc INTERFACE SC_CPLUSPLUS=201703L)
+# Its report macros use __FILE__, and nothing installed may name the checkout.
+foreach(folder "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+  target_compile_options(heddle_systemc INTERFACE "$<BUILD_INTERFACE:-fmacro-prefix-map=${folder}/=>")
+endforeach()
 
 # heddle_library(NAME SOURCES file... [USES target...])
 function(heddle_library name)
