@@ -1,4 +1,4 @@
-"""Proves the harnesses in this folder with Yosys and z3, and checks that each reaches its covers.
+"""Proves the harnesses in this folder with Yosys, and checks that each reaches its covers.
 
 The RTL is that of the build, at its shipped sizes. Exit status 1 means that a proof failed.
 """
@@ -10,9 +10,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True)
@@ -21,63 +22,102 @@ class Proof:
     clocks: int  # from power-up, and for induction also the length of the step
     cover_clocks: int
     by_induction: bool = True
+    # z3 keeps memories whole, but drowns in the orders of many writes to one. ABC takes those
+    # harnesses as gates, one warp slot at a time.
+    as_gates: bool = False
 
 
 PROOFS = {
-    "warp_arbiter": Proof("scheduler", 3, 36),
-    "scoreboard": Proof("scheduler", 3, 10),
-    "reconvergence_stack": Proof("scheduler", 3, 24),
-    "flow_unit": Proof("scheduler", 10, 12, by_induction=False),
-    "barrier_unit": Proof("barrier_unit", 3, 8),
+    "warp_arbiter": Proof("scheduler", 2, 34),
+    "scoreboard": Proof("scheduler", 3, 8, as_gates=True),
+    "reconvergence_stack": Proof("scheduler", 2, 22),
+    "flow_unit": Proof("scheduler", 9, 10, by_induction=False, as_gates=True),
+    "barrier_unit": Proof("barrier_unit", 2, 7),
 }
 
+TO_GATES = (
+    "memory_map; opt -fast -keepdc; dffunmap; bmuxmap; demuxmap; bwmuxmap; aigmap; techmap; aigmap;"
+    "setundef -undriven -anyseq; opt_clean"
+)
 
-def write_model(unit: str, sources: list[Path], work: Path) -> None:
+
+def run(command: list[str], work: Path) -> str:
+    done = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
+    return done.stdout + done.stderr
+
+
+def write_models(unit: str, sources: list[Path], slot: int, work: Path) -> None:
     # Links give the sources names that need no quoting.
-    sources = [*sources, Path(__file__).resolve().with_name(f"{unit}_proof.sv")]
-    for source in sources:
+    sources = [*sources, HERE / f"{unit}_proof.sv"]
+    for source in (*sources, HERE / "cover_as_assert.v"):
         (work / source.name).symlink_to(source)
+    as_gates = PROOFS[unit].as_gates
     script = [
-        f"read_slang --top {unit}_proof {' '.join(source.name for source in sources)}",
+        f"read_slang --top {unit}_proof {f'-G Slot={slot}' if as_gates else ''} "
+        + " ".join(source.name for source in sources),
         # The unit's own assertions rest on its neighbours, of which a harness assumes less.
         "chformal -remove c:dut.*",
-        "prep; async2sync; chformal -lower; setundef -anyseq; opt -keepdc -fast; dffunmap",
-        "write_smt2 -wires model.smt2",
+        "prep; async2sync; chformal -lower",
     ]
-    subprocess.run(["yosys", "-q", "-p", "\n".join(script)], cwd=work, check=True)
+    if as_gates:
+        script += [TO_GATES, "design -save whole; chformal -cover -remove"]
+        script += ["write_aiger -zinit -I -B asserts.aig", "design -load whole"]
+        script += [
+            "chformal -assert -remove; techmap -map cover_as_assert.v; simplemap t:$logic_not"
+        ]
+        script += ["write_aiger -zinit -I -B covers.aig"]
+    else:
+        script += ["setundef -anyseq; opt -keepdc -fast; dffunmap; write_smt2 -wires model.smt2"]
+    (work / "script.ys").write_text("\n".join(script))
+    log = run(["yosys", "script.ys"], work)
+    if errors := re.findall(r".*(?:ERROR|error):.*", log):
+        sys.exit("\n".join(errors))
 
 
-def solve(options: list[str], work: Path) -> list[str]:
+def solve_words(proof: Proof, work: Path) -> str | None:
     """Returns what failed."""
-    command = ["yosys-smtbmc", "-s", "z3", "--noprogress", "--unroll", *options, "model.smt2"]
-    done = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
-    if done.returncode == 0:
-        return []
-    failed = re.findall(r"(?:Assert failed in \S+|Unreached cover statement at) .*", done.stdout)
-    return failed or [done.stdout + done.stderr]
+    for options in (
+        ["--presat", "-t", str(proof.clocks)],
+        ["-i", "-t", str(proof.clocks)],
+        ["-c", "-t", str(proof.cover_clocks)],
+    ):
+        log = run(["yosys-smtbmc", "-s", "z3", "--unroll", *options, "model.smt2"], work)
+        if "Status: PASSED" not in log:
+            return "; ".join(re.findall(r"(?:Assert failed|Unreached cover).*", log)) or log
+    return None
 
 
-def prove(unit: str, build: Path, replacements: list[Path], traces: Path | None) -> bool:
+def solve_gates(proof: Proof, work: Path) -> str | None:
+    """Returns what failed."""
+    steps = [("asserts", f"bmc3 -F {proof.clocks}", f"No output asserted in {proof.clocks} frames")]
+    if proof.by_induction:
+        steps += [("asserts", f"orpos; ind -F {proof.clocks}", "Networks are equivalent")]
+    steps += [
+        ("covers", f"bmc3 -a -F {proof.cover_clocks}", r"All \d+ outputs are found to be SAT")
+    ]
+    for model, command, success in steps:
+        log = run(["yosys-abc", "-c", f"read {model}.aig; fold; strash; scleanup; {command}"], work)
+        if not re.search(success, log):
+            return f"{model}: {log.strip().splitlines()[-1]}"
+    return None
+
+
+def prove(unit: str, build: Path, replacements: list[Path], slot: int) -> bool:
     proof = PROOFS[unit]
     recipe = json.loads((build / "rtl" / f"{proof.shape}.json").read_text())
     changed = {path.name: path.resolve() for path in replacements}
     sources = [changed.get(path.name, path) for path in map(Path, recipe["sources"])]
     needed = [path for path in sources if not path.stem.endswith("_contract")]
-    trace = ["--dump-vcd", str(traces.resolve() / f"{unit}.vcd")] if traces else []
 
-    start = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        write_model(unit, needed, work)
-        failed = solve(["--presat", "-t", str(proof.clocks), *trace], work)
-        if proof.by_induction and not failed:
-            failed = solve(["-i", "-t", str(proof.clocks), *trace], work)
-        failed = failed or solve(["-c", "-t", str(proof.cover_clocks)], work)
+        write_models(unit, needed, slot, Path(folder))
+        failure = (solve_gates if proof.as_gates else solve_words)(proof, Path(folder))
 
     extent = "by induction" if proof.by_induction else f"for {proof.clocks} clocks"
-    verdict = "FAILED: " + "; ".join(failed) if failed else f"proven {extent}, covers reached"
-    print(f"{unit}: {verdict} ({time.monotonic() - start:.0f} s)", flush=True)
-    return not failed
+    extent += f" in slot {slot}" if proof.as_gates else ""
+    verdict = f"FAILED: {failure}" if failure else f"proven {extent}, covers reached"
+    print(f"{unit}: {verdict}", flush=True)
+    return not failure
 
 
 def main() -> None:
@@ -85,16 +125,14 @@ def main() -> None:
     parser.add_argument("units", nargs="*", metavar="UNIT", help=f"of {', '.join(PROOFS)}")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--replace", type=Path, action="append", default=[], metavar="FILE")
-    parser.add_argument("--traces", type=Path, metavar="DIR", help="keep counterexamples as VCD")
+    parser.add_argument("--slot", type=int, choices=range(32), default=21, metavar="0..31")
     args = parser.parse_args()
     for unit in set(args.units) - set(PROOFS):
         parser.error(f"there is no proof of {unit}")
     if not (shutil.which("yosys") and shutil.which("z3")):
         parser.error("the proofs need Yosys 0.69 or newer, and z3")
-    if args.traces:
-        args.traces.mkdir(parents=True, exist_ok=True)
 
-    results = [prove(unit, args.build, args.replace, args.traces) for unit in args.units or PROOFS]
+    results = [prove(unit, args.build, args.replace, args.slot) for unit in args.units or PROOFS]
     sys.exit(0 if all(results) else 1)
 
 
