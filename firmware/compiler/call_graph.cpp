@@ -112,7 +112,7 @@ CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target&
 
   const Walk as_inlined(program, kernel, load);
   order.assign(as_inlined.callees_first.rbegin(), as_inlined.callees_first.rend());
-  std::ranges::rotate(order, std::ranges::find(order, kernel));
+  std::rotate(order.begin(), std::ranges::find(order, kernel), order.end());
   pointed_to = as_inlined.pointed_to;
   is_recursive = as_inlined.calls_indirectly || !as_inlined.reentered.empty();
 }
