@@ -1,7 +1,7 @@
 #include "firmware/cuda/api.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
@@ -39,16 +39,16 @@ class TicketLock {
 TicketLock lock;
 driver::Device* device = nullptr;
 Session* session = nullptr;
-pid_t owner = 0;
+bool forked = false;  // The chip belongs to the parent.
 
 void finish_at_exit() {
-  if (getpid() == owner) with_session([](Session& s) { s.wait_idle(); });
+  with_session([](Session& s) { s.finish_at_exit(); });
 }
 
 Session& open_session() {
   if (device == nullptr) {
     device = driver::Device::open().release();
-    owner = getpid();
+    pthread_atfork(nullptr, nullptr, [] { forked = true; });
     std::atexit(finish_at_exit);
   }
   if (session == nullptr) session = new Session(*device);
@@ -61,6 +61,7 @@ cudaError_t explained(const std::exception& error, cudaError_t code) {
 }
 
 cudaError_t run(Body<> body) {
+  if (forked) return cudaErrorInitializationError;
   if (thread_state.in_callback) return cudaErrorNotPermitted;
   const std::lock_guard guard(lock);
   try {

@@ -34,8 +34,9 @@ bool check_linear(const Session& session, Region region, Extent extent) {
 
 bool check(const Session& session, const Place& place, Extent extent) {
   if (place.array == nullptr) {
-    require(extent.rows == 1 || place.linear.row_pitch >= extent.row_bytes,
-            cudaErrorInvalidPitchValue);
+    const std::uint64_t pitch = place.linear.row_pitch;
+    require(pitch >= extent.row_bytes || extent.rows == 1, cudaErrorInvalidPitchValue);
+    require(pitch >= extent.row_bytes || pitch == 0);
     return check_linear(session, place.linear, extent);
   }
   const spec::TextureDescriptor& image = place.array->image;
@@ -45,12 +46,18 @@ bool check(const Session& session, const Place& place, Extent extent) {
   return true;
 }
 
+bool host_sees(const Session& session, const Place& place) {
+  if (place.array != nullptr) return false;
+  const auto allocation = session.device.find(place.linear.address);
+  return !allocation || allocation->host != nullptr;
+}
+
 /// The columns of an image of one row lie end to end, like linear memory.
 bool is_tiled(const Place& place) {
   return place.array != nullptr && place.array->image.height > 1;
 }
 
-/// From a point on, as a region whose slices are `slices_are_columns` or the copy's own.
+/// The place from byte `x` of a slice on. The region's slices are the copy's, or else its columns.
 Region region_at(const Place& place, std::uint64_t x, std::uint64_t slice,
                  bool slices_are_columns) {
   if (place.array == nullptr) {
@@ -87,11 +94,14 @@ void copy_by_columns(driver::Device& device, driver::Queue queue, const Place& t
 
 void copy(Session& session, const Place& to, const Place& from, Extent extent, cudaMemcpyKind kind,
           Order order) {
-  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  const bool to_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost;
+  const bool from_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice;
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault && !(to_host && to.array != nullptr) &&
+              !(from_host && from.array != nullptr),
+          cudaErrorInvalidMemcpyDirection);
   if (is_empty(extent)) return;
   const bool to_chip = check(session, to, extent), from_chip = check(session, from, extent);
-  require(to_chip || (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
-  require(from_chip || (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
+  require(kind == cudaMemcpyDefault || ((to_host || to_chip) && (from_host || from_chip)));
   const driver::Queue queue = session.enter(order.stream);
   // The driver would wait too, but without letting other threads in.
   if (!to_chip) session.wait(session.device.fence(queue));
@@ -100,7 +110,9 @@ void copy(Session& session, const Place& to, const Place& from, Extent extent, c
   } else {
     session.device.copy(queue, region_at(to, 0, 0, false), region_at(from, 0, 0, false), extent);
   }
-  if (order.waits) session.wait(session.device.fence(queue));
+  if (order.waits && (host_sees(session, to) || host_sees(session, from))) {
+    session.wait(session.device.fence(queue));
+  }
   session.throw_if_failed();
 }
 
@@ -111,7 +123,7 @@ void fill(Session& session, Region to, std::uint32_t pattern, unsigned pattern_b
   require(check_linear(session, to, extent) && (to.address | to.row_pitch) % pattern_bytes == 0);
   const driver::Queue queue = session.enter(order.stream);
   session.device.fill(queue, to, pattern, pattern_bytes, extent);
-  if (order.waits && session.device.find(to.address)->host != nullptr) {
+  if (order.waits && host_sees(session, {to})) {
     session.wait(session.device.fence(queue));
   }
 }

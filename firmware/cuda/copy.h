@@ -15,7 +15,8 @@ struct Place {
   cudaPos corner{};  ///< x counts bytes.
 };
 
-/// When a call's work runs. By default it is in the null stream, and the call waits for it.
+/// When a call's work runs. By default it is in the null stream, and the call waits for it if it
+/// touches memory that the host can see.
 struct Order {
   cudaStream_t stream = nullptr;
   bool waits = true;
@@ -24,7 +25,7 @@ inline Order async_in(cudaStream_t stream) { return {stream, false}; }
 
 void copy(Session& session, const Place& to, const Place& from, driver::Extent extent,
           cudaMemcpyKind kind, Order order);
-/// Even a fill that `waits` does so only for memory that the host can see.
+
 void fill(Session& session, driver::Region to, std::uint32_t pattern, unsigned pattern_bytes,
           driver::Extent extent, Order order);
 

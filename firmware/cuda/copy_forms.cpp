@@ -13,7 +13,8 @@ namespace {
 Place linear(const void* pointer, size_t pitch = 0) { return {{address_of(pointer), pitch}}; }
 
 Place in_array(cudaArray_const_t array, size_t x_bytes, size_t y) {
-  return {{}, array, {x_bytes, y, 0}};
+  static const cudaArray kUnknown{};  // A null would mean linear memory.
+  return {{}, array != nullptr ? array : &kUnknown, {x_bytes, y, 0}};
 }
 
 cudaError_t copy_2d(const Place& to, const Place& from, Extent extent, cudaMemcpyKind kind,
@@ -52,7 +53,12 @@ Place place_3d(cudaArray_t array, const cudaPitchedPtr& pitched, cudaPos corner,
   require((array == nullptr) != (pitched.ptr == nullptr));
   corner.x *= unit;
   if (array != nullptr) return {{}, array, corner};
-  require(extent.slices <= 1 || corner.y + extent.rows <= pitched.ysize);
+  const bool rows_fit = corner.y + extent.rows <= pitched.ysize;
+  require(
+      (extent.rows <= 1 || extent.row_bytes <= pitched.pitch) && (extent.slices <= 1 || rows_fit),
+      cudaErrorInvalidPitchValue);
+  require((rows_fit || pitched.ysize == 0) &&
+          (corner.x + extent.row_bytes <= pitched.pitch || pitched.pitch == 0));
   const size_t slice_pitch = pitched.pitch * pitched.ysize;
   return {{address_of(pitched.ptr) + corner.z * slice_pitch + corner.y * pitched.pitch + corner.x,
            pitched.pitch, slice_pitch}};

@@ -263,7 +263,8 @@ CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void* d
                              unsigned flags) {
   return via(with_session, [&](Session& s) {
     require(callback != nullptr && flags == 0);
-    s.call_back(stream, [=] { callback(stream, CUDA_SUCCESS, data); });
+    s.call_back(stream,
+                [=](cudaError_t status) { callback(stream, static_cast<CUresult>(status), data); });
   });
 }
 

@@ -48,7 +48,9 @@ Allocation host_allocation(const Session& s, const void* pointer) {
 
 /// Managed memory never moves, so there is nothing to do for a hint about it but check it.
 cudaError_t take_hint(const void* pointer) {
-  return with_session([&](Session& s) { host_allocation(s, pointer); });
+  return with_session([&](Session& s) {
+    require(type_of(s, host_allocation(s, pointer)) == cudaMemoryTypeManaged);
+  });
 }
 
 }  // namespace
@@ -134,6 +136,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
 
 cudaError_t cudaHostUnregister(void* pointer) {
   return with_session([&](Session& s) {
+    require(!s.device.is_device_address(address_of(pointer)));
     require(s.registration_flags.erase(address_of(pointer)) != 0, cudaErrorHostMemoryNotRegistered);
     s.wait_idle();
     s.device.free(host_allocation(s, pointer).address);

@@ -208,7 +208,7 @@ void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void** handle) {
   locked([&] {
     Program& program = program_of(handle);
-    // Its kernels may be running, and this may be a child of fork: leave its memory on the chip.
+    // Its kernels may still be running, so its memory stays on the chip.
     registry().orphans.push_back(std::move(program.module));
     remove_program(&program);
   });

@@ -2,6 +2,7 @@
 #include "firmware/cuda/properties.h"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstdio>
 #include <cstring>
@@ -222,7 +223,7 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return with_chip([&](Session& s) {
-    require(flags <= cudaDeviceMask);
+    require(flags <= cudaDeviceMask && std::popcount(flags & cudaDeviceScheduleMask) <= 1);
     s.flags = flags | cudaDeviceMapHost;
   });
 }
@@ -259,7 +260,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t bytes) {
     require(limit <= cudaLimitPersistingL2CacheSize);
     if (limit == cudaLimitStackSize) {
       require(bytes <= s.limits().local_bytes_per_thread);
-      s.context.stack_bytes = bytes;
+      s.context.stack_bytes = (bytes + 15) / 16 * 16;
     } else if (limit == cudaLimitPrintfFifoSize) {
       require(!s.context.has_output() && bytes <= 1 << 30);
       s.context.output_bytes = bytes;

@@ -41,6 +41,15 @@ cudaError_t code_of(std::uint32_t fault_kind) {
   }
 }
 
+cudaError_t status_of(const driver::Device& device) {
+  const std::optional<driver::Failure>& failure = device.failure();
+  if (!failure) return cudaSuccess;
+  // The model describes a kernel's fault itself, as it knows more.
+  if (failure->kernel) return code_of(failure->kernel->kind);
+  say_once(failure->message);
+  return cudaErrorLaunchFailure;
+}
+
 bool blocks_on_legacy(const CUstream_st& stream) {
   return (stream.flags & cudaStreamNonBlocking) == 0;
 }
@@ -97,12 +106,13 @@ driver::Queue Session::enter(cudaStream_t handle) {
   return own.queue;
 }
 
-void Session::call_back(cudaStream_t handle, std::function<void()> function) {
+void Session::call_back(cudaStream_t handle, std::function<void(cudaError_t)> function) {
   const driver::Queue queue = enter(handle);
   device.call(queue, [this, function = std::move(function)] {
+    if (exiting_) return;  // Its data may be gone.
     context.flush_output();
     const Raised inside(thread_state.in_callback);
-    function();
+    function(status_of(device));
   });
   std::erase_if(callbacks_, [&](Fence fence) { return device.reached(fence); });
   callbacks_.push_back(device.fence(queue));
@@ -138,13 +148,19 @@ void Session::query(const std::vector<Fence>& fences) {
 }
 
 void Session::throw_if_failed() {
-  const std::optional<driver::Failure>& failure = device.failure();
-  if (!failure) return;
+  if (!device.failure()) return;
   context.flush_output();
-  // The model describes a kernel's fault itself, as it knows more.
-  if (!failure->kernel) say_once(failure->message);
-  require(!context.assertion_failed(), cudaErrorAssert);
-  throw Error{failure->kernel ? code_of(failure->kernel->kind) : cudaErrorLaunchFailure};
+  throw Error{status_of(device)};
+}
+
+void Session::finish_at_exit() {
+  exiting_ = true;
+  device.wait_idle();
+  if (context.holds_output()) {
+    say_once(
+        "a kernel's printf output was dropped, as CUDA drops it: the program ended without "
+        "cudaDeviceSynchronize()");
+  }
 }
 
 }  // namespace heddle::cuda

@@ -96,7 +96,8 @@ class Session {
   /// What a query or a wait on the stream is about.
   std::vector<driver::Fence> pending(cudaStream_t handle);
   /// `function` runs in a later wait or query, on any thread, or on one of ours if none comes.
-  void call_back(cudaStream_t handle, std::function<void()> function);
+  /// It is given the code of any fault that has stopped the chip.
+  void call_back(cudaStream_t handle, std::function<void(cudaError_t)> function);
 
   /// Lets other threads in while it waits. Both throw if a kernel has faulted.
   void wait(driver::Fence fence);
@@ -104,6 +105,8 @@ class Session {
   /// Lets a quantum of time pass if it must. Throws cudaErrorNotReady.
   void query(const std::vector<driver::Fence>& fences);
   void throw_if_failed();
+  /// Lets queued kernels end, so that their faults and statistics are not lost.
+  void finish_at_exit();
 
   /// Runs the chip briefly for a callback's sake. Returns whether one is still due.
   bool serve_callbacks();
@@ -112,6 +115,7 @@ class Session {
   std::vector<std::unique_ptr<CUstream_st>> streams_;  ///< The legacy one comes first.
   std::map<std::thread::id, CUstream_st*> thread_streams_;
   std::uint64_t streams_created_ = 0;
+  bool exiting_ = false;
   std::vector<driver::Fence> callbacks_;
 };
 

@@ -87,7 +87,9 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return with_session([&](Session& s) {
     require(function != nullptr);
-    s.call_back(stream, [=] { function(data); });
+    s.call_back(stream, [=](cudaError_t status) {
+      if (status == cudaSuccess) function(data);
+    });
   });
 }
 
@@ -95,7 +97,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
                                   unsigned flags) {
   return with_session([&](Session& s) {
     require(callback != nullptr && flags == 0);
-    s.call_back(stream, [=] { callback(stream, cudaSuccess, data); });
+    s.call_back(stream, [=](cudaError_t status) { callback(stream, status, data); });
   });
 }
 

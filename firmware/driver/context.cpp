@@ -15,6 +15,10 @@
 namespace heddle::driver {
 namespace {
 
+services::Output& header_of(const Buffer& output) {
+  return *reinterpret_cast<services::Output*>(output.address());
+}
+
 /// The chip may be writing it.
 template <class T>
 T load(T& value) {
@@ -65,7 +69,7 @@ void Context::flush_output() {
   if (printing_.empty()) return;
   std::erase_if(printing_, [&](const auto& entry) { return device_.reached(entry.second); });
   const bool idle = printing_.empty();
-  auto& output = *reinterpret_cast<services::Output*>(output_.address());
+  services::Output& output = header_of(output_);
   char* const records = reinterpret_cast<char*>(&output + 1);
   const std::uint32_t end = std::min(load(output.used_bytes), output_bytes);
   while (flushed_bytes_ + sizeof(services::Record) <= end) {
@@ -80,7 +84,6 @@ void Context::flush_output() {
       const std::string text = format_printf(items);
       std::fwrite(text.data(), 1, text.size(), stdout);
     } else if (kind == services::RecordKind::kAssertion) {
-      assertion_failed_ = true;
       std::fputs(format_assertion(items).c_str(), stderr);
     }
     flushed_bytes_ += size;
@@ -96,6 +99,10 @@ void Context::flush_output() {
   std::memset(records, 0, end);
   output = {output_bytes, 0, 0};
   flushed_bytes_ = 0;
+}
+
+bool Context::holds_output() const {
+  return output_ && load(header_of(output_).used_bytes) > flushed_bytes_;
 }
 
 void Context::finish() {
@@ -130,7 +137,7 @@ Address Context::output() {
   if (!output_) {
     // In host memory, so that it can still be read after a fault.
     output_ = Buffer(device_, Memory::kPinned, sizeof(services::Output) + output_bytes);
-    *reinterpret_cast<services::Output*>(output_.address()) = {output_bytes, 0, 0};
+    header_of(output_) = {output_bytes, 0, 0};
   }
   return output_.address();
 }

@@ -62,8 +62,8 @@ class Context {
   void flush_output();
   /// Waits for all work, and flushes.
   void finish();
-  /// Whether a flush has met a failed assertion.
-  bool assertion_failed() const { return assertion_failed_; }
+  /// Whether kernels have printed anything since the last flush.
+  bool holds_output() const;
 
   /// Each is made at the first call.
   Address texture_table();
@@ -91,7 +91,6 @@ class Context {
   std::vector<Retired> retired_;
   std::map<unsigned, Fence> printing_;
   std::uint32_t flushed_bytes_ = 0;
-  bool assertion_failed_ = false;
 };
 
 }  // namespace heddle::driver

@@ -216,3 +216,14 @@ def test_textures_on_linear_memory_are_allowed_at_each_limit_and_refused_past_it
                                                       sampling, None))
     """)
     assert done.stdout.split() == ["0"] * 3 + ["1"] * 3
+
+
+def test_a_forked_child_is_refused_and_leaves_the_chip_to_its_parent(client):
+    done = client("""
+        import os
+        data = made(runtime.cudaMalloc, c_size_t(4))
+        if os.fork() != 0:
+            os.wait()
+        print(runtime.cudaMemset(data, 0, c_size_t(4)), runtime.cudaDeviceSynchronize())
+    """)
+    assert done.stdout == "3 3\n0 0\n"

@@ -1,4 +1,4 @@
-"""Whole programs built by nvcc. Each .expected file is what its program printed on an H200."""
+"""Whole programs built by nvcc. Each .expected file is what its program printed on silicon."""
 
 import hashlib
 import re
@@ -28,7 +28,7 @@ def build(nvcc):
         program = BUILD / "tests" / "cuda" / hashlib.sha256(inputs.encode()).hexdigest()[:16] / name
         if not program.exists():
             program.parent.mkdir(parents=True, exist_ok=True)
-            subprocess.run([nvcc, *flags, source, "-o", program], check=True)
+            subprocess.run([nvcc, "-w", *flags, source, "-o", program], check=True)
         return program
 
     return executable
@@ -97,6 +97,7 @@ def test_a_full_printf_buffer_is_reported_and_then_used_again(this_chip):
     done = this_chip("full_printf_buffer")
     assert re.findall(r"thread (\d)", done.stdout) == ["0", "1", "2", "3", "0"]
     assert "6 device printf calls were lost" in done.stderr
+    assert "ended without cudaDeviceSynchronize()" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -133,3 +133,39 @@ CASE(the_stack_limit_bounds_recursion) {
   recurse<<<1, 1>>>(100000, out);
   SHOW(cudaDeviceSynchronize());
 }
+
+__global__ void speak() { printf("device\n"); }
+
+CASE(output_appears_at_each_kind_of_wait) {
+  int *data = zeros<int>(1), *spare = zeros<int>(1), value;
+  cudaEvent_t event;
+  CHECK(cudaEventCreate(&event));
+  const auto after = [](cudaError_t error, const char* what) {
+    printf("%s %d\n", what, error);
+    CHECK(cudaDeviceSynchronize());
+  };
+  speak<<<1, 1>>>(), after(cudaGetLastError(), "nothing");
+  speak<<<1, 1>>>(), after(cudaStreamSynchronize(nullptr), "stream");
+  speak<<<1, 1>>>(), cudaEventRecord(event), after(cudaEventSynchronize(event), "event");
+  speak<<<1, 1>>>(), after(cudaMemcpy(&value, data, 4, cudaMemcpyDeviceToHost), "download");
+  speak<<<1, 1>>>(), after(cudaMemcpy(data, &value, 4, cudaMemcpyHostToDevice), "upload");
+  speak<<<1, 1>>>(), after(cudaMemcpy(data, spare, 4, cudaMemcpyDeviceToDevice), "move");
+  speak<<<1, 1>>>(), after(cudaMemset(data, 0, 4), "fill");
+  speak<<<1, 1>>>(), after(cudaFree(spare), "free");
+  speak<<<1, 1>>>(), after(cudaDeviceReset(), "reset");
+  speak<<<1, 1>>>();
+}
+
+__constant__ char constant_text[] = "constant";
+__global__ void more_formats(int n) {
+  printf("%s|%lf|%5.1f|%-+6d|%#o|%llu|%hd|%lx|%08.3f|%i\n", constant_text, 1.5, -0.04f, n, n,
+         1ull << 63, 70000, -1l, 3.14159, -n);
+  printf("%f %f %e %g\n", 1.0f / (n - n), sqrtf(-n), 1e-310, 1e100);
+  printf("no newline, ");
+  printf("%c%c\n", 'o', 256 + 'k');
+}
+
+CASE(printf_takes_flags_and_odd_numbers) {
+  more_formats<<<1, 1>>>(9);
+  CHECK(cudaDeviceSynchronize());
+}

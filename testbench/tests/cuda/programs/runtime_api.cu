@@ -1,5 +1,6 @@
 // The runtime's answers, right and wrong calls alike. No output depends on the chip.
 #include <atomic>
+#include <chrono>
 #include <thread>
 
 #include "cases.cuh"
@@ -339,4 +340,114 @@ CASE(a_misaligned_access_sticks) {
 CASE(a_trap_fails_the_launch) {
   stop<<<1, 1>>>();
   SHOW(cudaDeviceSynchronize());
+}
+
+CASE(a_fault_reaches_callbacks_and_all_that_touches_the_device) {
+  int *data = zeros<int>(1), value;
+  cudaStream_t stream;
+  cudaEvent_t event;
+  cudaDeviceProp properties;
+  cudaFuncAttributes attributes;
+  size_t size;
+  CHECK(cudaEventCreate(&event));
+  add<<<1, 1>>>(nullptr, 1);
+  static std::atomic<cudaError_t> status;
+  cudaStreamAddCallback(
+      nullptr, [](cudaStream_t, cudaError_t given, void*) { status = given; }, nullptr, 0);
+  SHOW(cudaDeviceSynchronize());
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  SHOW(status);
+  cudaGetLastError();
+  add<<<1, 1>>>(data, 1);
+  SHOW(cudaGetLastError());
+  SHOW(cudaStreamCreate(&stream));
+  SHOW(cudaEventRecord(event));
+  SHOW(cudaEventQuery(event));
+  SHOW(cudaEventDestroy(event));
+  SHOW(cudaGetDevice(&value));
+  SHOW(cudaGetDeviceProperties(&properties, 0));
+  SHOW(cudaFuncGetAttributes(&attributes, add));
+  SHOW(cudaGetSymbolSize(&size, table));
+  SHOW(cudaMemGetInfo(&size, &size));
+  SHOW(cudaFree(nullptr));
+  SHOW(cudaFree(data));
+}
+
+CASE(settings_read_back) {
+  size_t size;
+  unsigned flags;
+  int* pinned;
+  cudaFuncCache cache;
+  CHECK(cudaGetDeviceFlags(&flags));
+  PRINT(flags);
+  CHECK(cudaHostAlloc(&pinned, 4, cudaHostAllocPortable));
+  CHECK(cudaHostGetFlags(&flags, pinned));
+  PRINT(flags);
+  SHOW(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+  CHECK(cudaGetDeviceFlags(&flags));
+  PRINT(flags);
+  SHOW(cudaSetDeviceFlags(3));
+  CHECK(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
+  CHECK(cudaDeviceGetCacheConfig(&cache));
+  PRINT(cache);
+  for (cudaLimit limit : {cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize}) {
+    CHECK(cudaDeviceSetLimit(limit, limit == cudaLimitStackSize ? 2001 : 16 << 20));
+    CHECK(cudaDeviceGetLimit(&size, limit));
+    PRINT(size);
+  }
+  CHECK(cudaMallocPitch(&pinned, &size, 513, 2));
+  PRINT(size);
+}
+
+CASE(only_managed_memory_takes_advice) {
+  int *device = zeros<int>(4), *managed, *pinned, *address;
+  const cudaMemLocation chip = {cudaMemLocationTypeDevice, 0};
+  CHECK(cudaMallocManaged(&managed, 16));
+  CHECK(cudaMallocHost(&pinned, 16));
+  for (int* pointer : {device, managed, pinned}) {
+    SHOW(cudaMemPrefetchAsync(pointer, 16, chip, 0));
+    SHOW(cudaMemAdvise(pointer, 16, cudaMemAdviseSetReadMostly, chip));
+    SHOW(cudaStreamAttachMemAsync(nullptr, pointer, 0, cudaMemAttachGlobal));
+  }
+  CHECK(cudaGetSymbolAddress(reinterpret_cast<void**>(&address), table));
+  PRINT(type_of(address));
+  PRINT(type_of(&managed_count));
+  SHOW(cudaMemcpyFromSymbol(pinned, managed_count, 4));
+  PRINT(*pinned);
+  SHOW(cudaFreeHost(managed));
+  SHOW(cudaHostUnregister(pinned));
+  SHOW(cudaHostRegister(device, 4, 0));
+}
+
+CASE(wrong_shapes_of_copy_return_their_codes) {
+  std::vector<int> host(64), back(12);
+  for (int& value : host) value = next_random();
+  int* device = zeros<int>(64);
+  const cudaChannelFormatDesc word = cudaCreateChannelDesc<int>();
+  const cudaMemcpyKind in = cudaMemcpyHostToDevice, out = cudaMemcpyDeviceToHost;
+  cudaArray_t array;
+  CHECK(cudaMallocArray(&array, &word, 5, 4));
+  SHOW(cudaMemcpy2D(device, 8, host.data(), 8, 16, 1, in));
+  SHOW(cudaMemcpy2D(device, 64, host.data(), 16, 16, 5, in));
+  SHOW(cudaMemcpy2D(device, 0, host.data(), 0, 0, 5, in));
+  SHOW(cudaMemset2D(device, 8, 0, 16, 1));
+  SHOW(cudaMemcpy2DToArray(array, 0, 0, host.data(), 16, 20, 4, in));
+  SHOW(cudaMemcpy2DToArray(array, 4, 0, host.data(), 20, 20, 4, in));
+  SHOW(cudaMemcpy2DToArray(array, 2, 0, host.data(), 20, 6, 4, in));
+  SHOW(cudaMemcpy2DToArray(array, 0, 0, device, 20, 20, 4, out));
+  SHOW(cudaMemcpy2DFromArray(host.data(), 20, array, 0, 0, 20, 4, in));
+  SHOW(cudaMemcpy2DToArray(nullptr, 0, 0, host.data(), 20, 20, 4, in));
+  SHOW(cudaMemcpyToArray(array, 0, 0, host.data(), 80, in));
+  SHOW(cudaMemcpyFromArray(back.data(), array, 12, 1, 48, out));
+  PRINT(checksum(back));
+  SHOW(cudaMemcpyToArray(array, 0, 0, host.data(), 84, in));
+  cudaMemcpy3DParms copy = {};
+  copy.srcPtr = make_cudaPitchedPtr(host.data(), 16, 4, 4), copy.kind = in;
+  copy.dstPtr = make_cudaPitchedPtr(device, 16, 4, 4);
+  for (cudaExtent extent : {cudaExtent{20, 2, 2}, {16, 5, 2}, {16, 4, 5}, {16, 4, 0}, {16, 5, 1}}) {
+    copy.extent = extent;
+    SHOW(cudaMemcpy3D(&copy));
+  }
+  copy.extent = {12, 2, 2}, copy.dstPos = {8, 0, 0};
+  SHOW(cudaMemcpy3D(&copy));
 }

@@ -64,5 +64,7 @@ CASE(full_printf_buffer) {
   CHECK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 256));
   chatter<<<1, 10>>>();
   CHECK(cudaDeviceSynchronize());
+  chatter<<<1, 1>>>();
+  CHECK(cudaDeviceSynchronize());
   chatter<<<1, 1>>>();  // Never waited for.
 }
