@@ -1,5 +1,5 @@
 #include <fmt/core.h>
-#include <libelf.h>
+#include <gelf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -182,9 +182,9 @@ class Reader {
     }
     std::map<std::string_view, Elf_Scn*> sections;
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
-      const Elf64_Shdr* entry = elf64_getshdr(section);
-      const char* name =
-          entry == nullptr ? nullptr : elf_strptr(elf.get(), header->e_shstrndx, entry->sh_name);
+      GElf_Shdr entry;  // A copy, as the file's own may be misaligned.
+      if (gelf_getshdr(section, &entry) == nullptr) continue;
+      const char* name = elf_strptr(elf.get(), header->e_shstrndx, entry.sh_name);
       if (name != nullptr) sections[name] = section;
     }
     tables_.visit([&]<class Record>(const char* name, std::vector<Record>& table) {

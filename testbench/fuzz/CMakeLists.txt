@@ -9,6 +9,7 @@ function(heddle_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE heddle_testbench_headers ${arg_USES})
 endfunction()
 
+heddle_fuzzer(ptx SOURCE fuzz_ptx.cpp USES heddle_ptx)
 heddle_fuzzer(module SOURCE fuzz_module.cpp USES heddle_compiler heddle_chips)
 heddle_fuzzer(fat_binary SOURCE fuzz_fat_binary.cpp USES heddle_fat_binary)
 heddle_fuzzer(protocol SOURCE fuzz_protocol.cpp USES Heddle::heddle)

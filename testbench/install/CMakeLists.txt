@@ -9,6 +9,8 @@ target_include_directories(heddle_model INTERFACE $<INSTALL_INTERFACE:include/he
 target_compile_features(heddle_model INTERFACE cxx_std_20)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
+  # Another project builds only what it links.
+  set_property(DIRECTORY "${PROJECT_SOURCE_DIR}" PROPERTY EXCLUDE_FROM_ALL ON)
   return()
 endif()
 
