@@ -129,7 +129,7 @@ double atomic_rate(Stopwatch& stopwatch, unsigned stride_bytes) {
   const driver::Buffer buffer = stopwatch.allocate(blocks * kThreads * 4);
   Loop loop{.unroll = 1,
             .setup = fmt::format("mad.wide.u32 %q0, %thread, {}, %data;", stride_bytes)};
-  constexpr unsigned kEach = 32;
+  constexpr unsigned kEach = 128;
   for (unsigned i = 0; i < kEach; ++i) loop.step += "red.global.add.u32 [%q0], %a;";
   loop.step += "membar.gl;";
   return kEach * blocks * kThreads * cycles_per_core_clock(stopwatch.chip()) /

@@ -73,6 +73,11 @@ Pipes::Turn Pipes::reserve(const Operation& operation, Cycle now) {
   }
   if (config_.fp64_holds_alu && operation.unit == Unit::kFp64) hold_alu(now, 1, 0);
   best->free_at = start + best->busy_cycles;
+  if (config_.fp32_run != 0 && operation.unit == Unit::kFp32 &&
+      ++best->fp32_run == config_.fp32_run) {
+    best->fp32_run = 0;
+    ++best->free_at;
+  }
   return {best->unit.get(), start, best->latency_cycles};
 }
 

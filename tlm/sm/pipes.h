@@ -45,6 +45,7 @@ class Pipes {
     UnitMask units = 0;
     unsigned busy_cycles = 0, latency_cycles = 0;
     Cycle free_at = 0;
+    unsigned fp32_run = 0;
   };
 
   const SmConfig& config_;

@@ -29,6 +29,8 @@ struct SmConfig {
   /// The schedulers share these pipes. All take FP32, and so many of them each other class.
   Pipe alu;
   unsigned alu_pipes = 1, integer_pipes = 1, multiply_pipes = 1, shift_pipes = 1;
+  /// A pipe loses a cycle after so many FP32 instructions; 0: never. Fitted to a sustained rate.
+  unsigned fp32_run = 0;
   Pipe sfu, fp64, cross_lane;
   unsigned sfu_pipes = 1;
   unsigned sfu_multiply_cycles = 0;  ///< For which an FP32 multiply holds the SFU; 0: it cannot.
@@ -62,6 +64,7 @@ struct SmConfig {
     v("alu.integer_pipes", integer_pipes, 1U, kMaxPipes);
     v("alu.multiply_pipes", multiply_pipes, 1U, kMaxPipes);
     v("alu.shift_pipes", shift_pipes, 1U, kMaxPipes);
+    v("alu.fp32_run", fp32_run, 0U, 1000U);
     v("sfu.lanes", sfu.lanes, 2U, 8U);
     v("sfu.pipes", sfu_pipes, 1U, kMaxPipes);
     v("sfu.latency_cycles", sfu.latency_cycles, 1U, 1000U);
