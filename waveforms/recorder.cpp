@@ -42,11 +42,16 @@ void Recorder::check_file() const {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-Contents Recorder::finish() {
+void Recorder::stop() {
+  if (stopped_) return;
   const Cycle now = catch_up();
   if (sampling_rtl_) sample_all_rtl(now);  // A failed assertion cuts its block's edge short.
   release_until(now + 1);
-  finished_ = true;
+  stopped_ = true;
+}
+
+Contents Recorder::finish() {
+  stop();
   if (playing_.valid()) playing_.get();
   check_file();
   player_.play(batch_);
@@ -68,7 +73,7 @@ SignalId Recorder::declare_rtl(std::string scope, std::function<std::string_view
 }
 
 void Recorder::change(const Change& change) {
-  if (finished_) return;
+  if (stopped_) return;
   const Cycle cycle = std::max(change.cycle, catch_up());
   const Cycle blank_at = change.cycles == 0 ? 0 : cycle + change.cycles;
   add_event(cycle, {Event::kChange, change.signal, 0, change.bits, blank_at}, change.text);
@@ -76,7 +81,7 @@ void Recorder::change(const Change& change) {
 }
 
 void Recorder::sample_rtl(SignalId block) {
-  if (finished_) return;
+  if (stopped_) return;
   const Cycle now = catch_up();
   if (sampling_rtl_) add_event(now, {Event::kRtlClock, block}, rtl_dumps_[block]());
 }

@@ -44,7 +44,9 @@ class Recorder : public Sink {
   /// Throws std::system_error once the disk has refused a write. Probes never throw that, as they
   /// are called from within the simulation.
   void check_file() const;
-  /// Writes what has happened up to now and closes the file.
+  /// Takes in nothing after now.
+  void stop();
+  /// Stops, and closes the file.
   Contents finish();
 
   bool records(std::string_view scope) const override { return options_.records(scope); }
@@ -81,7 +83,7 @@ class Recorder : public Sink {
   Cycle clock_rests_at_ = 0;
   bool showing_ = false;
   bool sampling_rtl_ = false;
-  bool finished_ = false;
+  bool stopped_ = false;
 
   Player player_;
   Events batch_, batch_in_play_;

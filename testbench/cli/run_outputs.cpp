@@ -52,6 +52,10 @@ void RunOutputs::fail(const observers::Incident& failure, std::optional<unsigned
              replay_command(options_.command_line, "failure.fst", failure, fast_launch));
 }
 
+void RunOutputs::stop_recording() {
+  if (recording_) recording_->stop();
+}
+
 void RunOutputs::rethrow_failure() const {
   if (recording_) recording_->check_file();
 }

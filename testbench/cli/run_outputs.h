@@ -26,6 +26,7 @@ class RunOutputs {
   void add(const model::LaunchReport& launch);
   /// Prints the failure. For the first, it also says how to get its waveform.
   void fail(const observers::Incident& failure, std::optional<unsigned> fast_launch = {});
+  void stop_recording();
   /// Throws if the waveform can be written no further.
   void rethrow_failure() const;
   /// Call it while the Gpu lives.

@@ -19,8 +19,8 @@ constexpr int kSignalStatusBase = 128;
 
 volatile std::sig_atomic_t caught_signal = 0;
 
-struct Interrupted {
-  std::string warps;
+struct EarlyEnd {
+  int status;
 };
 
 /// The first signal ends the run in good order; the same one again ends it at once.
@@ -105,10 +105,23 @@ int simulate(const SimulationOptions& options,
   };
   model::Gpu gpu("gpu", chip, gpu_options, host_options);
 
+  // The state is captured before the exception unwinds the driver, which resets the chip.
   const auto between_steps = [&] {
-    gpu.rethrow_failure();
+    try {
+      gpu.rethrow_failure();
+    } catch (const model::RtlMismatch& mismatch) {
+      progress.clear();
+      outputs.fail(incident_of(mismatch));
+      outputs.stop_recording();
+      throw EarlyEnd{kRtlMismatch};
+    }
+    if (caught_signal != 0) {
+      progress.clear();
+      fmt::print(stderr, "heddle: interrupted{}\n", gpu.describe_warps());
+      outputs.stop_recording();
+      throw EarlyEnd{kSignalStatusBase + caught_signal};
+    }
     outputs.rethrow_failure();
-    if (caught_signal != 0) throw Interrupted{gpu.describe_warps()};
     if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
   };
   platform::Platform platform(gpu.host(), {between_steps, options.host.record_file});
@@ -118,14 +131,8 @@ int simulate(const SimulationOptions& options,
     status = drive(platform);
     between_steps();
     if (hung) status = kKernelFault;
-  } catch (const model::RtlMismatch& mismatch) {
-    progress.clear();
-    outputs.fail(incident_of(mismatch));
-    status = kRtlMismatch;
-  } catch (const Interrupted& interrupted) {
-    progress.clear();
-    fmt::print(stderr, "heddle: interrupted{}\n", interrupted.warps);
-    status = kSignalStatusBase + caught_signal;
+  } catch (const EarlyEnd& end) {
+    status = end.status;
   }
   progress.clear();
   outputs.finish();

@@ -142,9 +142,14 @@ bool Recording::fail(const Incident& failure) {
   return true;
 }
 
-std::optional<Recording::Result> Recording::finish() {
+void Recording::stop() {
   if (options_.last_cycles && !focus_.contains("failure"))
     recorder_.open_window(0, waves::kForever);
+  recorder_.stop();
+}
+
+std::optional<Recording::Result> Recording::finish() {
+  stop();
   waves::Contents contents = recorder_.finish();
   if (!contents.cycles) return std::nullopt;
   waves::place_cursors(focus_, contents);

@@ -62,6 +62,8 @@ class Recording : public model::SmObserver {
 
   /// Marks the run's first failure, on which the views then open. Returns whether it is in view.
   bool fail(const Incident& failure);
+  /// Keeps out what follows, such as the reset with which a driver lets go of the chip.
+  void stop();
   void check_file() const { recorder_.check_file(); }
   /// Nothing, if the run never came to what was chosen.
   std::optional<Result> finish();

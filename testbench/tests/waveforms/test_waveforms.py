@@ -102,7 +102,7 @@ def replay(heddle, stderr, status):
 
 
 def test_gtkwave_finds_every_signal_of_every_view_with_values(heddle, tmp_path, program):
-    heddle("run", "--wave", "run.fst", "--", program)
+    heddle("run", "--chip", "gf104", "--wave", "run.fst", "--", program)
     signals = read_changes(tmp_path / "run.fst")
     assert values(signals["gpu.kernel"]) == ["tour", "last_sm"]
     for view in VIEWS:
@@ -181,6 +181,7 @@ def test_a_mismatch_on_the_last_sm_of_a_later_launch_replays(heddle, tmp_path, p
     top = dict(traces[:16])
     assert (top["mismatch"], top["lane"]) == ("1", "5")
     assert (top["b"], top["rtl"], top["twin"]) == ("00000007", "E0000001", "E0000000")
+    assert dict(traces)["rtl out_valid_o"] == "1"
     assert "gpu.sm7." in (tmp_path / "failure.gtkw").read_text()
 
 
@@ -190,6 +191,15 @@ def test_a_fault_replays_with_the_cursor_on_it(heddle, tmp_path, program, mode):
     traces = open_in_gtkwave(tmp_path, "failure.fst")[1]
     assert "thread (37,0,0)" in dict(traces)["failure"]
     assert ("source", "two_launches.cu:23") in traces[:10]
+
+
+def test_a_deadlock_replays_with_the_waiting_warp_on_top(heddle, tmp_path):
+    (tmp_path / "k.hasm").write_text(".kernel k\nspin: bra spin, none\n")
+    message = heddle("run", "k.hasm", "--grid", 1, "--block", 32, status=3).stderr
+    replay(heddle, message, status=3)
+    traces = dict(open_in_gtkwave(tmp_path, "failure.fst")[1][:10])
+    assert "deadlock" in traces["failure"]
+    assert traces["source"] == "k.hasm:2"
 
 
 def test_a_crash_of_the_program_leaves_a_whole_waveform(heddle, tmp_path, program):
