@@ -15,7 +15,8 @@
 namespace heddle::waves {
 namespace {
 
-constexpr std::size_t kSectionBytes = 32 << 20;
+/// The library chases pointers all over a section, so one should fit the processor's cache.
+constexpr std::size_t kSectionBytes = 8 << 20;
 constexpr std::size_t kBytesBesideValue = 5;
 constexpr int kPicoseconds = -12;
 
