@@ -137,9 +137,10 @@ def table_row(register: Register) -> str:
 
 def page(maps: list[Node]) -> Iterator[str]:
     yield f"<!-- {ORIGIN} -->\n# Registers\n"
-    yield "Every register has 32 bits. `rtl/spec/registers.h` names each with `HEDDLE_` in front, as in"
-    yield "`HEDDLE_CHANNEL_PUT(i)`, `HEDDLE_INTERRUPT_STATUS_FENCE` and `HEDDLE_CAUSE_UNMAPPED`."
-    yield "`rtl/spec/registers.xml` is BAR0 in IP-XACT. [drivers.md](drivers.md) shows them in use.\n"
+    yield "Every register has 32 bits. `rtl/spec/registers.h` names each with `HEDDLE_` in front,"
+    yield "as in `HEDDLE_CHANNEL_PUT(i)` and `HEDDLE_INTERRUPT_STATUS_FENCE`."
+    yield "`rtl/spec/registers.xml` is BAR0 in IP-XACT."
+    yield "[drivers.md](drivers.md) shows the registers in use.\n"
     yield "| constant | value |\n|---|---|"
     yield from (f"| `{name}` | {value:#x} |" for name, value in constants_of(maps[0]).items())
     for address_map in maps:

@@ -193,7 +193,7 @@ bool CommandProcessor::store(std::uint32_t address, std::uint32_t value) {
       state_ = HEDDLE_FIRMWARE_READY;
       return true;
     case HEDDLE_CP_CONSOLE:
-      print(static_cast<char>(value));
+      put_on_console(static_cast<char>(value));
       return true;
     default: {
       const std::uint32_t word = (address - HEDDLE_CP_JOB(0)) / 4;
@@ -243,7 +243,7 @@ void CommandProcessor::note_packet(std::span<const std::uint8_t> packet) {
   packet_probe_.set(text, now_ps() / cycle_ps_);
 }
 
-void CommandProcessor::print(char character) {
+void CommandProcessor::put_on_console(char character) {
   if (character != '\n') {
     console_ += std::isprint(static_cast<unsigned char>(character)) != 0 ? character : '?';
   }

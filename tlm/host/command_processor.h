@@ -49,7 +49,7 @@ class CommandProcessor : public sc_core::sc_module {
   bool store(std::uint32_t address, std::uint32_t value);
   bool command(std::uint32_t command);
   void note_packet(std::span<const std::uint8_t> packet);
-  void print(char character);
+  void put_on_console(char character);
   void halt(heddle_trap trap);
   /// Null unless a running channel is selected.
   HostChannel* selected();

@@ -33,7 +33,6 @@ struct Board {
   }
 
   std::string last_mistake;
-  std::vector<model::CopyReport> copies;
   model::Gpu gpu;
   platform::Platform bus;
 
@@ -50,7 +49,6 @@ struct Board {
     host.injections = options.injections;
     host.jitter_seed = options.jitter_seed;
     host.on_mistake = [this](std::string_view text) { last_mistake = text; };
-    host.on_copy = [this](const model::CopyReport& copy) { copies.push_back(copy); };
     return host;
   }
 };
