@@ -59,7 +59,8 @@ Contents Recorder::finish() {
 }
 
 SignalId Recorder::declare(Declaration declaration) {
-  if (released_until_ != 0) throw std::logic_error(declaration.path + " is declared after time began");
+  if (released_until_ != 0)
+    throw std::logic_error(declaration.path + " is declared after time began");
   return player_.declare(std::move(declaration));
 }
 
@@ -113,8 +114,9 @@ void Recorder::add_event(Cycle cycle, Event event, std::string_view text) {
 Cycle Recorder::catch_up() {
   const Cycle now = options_.now();
   const bool was_sampling = sampling_rtl_;
-  sampling_rtl_ = options_.history_cycles != 0 ||
-                  (!windows_.empty() && windows_.front().first <= now && released_until_ <= windows_.front().last);
+  sampling_rtl_ =
+      options_.history_cycles != 0 || (!windows_.empty() && windows_.front().first <= now &&
+                                       released_until_ <= windows_.front().last);
   if (sampling_rtl_ && !was_sampling) {
     // A quiet block is not sampled, and still has a state to show.
     const Cycle opening = windows_.empty() ? 0 : std::min(now, windows_.front().first);
@@ -164,7 +166,8 @@ void Recorder::hand_over() {
   std::swap(batch_, batch_in_play_);
   batch_.list.clear();
   batch_.text.clear();
-  if (!failure_) playing_ = std::async(std::launch::async, [this] { player_.play(batch_in_play_); });
+  if (!failure_)
+    playing_ = std::async(std::launch::async, [this] { player_.play(batch_in_play_); });
 }
 
 }  // namespace heddle::waves

@@ -97,9 +97,9 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
 
 int run_kernel(const KernelJob& job, const SimulationOptions& options) {
   const bool is_cuda = extension_of(job.file) == ".cu";
-  compiler::Source source{is_cuda ? job.file + " as PTX" : job.file, is_cuda
-                                        ? compile_kernels(job.file)
-                                        : read_file(job.file, kMaxModuleBytes)};
+  compiler::Source source{
+      is_cuda ? job.file + " as PTX" : job.file,
+      is_cuda ? compile_kernels(job.file) : read_file(job.file, kMaxModuleBytes)};
   return simulate(options, [&](platform::Platform& platform) {
     driver::Device device(platform);
     return launch(device, job, std::move(source), !options.wave.file.empty() && !options.quiet);

@@ -33,8 +33,15 @@ int show_wave(const Settings& settings) {
   const TemporaryFolder folder;
   const std::filesystem::path save_file = folder.path() / "view.gtkw";
   write_file(save_file, text);
-  std::vector<std::string> command = {"gtkwave", "--dump", std::filesystem::absolute(settings.file),
-                                      "--save", save_file, "--rcvar", "fontname_signals Monospace 8", "--rcvar", "fontname_waves Monospace 8"};
+  std::vector<std::string> command = {"gtkwave",
+                                      "--dump",
+                                      std::filesystem::absolute(settings.file),
+                                      "--save",
+                                      save_file,
+                                      "--rcvar",
+                                      "fontname_signals Monospace 8",
+                                      "--rcvar",
+                                      "fontname_waves Monospace 8"};
   command.insert(command.end(), settings.gtkwave_arguments.begin(),
                  settings.gtkwave_arguments.end());
   return run_tool(command);

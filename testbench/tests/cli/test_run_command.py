@@ -141,12 +141,17 @@ def test_the_report_shows_the_slowest_line_and_keeps_text_as_text(heddle, tmp_pa
 def test_an_interrupt_says_where_the_warps_were_and_leaves_a_waveform(tmp_path):
     words = kernel("count", "out:out:8", f"u64:{2**60}", mode="cycle")
     command = [BUILD / "bin" / "heddle", *map(str, words), "--wave", "w.fst", "--wave-launch", "0"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        [*command, "--max-cycles", "20000000"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's & ignores it.
+    ) as run:
         while not list(tmp_path.iterdir()) and run.poll() is None:
-            time.sleep(0.01)  # The waveform's draft appears when the launch starts.
-        time.sleep(0.2)
+            time.sleep(0.01)  # The waveform's draft appears once the launch is under way.
         run.send_signal(signal.SIGINT)
-        report = run.communicate(timeout=60)[1]
+        report = run.communicate()[1]
     assert run.returncode == 130
     assert "kernels.ptx:" in report
     assert sorted(path.name for path in tmp_path.iterdir()) == ["w.fst", "w.gtkw"]
