@@ -50,7 +50,7 @@ class PhaseQueue final : Timeline::Alarm {
 };
 
 /// The initiator's end.
-class RequestChannel : tlm::tlm_bw_transport_if<>, PhaseQueue::Sender {
+class RequestChannel : protected tlm::tlm_bw_transport_if<>, PhaseQueue::Sender {
  public:
   InitiatorSocket socket;
 
@@ -74,7 +74,7 @@ class RequestChannel : tlm::tlm_bw_transport_if<>, PhaseQueue::Sender {
 };
 
 /// The target's end. It grants no DMI.
-class ResponseChannel : tlm::tlm_fw_transport_if<>, PhaseQueue::Sender {
+class ResponseChannel : protected tlm::tlm_fw_transport_if<>, PhaseQueue::Sender {
  public:
   TargetSocket socket;
 
