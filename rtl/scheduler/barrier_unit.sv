@@ -3,7 +3,7 @@
 //
 // Barriers count warps. One opens when the expected number have arrived, or when all live warps of
 // the block wait at it and the exited ones make up the number; with none expected, that is just
-// when all wait. A warp that arrives without waiting is released at once. Opening empties a barrier.
+// when all wait. A warp that arrives without waiting is released at once. Opening empties it.
 module barrier_unit
   import barrier_pkg::*;
 (
@@ -134,7 +134,8 @@ module barrier_unit
   OnlyLiveWarpsAreReleased: assert property (@(posedge clk_i) disable iff (!rst_ni)
       (released_o & ~live) == '0);
 
-  AllWarpsMeet: cover property (@(posedge clk_i) opens && tally.expected == '0 && $countones(live) > 1);
+  AllWarpsMeet: cover property (@(posedge clk_i)
+      opens && tally.expected == '0 && $countones(live) > 1);
   CountedWarpsMeet: cover property (@(posedge clk_i) opens && counted_in && waiting != live);
   ArrivalOpensWithoutWaiting: cover property (@(posedge clk_i)
       opens && event_q == WarpArrives && waiting != '0);

@@ -77,7 +77,7 @@ module warp_table
   assign wake_slot_o = lowest(to_wake);
   assign wake_valid_o = to_wake != '0 && wake_present_i;
 
-  assign to_exit = draining_q & ~(owed_i | fetching_i | at_barrier_q | at_membar_q);
+  assign to_exit = draining_q & ~(owed_i | fetching_i);
   assign exit_valid_o = to_exit != '0;
   assign exit_slot_o = lowest(to_exit);
 
@@ -135,7 +135,7 @@ module warp_table
       ~(has_head_d | needs_head_d | held | draining_d | faulted_d);
   assign states_o[StateBarrier] = at_barrier_d;
   assign states_o[StateMemoryBarrier] = at_membar_d;
-  assign states_o[StateDraining] = draining_d & ~held;
+  assign states_o[StateDraining] = draining_d;
   assign states_o[StateFaulted] = faulted_d;
 
   assign quiet_o = to_wake == '0 && !exit_valid_o;

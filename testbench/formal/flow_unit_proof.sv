@@ -1,7 +1,7 @@
 // No thread is lost or doubled. The proof follows one lane of a warp with a PC of its own, under
 // any transfers at all. Whenever the lane is active, the warp is at that PC; a lane that has exited
-// is never active; and the warp ends only when the lane has exited, or has left by a return or break
-// for which there is no entry. Where such a lane resumes is not checked.
+// is never active; and the warp ends only when the lane has exited, or has left by a return or
+// break for which there is no entry. Where such a lane resumes is not checked.
 module flow_unit_proof
   import isa_pkg::*;
   import scheduler_pkg::*;

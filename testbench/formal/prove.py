@@ -1,4 +1,4 @@
-"""Proves the harnesses in this folder with Yosys, and checks that each reaches its covers.
+"""Proves the harnesses in this folder with Yosys's ABC, and checks that each reaches its covers.
 
 The RTL is that of the build, at its shipped sizes. Exit status 1 means that a proof failed.
 """
@@ -22,23 +22,16 @@ class Proof:
     clocks: int  # from power-up, and for induction also the length of the step
     cover_clocks: int
     by_induction: bool = True
-    # z3 keeps memories whole, but drowns in the orders of many writes to one. ABC takes those
-    # harnesses as gates, one warp slot at a time.
-    as_gates: bool = False
+    one_slot: bool = True
 
 
 PROOFS = {
-    "warp_arbiter": Proof("scheduler", 2, 34),
-    "scoreboard": Proof("scheduler", 3, 8, as_gates=True),
-    "reconvergence_stack": Proof("scheduler", 2, 22),
-    "flow_unit": Proof("scheduler", 9, 10, by_induction=False, as_gates=True),
-    "barrier_unit": Proof("barrier_unit", 2, 7),
+    "warp_arbiter": Proof("scheduler", 3, 35, one_slot=False),
+    "scoreboard": Proof("scheduler", 3, 8),
+    "reconvergence_stack": Proof("scheduler", 3, 13),
+    "flow_unit": Proof("scheduler", 9, 10, by_induction=False),
+    "barrier_unit": Proof("barrier_unit", 3, 7),
 }
-
-TO_GATES = (
-    "memory_map; opt -fast -keepdc; dffunmap; bmuxmap; demuxmap; bwmuxmap; aigmap; techmap; aigmap;"
-    "setundef -undriven -anyseq; opt_clean"
-)
 
 
 def run(command: list[str], work: Path) -> str:
@@ -51,43 +44,25 @@ def write_models(unit: str, sources: list[Path], slot: int, work: Path) -> None:
     sources = [*sources, HERE / f"{unit}_proof.sv"]
     for source in (*sources, HERE / "cover_as_assert.v"):
         (work / source.name).symlink_to(source)
-    as_gates = PROOFS[unit].as_gates
+    parameter = f"-G Slot={slot}" if PROOFS[unit].one_slot else ""
     script = [
-        f"read_slang --top {unit}_proof {f'-G Slot={slot}' if as_gates else ''} "
-        + " ".join(source.name for source in sources),
+        f"read_slang --top {unit}_proof {parameter} {' '.join(path.name for path in sources)}",
         # The unit's own assertions rest on its neighbours, of which a harness assumes less.
         "chformal -remove c:dut.*",
-        "prep; async2sync; chformal -lower",
+        "prep; async2sync; chformal -lower; memory_map; opt -fast -keepdc; dffunmap",
+        "bmuxmap; demuxmap; bwmuxmap; aigmap; techmap; aigmap",
+        "setundef -undriven -anyseq; opt_clean; design -save whole",
+        "chformal -cover -remove; write_aiger -zinit -I -B asserts.aig; design -load whole",
+        "chformal -assert -remove; techmap -map cover_as_assert.v; simplemap t:$logic_not",
+        "write_aiger -zinit -I -B covers.aig",
     ]
-    if as_gates:
-        script += [TO_GATES, "design -save whole; chformal -cover -remove"]
-        script += ["write_aiger -zinit -I -B asserts.aig", "design -load whole"]
-        script += [
-            "chformal -assert -remove; techmap -map cover_as_assert.v; simplemap t:$logic_not"
-        ]
-        script += ["write_aiger -zinit -I -B covers.aig"]
-    else:
-        script += ["setundef -anyseq; opt -keepdc -fast; dffunmap; write_smt2 -wires model.smt2"]
     (work / "script.ys").write_text("\n".join(script))
     log = run(["yosys", "script.ys"], work)
     if errors := re.findall(r".*(?:ERROR|error):.*", log):
         sys.exit("\n".join(errors))
 
 
-def solve_words(proof: Proof, work: Path) -> str | None:
-    """Returns what failed."""
-    for options in (
-        ["--presat", "-t", str(proof.clocks)],
-        ["-i", "-t", str(proof.clocks)],
-        ["-c", "-t", str(proof.cover_clocks)],
-    ):
-        log = run(["yosys-smtbmc", "-s", "z3", "--unroll", *options, "model.smt2"], work)
-        if "Status: PASSED" not in log:
-            return "; ".join(re.findall(r"(?:Assert failed|Unreached cover).*", log)) or log
-    return None
-
-
-def solve_gates(proof: Proof, work: Path) -> str | None:
+def solve(proof: Proof, work: Path) -> str | None:
     """Returns what failed."""
     steps = [("asserts", f"bmc3 -F {proof.clocks}", f"No output asserted in {proof.clocks} frames")]
     if proof.by_induction:
@@ -111,10 +86,10 @@ def prove(unit: str, build: Path, replacements: list[Path], slot: int) -> bool:
 
     with tempfile.TemporaryDirectory() as folder:
         write_models(unit, needed, slot, Path(folder))
-        failure = (solve_gates if proof.as_gates else solve_words)(proof, Path(folder))
+        failure = solve(proof, Path(folder))
 
     extent = "by induction" if proof.by_induction else f"for {proof.clocks} clocks"
-    extent += f" in slot {slot}" if proof.as_gates else ""
+    extent += f" in slot {slot}" if proof.one_slot else ""
     verdict = f"FAILED: {failure}" if failure else f"proven {extent}, covers reached"
     print(f"{unit}: {verdict}", flush=True)
     return not failure
@@ -129,8 +104,8 @@ def main() -> None:
     args = parser.parse_args()
     for unit in set(args.units) - set(PROOFS):
         parser.error(f"there is no proof of {unit}")
-    if not (shutil.which("yosys") and shutil.which("z3")):
-        parser.error("the proofs need Yosys 0.69 or newer, and z3")
+    if not shutil.which("yosys"):
+        parser.error("the proofs need Yosys 0.69 or newer")
 
     results = [prove(unit, args.build, args.replace, args.slot) for unit in args.units or PROOFS]
     sys.exit(0 if all(results) else 1)

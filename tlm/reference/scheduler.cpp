@@ -32,7 +32,7 @@ inline void Scheduler::Registers::toggle(ResultTag tag) {
 Scheduler::Decoded Scheduler::decode(std::uint64_t word) {
   const spec::Instruction instruction = spec::decode(word);
   const spec::OpcodeInfo& row = spec::info(instruction.opcode);
-  Decoded out{.word = word, .unit = row.unit, .effect = Effect::kAdvance};
+  Decoded out{.unit = row.unit, .effect = Effect::kAdvance};
   if (row.unit == spec::Unit::kControl) out.effect = Effect::kTransfer;
   if (instruction.opcode == spec::Opcode::kBar) out.effect = Effect::kBarrier;
   if (instruction.opcode == spec::Opcode::kMembar) out.effect = Effect::kMemoryBarrier;
@@ -59,12 +59,16 @@ Scheduler::Decoded Scheduler::decode(std::uint64_t word) {
 inline const Scheduler::Decoded& Scheduler::decoded(std::uint64_t word) {
   constexpr unsigned kIndexBits = 12;
   constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  static constinit std::array<Decoded, 1U << kIndexBits> remembered{};
-  Decoded& entry = remembered[word * kGoldenRatio >> (64 - kIndexBits)];
+  struct Entry {
+    std::uint64_t word = 0;
+    Decoded decoded;
+  };
+  alignas(64) static constinit std::array<Entry, 1U << kIndexBits> remembered{};
+  Entry& entry = remembered[word * kGoldenRatio >> (64 - kIndexBits)];
   if (entry.word != word || word == 0) [[unlikely]] {
-    entry = decode(word);
+    entry = {word, decode(word)};
   }
-  return entry;
+  return entry.decoded;
 }
 
 // The RTL's stages work side by side on the state that the edge left. Here they run in turn, each
@@ -118,14 +122,15 @@ inline void Scheduler::write_back(const WriteBack& result) {
 
 inline void Scheduler::take_line(unsigned slot, const FetchLine& line) {
   Warp& warp = warps_[slot];
-  std::ranges::copy(line, &warp.words[warp.fetch_pc % warp.words.size()]);
-  warp.line_pcs[warp.fetch_pc / kFetchWords % 2] = warp.fetch_pc;
+  const std::uint32_t pc = fetch_pcs_[slot];
+  std::ranges::copy(line, &warp.words[pc % warp.words.size()]);
+  warp.line_pcs[pc / kFetchWords % 2] = pc;
   fetching_ &= ~bit(slot);
   starved_ &= ~bit(slot);
 }
 
 bool Scheduler::retire(SchedulerOutputs& out) {
-  for (const unsigned slot : SetBits(draining_ & ~(fetching_ | at_barrier_ | at_memory_barrier_))) {
+  for (const unsigned slot : SetBits(draining_ & ~fetching_)) {
     const Warp& warp = warps_[slot];
     if (warp.pending.meet(warp.pending)) continue;
     out.exit_slot = slot;
@@ -146,7 +151,7 @@ inline void Scheduler::fetch(unsigned slot, FetchRequest& request) {
     if (warp.holds(pc)) return;
   }
   warp.line_pcs[pc / kFetchWords % 2] = kNoLine;
-  warp.fetch_pc = pc;
+  fetch_pcs_[slot] = pc;
   fetching_ |= bit(slot);
   request = {true, static_cast<std::uint8_t>(slot), pc};
 }
@@ -175,7 +180,7 @@ void Scheduler::steer(SchedulerOutputs& out) {
       launch(command_);
       break;
     case FlowCommand::Kind::kResolve:
-      outcome = stack.transfer(warp.path, warp.head.word, command_, out.stack);
+      outcome = stack.transfer(warp.path, warp.word(warp.path.pc), command_, out.stack);
       break;
     case FlowCommand::Kind::kFill:
       outcome = stack.enter(warp.path, command_.entry);
@@ -226,7 +231,7 @@ inline void Scheduler::issue(unsigned slot, const UnitsReady& units, Issue& out)
   out.pc = path.pc;
   out.active = path.active;
   out.live = path.live;
-  out.words[0] = head.word;
+  out.words[0] = warp.word(path.pc);
   out.tags[0] = head.tag;
   warp.pending.toggle(head.tag);
 
@@ -248,7 +253,7 @@ inline void Scheduler::issue(unsigned slot, const UnitsReady& units, Issue& out)
     const Decoded& partner = decoded(warp.word(pc));
     if (pairs_with(warp, partner, units)) {
       out.count = 2;
-      out.words[1] = partner.word;
+      out.words[1] = warp.word(pc);
       out.tags[1] = partner.tag;
       warp.pending.toggle(partner.tag);
       pc = (pc + 1) & kPcMask;
@@ -290,7 +295,7 @@ inline void Scheduler::report(SchedulerOutputs& out) {
                 resident_ & ~(has_head_ | needs_head_ | held | draining_ | faulted_),
                 at_barrier_,
                 at_memory_barrier_,
-                draining_ & ~held,
+                draining_,
                 faulted_};
 }
 

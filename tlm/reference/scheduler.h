@@ -24,8 +24,8 @@ class Scheduler {
   /// What issue does to the warp, besides reserving the results.
   enum class Effect : std::uint8_t { kIllegal, kAdvance, kTransfer, kBarrier, kMemoryBarrier };
 
-  struct Registers {
-    std::array<std::uint64_t, 2> general{};
+  struct [[gnu::packed]] Registers {
+    std::uint64_t general[2]{};
     std::uint8_t predicates = 0;
 
     bool meet(const Registers& other) const {
@@ -37,18 +37,17 @@ class Scheduler {
 
   struct Decoded {
     Registers named{};
-    std::uint64_t word = 0;
     ResultTag tag = 0;
     spec::Unit unit{};
     Effect effect{};
   };
 
-  struct Warp {
+  /// All but the words fills one cache line of the host.
+  struct alignas(64) Warp {
     Decoded head;
     Registers pending;
     WarpPath path;
     std::array<std::uint32_t, 2> line_pcs{};  ///< of the buffered lines, or kNoLine
-    std::uint32_t fetch_pc = 0;
     std::array<std::uint64_t, 2 * kFetchWords> words{};
 
     bool holds(std::uint32_t pc) const {
@@ -94,6 +93,7 @@ class Scheduler {
   std::array<SlotMask, spec::kUnits> heads_by_unit_{};
 
   std::array<Warp, kWarpSlots> warps_{};
+  std::array<std::uint32_t, kWarpSlots> fetch_pcs_{};
   std::array<SlotMask, kWarpSlots> older_{};
   std::array<ReconvergenceStack, kWarpSlots> stacks_{};
 };

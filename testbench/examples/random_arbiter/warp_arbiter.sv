@@ -1,5 +1,5 @@
-// An example of RTL of your own: an arbiter that starts its search at a pseudo-random slot, whatever
-// the policy. Its timing differs from the twin's, so verify it with `--check results`.
+// An example of RTL of your own: an arbiter that starts its search at a pseudo-random slot,
+// whatever the policy. Its timing differs from the twin's, so verify it with `--check results`.
 module warp_arbiter
   import scheduler_pkg::*;
 (

@@ -48,7 +48,9 @@ def test_a_lost_lane_stops_the_run_and_is_named(launch, lane_5_skips_its_side, c
 def test_unchecked_a_lost_lane_changes_the_result(launch, lane_5_skips_its_side):
     assert launch("--check", "off").words == RIGHT
     words = launch("--check", "off", env=lane_5_skips_its_side).words
-    assert [thread for thread in range(256) if words[thread] != RIGHT[thread]] == [*range(5, 256, 32)]
+    assert [thread for thread in range(256) if words[thread] != RIGHT[thread]] == [
+        *range(5, 256, 32)
+    ]
 
 
 def test_a_mistake_that_rtl_and_twin_share_is_caught_by_fast_mode(lane_5_skips_its_side, tmp_path):
@@ -79,7 +81,12 @@ def test_a_barrier_that_opens_early_is_caught_by_the_lockstep(launch, plant):
 
 
 def test_a_register_without_its_reset_shows_under_random_power_up(heddle, launch, plant):
-    changed = plant("barrier_unit", "rtl/scheduler/barrier_unit.sv", "rst_ni ? event_i : NoEvent", "rst_ni ? event_i : event_q")
+    changed = plant(
+        "barrier_unit",
+        "rtl/scheduler/barrier_unit.sv",
+        "rst_ni ? event_i : NoEvent",
+        "rst_ni ? event_i : event_q",
+    )
     assert launch(env=changed).words == RIGHT
     heddle("verify", "--seeds", "1..20", "--fail-fast", "--shrink", 0, env=changed, status=4)
 
