@@ -71,7 +71,8 @@ def cpp_row(instruction: Instruction) -> str:
     forms = sum(1 << FORMS.index(form) for form in instruction.forms)
     immediate = "int" if instruction.b == "register" else instruction.b
     return (
-        f'  {{"{instruction.name}", Unit::k{camel(instruction.unit)}, {instruction.needs}, {forms}, '
+        f'  {{"{instruction.name}", Unit::k{camel(instruction.unit)}, '
+        f"{instruction.needs}, {forms}, "
         f"Immediate::k{camel(immediate)}, {instruction.modifier_bits}, "
         f"{', '.join(span(register) for register in 'dabc')}, "
         f"{f'k{name}Operands' if instruction.operands else '{}'}, "
@@ -86,7 +87,8 @@ def cpp_source(table: Table) -> Iterator[str]:
         yield f"constexpr std::string_view k{camel(enum.name)}Names[] = {{{names}}};"
         if enum.registers:
             counts = ", ".join(map(str, enum.registers))
-            yield f"constexpr std::uint8_t k{camel(enum.name)}Registers[{1 << enum.bits}] = {{{counts}}};"
+            array = f"k{camel(enum.name)}Registers[{1 << enum.bits}]"
+            yield f"constexpr std::uint8_t {array} = {{{counts}}};"
     for instruction in table.instructions:
         name = camel(instruction.name)
         if instruction.operands:
@@ -154,14 +156,16 @@ def sv_package(table: Table) -> Iterator[str]:
     yield "  typedef logic [TargetBits-1:0] pc_t;"
     yield f"  typedef logic [{MODIFIER_BITS - 1}:0] modifiers_t;"
     yield "  localparam pc_t NoJoin = '1;"
-    yield "  localparam logic [6:0] ZeroRegister = '1;\n  localparam logic [2:0] TruePredicate = '1;"
+    yield "  localparam logic [6:0] ZeroRegister = '1;"
+    yield "  localparam logic [2:0] TruePredicate = '1;"
     yield sv_enum("opcode", ["illegal", *(each.name for each in table.instructions)], 7, "Op")
     yield sv_enum("unit", list(table.units), 4)
     yield sv_enum("form", FORMS, 2)
     for enum in table.enums.values():
         yield sv_enum(enum.name, enum.values, enum.bits)
         if enum.registers:
-            yield f"  function automatic logic [2:0] {enum.name}_registers(logic [{enum.bits - 1}:0] value);"
+            argument = f"logic [{enum.bits - 1}:0] value"
+            yield f"  function automatic logic [2:0] {enum.name}_registers({argument});"
             choices = "".join(
                 f"value == {enum.bits}'d{value} ? 3'd{count} : "
                 for value, count in enumerate(enum.registers)
@@ -181,7 +185,8 @@ def sv_package(table: Table) -> Iterator[str]:
   typedef struct packed {{logic [6:0] first; logic [2:0] count;}} registers_t;
   // What the scheduler needs of a word. A predicate that it does not name is TruePredicate.
   typedef struct packed {{
-    logic legal; opcode_e opcode; unit_e unit; registers_t d, a, b, c; logic [2:0] guard, pd, pa, ps;
+    logic legal; opcode_e opcode; unit_e unit; registers_t d, a, b, c; \
+logic [2:0] guard, pd, pa, ps;
   }} decoded_t;
 
   function automatic modifiers_t modifiers_of(logic [63:0] word);
@@ -241,8 +246,10 @@ def page(table: Table) -> Iterator[str]:
             if each.unit == unit:
                 syntax = f"{each.name} {', '.join(each.operands)}".strip()
                 modifiers = ", ".join(map(shown, each.modifiers)).replace("*", "\\*")
-                yield f"| {each.opcode} | `{syntax}` | {modifiers} | {each.needs / 10} | {each.does} |"
-    yield "\n## Modifier values\n\nValues count from 0. A number in brackets is the registers spanned.\n"
+                cells = [each.opcode, f"`{syntax}`", modifiers, each.needs / 10, each.does]
+                yield f"| {' | '.join(map(str, cells))} |"
+    yield "\n## Modifier values\n"
+    yield "Values count from 0. A number in brackets is the registers spanned.\n"
     yield "| enum | values |\n|---|---|"
     for enum in table.enums.values():
         spans = enum.registers or [1] * len(enum.values)

@@ -56,6 +56,9 @@ class SmMemory {
   /// Gives L1 the shared memory that a kernel leaves unconfigured, and picks Kepler's bank width.
   virtual void configure(unsigned spare_shared_bytes, bool eight_byte_banks, Cycle cycle) = 0;
 
+  /// Zeroes part of shared memory, in no time.
+  virtual void clear_shared(std::uint32_t base, std::uint32_t size_bytes) = 0;
+
   /// Forgets the accesses in flight: the sink hears no more of them.
   virtual void abandon() = 0;
 

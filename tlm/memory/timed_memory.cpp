@@ -67,6 +67,13 @@ class SmPipeline final : public SmMemory {
     load_store.configure(spare_shared_bytes, eight_byte_banks, cycle);
   }
 
+  void clear_shared(std::uint32_t base, std::uint32_t size_bytes) override {
+    std::vector<std::uint8_t> zeros(size_bytes);
+    tlm::tlm_generic_payload payload;
+    prepare(payload, tlm::TLM_WRITE_COMMAND, base, zeros.data(), size_bytes);
+    load_store.to_shared_memory->transport_dbg(payload);
+  }
+
   void abandon() override {
     ++generation_;
     load_store.abandon();

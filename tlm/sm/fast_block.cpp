@@ -69,101 +69,99 @@ template <bool kObserved>
 FastBlock::Outcome FastBlock::run(FastWarp& warp) {
   Grid& grid = *block_.grid;
   Executed now = kObserved ? warp.identify(grid.operation(warp.flow.pc()), 0) : Executed{};
-  Lanes result[4], expanded_predicate, observed_sources[3][4];
-  unsigned count = 0;
-  std::uint64_t threads = 0;
-  LaneMask counted = 0;
-  unsigned active_lanes = 0;
+  Lanes predicate_operand, unwanted[4];
+  std::array<Lanes[4], 3> sources;
+  unsigned count = 0, threads = 0, active_lanes = 0;
   Outcome outcome = Outcome::kGoesOn;
 
   while (outcome == Outcome::kGoesOn && count < kInstructionsPerWarpTurn) {
-    const std::uint32_t pc = warp.flow.pc();
-    const Operation& op = grid.operation(pc);
+    const Operation& op = grid.operation(now.pc = warp.flow.pc());
     const spec::Instruction& in = op.instruction;
-    const LaneMask active = warp.flow.active(), lanes = active & warp.read(in.guard);
-    if (active != counted) active_lanes = std::popcount(counted = active);
+    if (now.active != warp.flow.active())
+      active_lanes = std::popcount(now.active = warp.flow.active());
     ++count;
     threads += active_lanes;
+    context_.ticks += ticks_per_instruction_;
 
-    const Lanes* a = warp.source(in.a);
-    const Lanes* b = op.b_is_constant() ? op.constant : warp.source(in.b);
-    const Lanes* c = op.c_is_constant() ? op.constant : warp.source(in.c);
+    now.operation = &op;
+    now.lanes = now.active & warp.read(in.guard);
+    now.a = warp.source(in.a);
+    now.b = op.b_is_constant() ? op.constant : warp.source(in.b);
+    now.c = op.c_is_constant() ? op.constant : warp.source(in.c);
     if (op.unusual) [[unlikely]] {
-      if (op.has_pa) a = &(expanded_predicate = expand(warp.read(in.pa), 1));
-      if (const LaneFault cause = check_issue(op, b, lanes, active, warp.flow.live())) {
-        outcome = fail(warp, pc, cause);
+      if (op.has_pa) now.a = &(predicate_operand = expand(warp.read(in.pa), 1));
+      if (const LaneFault cause = check_issue(op, now.b, now.lanes, now.active, warp.flow.live())) {
+        outcome = fail(warp, now.pc, cause);
         break;
       }
     }
-    if (kObserved || op.alu == nullptr) {
-      now.operation = &op;
-      now.pc = pc;
-      now.active = active;
-      now.lanes = lanes;
-      now.a = a;
-      now.b = b;
-      now.c = c;
-    }
-    const Cycle cycle =
-        (context_.ticks + count * ticks_per_instruction_) / FastContext::kTicksPerCycle;
+    Lanes* const d = in.d == spec::kZeroRegister ? unwanted : warp.registers + in.d;
     if constexpr (kObserved) {
       now.id = context_.instructions + count;
-      now.live = warp.flow.live();
-      now.source_predicate = warp.predicates[in.ps.index];
-      // The result may overwrite them.
-      now.a = std::copy_backward(a, a + std::max<unsigned>(op.a_words, 1),
-                                 std::end(observed_sources[0]));
-      now.b = std::copy_backward(b, b + std::max<unsigned>(op.b_words, 1),
-                                 std::end(observed_sources[1]));
-      now.c = std::copy_backward(c, c + std::max<unsigned>(op.c_words, 1),
-                                 std::end(observed_sources[2]));
-      for (SmObserver* observer : context_.observers) observer->issued(now, cycle);
+      now.d = d;
+      show_issue(warp, now, sources);
     }
-
-    Lanes* const kept = in.d == spec::kZeroRegister ? result : warp.registers + in.d;
-    Lanes* const d = lanes == kAllLanes ? kept : result;
-    if (op.unit == Unit::kControl) {
-      outcome = steer(warp, now);
-    } else {
-      if (lanes == 0) {
-      } else if (op.alu != nullptr) {
-        const LaneMask predicate = op.alu(in, a, b, c, d, {warp.predicates[in.ps.index], lanes});
-        warp.write_predicate(in.pd, predicate, lanes);
-        if (d != kept) write_lanes(kept, d, op.d_words, lanes);
-        if constexpr (kObserved) now.result_predicate = predicate;
-      } else if (in.opcode == Opcode::kS2r) {
-        if (op.reads_clock) {
-          context_.ticks += FastContext::kTicksPerCycle;
-          context_.spin_detector.progress();
-        }
-        warp.read_special(in, lanes, cycle, d);
-        if (d != kept) write_lanes(kept, d, op.d_words, lanes);
-      } else if (op.unit != Unit::kSystem) {
-        if (const LaneFault cause = access_memory(warp, now, kept)) {
-          outcome = fail(warp, pc, cause);
-          break;
-        }
-      }
-      warp.flow.step();
-      if (warp.flow.active() == 0) outcome = end_warp(warp, pc);
-    }
-    if (kObserved && (in.opcode != Opcode::kBar || lanes == 0)) {
-      now.d = kept;
-      for (SmObserver* observer : context_.observers) observer->retired(now, cycle);
+    outcome = op.unit == Unit::kControl ? steer(warp, now) : execute(warp, now, d);
+    // A barrier retires when it opens.
+    if (kObserved && !fault_ && (in.opcode != Opcode::kBar || now.lanes == 0)) {
+      for (SmObserver* observer : context_.observers) observer->retired(now, context_.cycle());
     }
   }
   context_.instructions += count;
-  context_.ticks += count * ticks_per_instruction_;
   grid.report.sm.warp_instructions += count;
   grid.report.sm.thread_instructions += threads;
   return outcome;
 }
 
+void FastBlock::show_issue(const FastWarp& warp, Executed& now, std::array<Lanes[4], 3>& sources) {
+  const Operation& op = *now.operation;
+  // Observers see the operands at retirement too, by when the result may have overwritten them.
+  const auto keep = [](const Lanes* operand, unsigned words, Lanes* copy) {
+    std::copy_n(operand, std::max(words, 1U), copy);
+    return copy;
+  };
+  now.a = keep(now.a, op.a_words, sources[0]);
+  now.b = keep(now.b, op.b_words, sources[1]);
+  now.c = keep(now.c, op.c_words, sources[2]);
+  now.live = warp.flow.live();
+  now.source_predicate = warp.predicates[op.instruction.ps.index];
+  for (SmObserver* observer : context_.observers) observer->issued(now, context_.cycle());
+}
+
+[[gnu::always_inline]] inline FastBlock::Outcome FastBlock::execute(FastWarp& warp, Executed& now,
+                                                                    Lanes* d) {
+  const Operation& op = *now.operation;
+  const spec::Instruction& in = op.instruction;
+  const LaneMask lanes = now.lanes;
+  if (lanes != 0 && (op.alu != nullptr || in.opcode == Opcode::kS2r)) {
+    Lanes unmerged[2];
+    Lanes* const result = lanes == kAllLanes ? d : unmerged;
+    if (op.alu != nullptr) {
+      now.result_predicate =
+          op.alu(in, now.a, now.b, now.c, result, {warp.predicates[in.ps.index], lanes});
+      warp.write_predicate(in.pd, now.result_predicate, lanes);
+    } else {
+      warp.read_special(in, lanes, context_.cycle(), result);
+    }
+    if (result != d) write_lanes(d, result, op.d_words, lanes);
+    if (op.reads_clock) {
+      // No two readings are the same.
+      context_.ticks += FastContext::kTicksPerCycle;
+      context_.spin_detector.progress();
+    }
+  } else if (lanes != 0 && op.unit != Unit::kSystem) {
+    if (const LaneFault cause = access_memory(warp, now, d)) return fail(warp, now.pc, cause);
+  }
+  warp.flow.step();
+  return warp.flow.active() == 0 ? end_warp(warp, now.pc) : Outcome::kGoesOn;
+}
+
 LaneFault FastBlock::access_memory(FastWarp& warp, const Executed& now, Lanes* d) {
   const Operation& op = *now.operation;
   if (!warp.spin.suspect() &&
-      try_simple_access(op, now.lanes, now.a, now.c, d, shared_, context_.mmu))
+      try_simple_access(op, now.lanes, now.a, now.c, d, shared_, context_.mmu)) {
     return {};
+  }
   Lanes result[4];
   WarpAccess access;
   warp.prepare(access, op, now.lanes);

@@ -52,6 +52,8 @@ class FastBlock {
 
   template <bool kObserved>
   Outcome run(FastWarp& warp);
+  void show_issue(const FastWarp& warp, Executed& now, std::array<Lanes[4], 3>& sources);
+  Outcome execute(FastWarp& warp, Executed& now, Lanes* d);
   LaneFault access_memory(FastWarp& warp, const Executed& now, Lanes* d);
   Outcome steer(FastWarp& warp, const Executed& now);
   Outcome arrive(FastWarp& warp, const Executed& now);

@@ -54,6 +54,8 @@ void Sm::start_block(const Block& block, Cycle now) {
     memory_.configure(context_.limits.shared_bytes_per_sm - grid.memory.shared_carve_bytes,
                       launch.shared_bank_bytes == 8, now);
   }
+  // Nothing of another block, and so perhaps of another process, may show through.
+  if (launch.shared_bytes != 0) memory_.clear_shared(block.shared_base, launch.shared_bytes);
   Resident& resident = blocks_[block.slot];
   resident = {block, grid.footprint.warps};
   unsigned index = 0;

@@ -41,7 +41,7 @@ def launch(heddle, tmp_path):
     return run
 
 
-# Each thread sums 1 to its number modulo 8, then takes its mirror image's sum through shared memory.
+# Each thread sums 1 to its number modulo 8, then swaps sums with its mirror image.
 MIRRORED_SUMS = f"""\
       lop.and r5, r0, 7
       mov r4, 0
@@ -100,6 +100,17 @@ def test_deep_divergent_recursion_spills_its_stack_and_comes_back(launch, mode):
 def test_a_reducing_barrier_counts_votes_over_the_block(launch, mode):
     body = f"isetp.lt p1, r0, 41, pt\nbar.popc r4, rz, 0, p1\n{STORE_R4}"
     assert launch(body, "--mode", mode, block=70).words == [41] * 70
+
+
+@pytest.mark.parametrize("mode", ["cycle", "fast"])
+def test_a_block_sees_nothing_of_the_registers_and_shared_memory_of_those_before(launch, mode):
+    body = f"""\
+    ld.shared.b32 r4, [rz]
+    lop.or r4, r4, r5
+    mov r5, 9
+    st.shared.b32 [rz], r5
+    {STORE_R4}"""
+    assert launch(body, "--mode", mode, grid=400, block=1).words == [0] * 400
 
 
 FAULTS = {

@@ -18,8 +18,8 @@ TEST(Isa, EveryLegalWordSurvivesDisassemblyAssemblyAndEncoding) {
   std::vector<bool> seen(kOpcodes);
   for (int trial = 0; trial < 100000; ++trial) {
     // Thinning the bits makes aligned registers and small enum values common.
-    const std::uint64_t word =
-        ((trial % 2 == 0 ? random() : random() & random()) & ~0x7fULL) | trial % kOpcodes;
+    const std::uint64_t kept = trial % 2 == 0 ? ~0ULL : random();
+    const std::uint64_t word = (random() & kept & ~0x7fULL) | trial % kOpcodes;
     const Instruction instruction = decode(word);
     seen[static_cast<unsigned>(instruction.opcode)] = true;
     if (instruction.opcode == Opcode::kIllegal) continue;
