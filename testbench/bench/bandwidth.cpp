@@ -83,7 +83,7 @@ struct Stream {
 double bytes_per_cycle(Stopwatch& stopwatch, const Stream& stream) {
   constexpr unsigned kBytesInAll = 8 * kMb;
   const spec::Limits& limits = stopwatch.chip().limits;
-  const unsigned loads = 8 / std::max(stream.words, 2U) * (stream.words == 1 ? 2 : 1);
+  const unsigned loads = 8 / stream.words;
   const unsigned row_bytes = kThreads * 4 * stream.words;
   const unsigned blocks = limits.sms * std::max(1U, limits.warps_per_sm * 32 / kThreads / 2);
   const unsigned step_bytes = blocks * loads * row_bytes;

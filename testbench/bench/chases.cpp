@@ -136,7 +136,7 @@ struct Hierarchy {
   unsigned grain_bytes;
   unsigned limit_bytes;
   unsigned first_bytes = grain_bytes;
-  double tolerance = 0.01;
+  double tolerance = 0.005;
 
   unsigned size_of(Stopwatch& stopwatch, unsigned level) const {
     unsigned size = first_bytes / 2;
@@ -196,7 +196,7 @@ void add_sizes(const model::Chip& chip, Benchmarks& list) {
   const unsigned entry_bytes = memory.tlb.l1_entry_kb * kKb;
   Hierarchy tlbs = hierarchy_on(Path::kPastL1, entry_bytes, entry_bytes, 256 * kMb);
   tlbs.first_bytes = 8 * entry_bytes;
-  if (!has_l2(chip)) tlbs.tolerance = 0.07;  // more than a DRAM row miss adds
+  if (!has_l2(chip)) tlbs.tolerance = 0.05;  // more than a DRAM row miss adds
   for (const unsigned level : {1, 2}) {
     list.push_back({fmt::format("L{} TLB reach", level), "MB", [=](Stopwatch& stopwatch) {
                       return 1.0 * tlbs.size_of(stopwatch, level) / kMb;

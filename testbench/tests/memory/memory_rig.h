@@ -34,6 +34,8 @@ class MemoryRig : SmMemorySink {
     std::optional<std::uint64_t> jitter_seed{};
     /// Models of the test's own, by the name of the initiator socket that each is bound to.
     std::map<std::string, TargetSocket*> stand_ins{};
+    /// Builds and binds whatever else the test needs, before the simulation starts.
+    std::function<void(MemoryRig&)> elaborate = [](MemoryRig&) {};
   };
 
   explicit MemoryRig(const char* chip_name) : MemoryRig(chip_name, Options{}) {}
@@ -50,6 +52,7 @@ class MemoryRig : SmMemorySink {
     launch.descriptor.local_bytes = 4096;
     launch.descriptor.banks[HEDDLE_BANK_USER] = {kData, HEDDLE_CONSTANT_BANK_BYTES, 0};
 
+    options.elaborate(*this);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
     for (std::uint64_t at = 0; at < 8 << 20; at += HEDDLE_LARGE_PAGE_BYTES) {
       map(kData + at, kDataPhysical + at, HEDDLE_PTE_LARGE);

@@ -1,10 +1,11 @@
 #include <gmock/gmock.h>
 
-#include <numeric>
 #include <random>
 
 #include "rtl/spec/texture_descriptor.h"
 #include "testbench/tests/memory/memory_rig.h"
+#include "tlm/memory/crossbar.h"
+#include "tlm/memory/partition.h"
 
 namespace heddle::model {
 namespace {
@@ -285,6 +286,71 @@ TEST(UsersModels, OneStandsInForVideoMemory) {
   EXPECT_TRUE(rig.memory.clear(kPhysical, 5000));
   EXPECT_EQ(rig.peek(kPhysical), 0);
   EXPECT_FALSE(rig.memory.clear(16 << 20, 4));
+}
+
+TEST(UsersModels, AnEngineReachesBothMemoriesByDmiAndByTransport) {
+  struct Engine : sc_core::sc_module {
+    explicit Engine(const sc_core::sc_module_name& name) : sc_module(name) {}
+    MemoryPort port{"port"};
+  } engine("engine");
+  MemoryRig rig("gf100", {.elaborate = [&](MemoryRig& own) {
+                  own.checkers.binder()(engine.port.socket, own.memory.from_engines);
+                }});
+  rig.run(0, kStore, same(kData), same(5));
+  EXPECT_EQ(*engine.port.direct(kPhysical, 4), 5);
+
+  std::uint32_t word = 7;
+  Payload write;
+  sc_core::sc_time delay;
+  prepare(write, tlm::TLM_WRITE_COMMAND, HEDDLE_PHYSICAL_SYSTEM | 0x1000, &word, sizeof word);
+  engine.port.socket->b_transport(write, delay);
+  EXPECT_EQ(*engine.port.direct(HEDDLE_PHYSICAL_SYSTEM | 0x1000, 4), 7);
+  EXPECT_FALSE(engine.port.read(rig.chip.memory.size_bytes(), &word, sizeof word));
+}
+
+/// A crossbar and a partition, driven by a user's initiator whose payloads have no extension.
+struct PlainClient : sc_core::sc_module, tlm::tlm_mm_interface {
+  struct Channel : RequestChannel {
+    using RequestChannel::RequestChannel;
+    Cycle responded(Payload&, Cycle cycle) override { return cycle; }
+  };
+
+  PlainClient(const sc_core::sc_module_name& name, MemoryRig& rig, const MemoryConfig& config)
+      : sc_module(name),
+        context(config, {.cycle_ps = rig.chip.cycle_ps(), .jitter_seed = {}}, rig.memory,
+                rig.memory.mmu()) {
+    rig.checkers.binder()(channel.socket, crossbar.from_client(0));
+    rig.checkers.binder()(crossbar.to_partition(0), partition.from_crossbar);
+  }
+  void free(Payload*) override {}
+
+  MemoryContext context;
+  Throttle link;
+  Channel channel{"socket", context.timeline};
+  Crossbar crossbar{"crossbar", context, {0}};
+  Partition partition{"partition", context, 0, link};
+};
+
+TEST(UsersModels, APlainPayloadCrossesUnlessItSpansTwoLines) {
+  std::optional<PlainClient> client;
+  MemoryRig rig("gk104", {.elaborate = [&](MemoryRig& own) {
+                  MemoryConfig config = own.chip.memory;
+                  config.partitions.count = 1;
+                  client.emplace("client", own, config);
+                }});
+  rig.poke(kPhysical, std::uint64_t{5});
+  std::uint64_t value = 0;
+  Payload within(&*client), across(&*client);
+  prepare(within, tlm::TLM_READ_COMMAND, kPhysical, &value, sizeof value);
+  prepare(across, tlm::TLM_READ_COMMAND, kPhysical + kLineBytes - 4, &value, sizeof value);
+  for (Payload* payload : {&within, &across}) {
+    payload->acquire();
+    client->channel.request(*payload, rig.now());
+  }
+  rig.settle();
+  EXPECT_EQ(value, 5);
+  EXPECT_EQ(within.get_extension<MemoryRequest>(), nullptr);
+  EXPECT_EQ(across.get_response_status(), tlm::TLM_BURST_ERROR_RESPONSE);
 }
 
 class EveryChip : public testing::TestWithParam<std::string> {};
