@@ -5,25 +5,25 @@ module alu_cross_lane
 #(
     localparam int unsigned Lanes = 32
 ) (
-    input  logic                      clk_i,
-    input  logic                      rst_ni,
+    input  logic              clk_i,
+    input  logic              rst_ni,
     // From operand collection
-    input  logic                      in_valid_i,
-    output logic                      in_ready_o,
-    input  tag_t                      in_tag_i,
-    input  instruction_t              in_instruction_i,
-    input  logic [Lanes-1:0]          in_active_i,
-    input  logic [Lanes-1:0]          in_predicate_i,
-    input  word_t [Lanes-1:0]         in_a_i,
-    input  word_t [Lanes-1:0]         in_b_i,
-    input  word_t [Lanes-1:0]         in_c_i,
+    input  logic              in_valid_i,
+    output logic              in_ready_o,
+    input  tag_t              in_tag_i,
+    input  instruction_t      in_instruction_i,
+    input  logic [Lanes-1:0]  in_active_i,
+    input  logic [Lanes-1:0]  in_predicate_i,
+    input  word_t [Lanes-1:0] in_a_i,
+    input  word_t [Lanes-1:0] in_b_i,
+    input  word_t [Lanes-1:0] in_c_i,
     // To write-back
-    output logic                      out_valid_o,
-    input  logic                      out_ready_i,
-    output tag_t                      out_tag_o,
-    output word_t [Lanes-1:0]         out_result_o,
-    output logic [Lanes-1:0]          out_predicate_o,
-    output logic                      quiet_o
+    output logic              out_valid_o,
+    input  logic              out_ready_i,
+    output tag_t              out_tag_o,
+    output word_t [Lanes-1:0] out_result_o,
+    output logic [Lanes-1:0]  out_predicate_o,
+    output logic              quiet_o
 );
   typedef logic [Lanes-1:0] mask_t;
   typedef logic [4:0] lane_t;
@@ -40,7 +40,8 @@ module alu_cross_lane
 
   // Whether the lane that b names is in range, and the lane to read. c holds the mask of the lane
   // bits that number a segment, and the limit within one.
-  function automatic logic [5:0] shuffle_source(shfl_modifiers_t m, lane_t lane, word_t b, word_t c);
+  function automatic logic [5:0] shuffle_source(shfl_modifiers_t m, lane_t lane, word_t b,
+                                                word_t c);
     lane_t segment = c[12:8];
     lane_t limit = lane & segment | c[4:0] & ~segment;
     logic [5:0] named;  // bit 5 is set beyond either end of the warp

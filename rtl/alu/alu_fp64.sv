@@ -1,30 +1,31 @@
 // One lane of FP64 arithmetic, and of the conversions that have 64 bits on either side. A narrower
-// operand or result lies in the low word. Latency 2; one beat a cycle. Handshake as in alu_pipeline.
+// operand or result lies in the low word. Latency 2; one beat a cycle. Handshake as in
+// alu_pipeline.
 module alu_fp64
   import isa_pkg::*;
   import alu_pkg::*;
   import fp_pkg::*;
   import float_ops_pkg::*;
 (
-    input  logic                      clk_i,
-    input  logic                      rst_ni,
+    input  logic         clk_i,
+    input  logic         rst_ni,
     // From operand collection
-    input  logic                      in_valid_i,
-    output logic                      in_ready_o,
-    input  tag_t                      in_tag_i,
-    input  instruction_t              in_instruction_i,
-    input  logic                      in_active_i,
-    input  logic                      in_predicate_i,
-    input  logic [63:0]               in_a_i,
-    input  logic [63:0]               in_b_i,
-    input  logic [63:0]               in_c_i,
+    input  logic         in_valid_i,
+    output logic         in_ready_o,
+    input  tag_t         in_tag_i,
+    input  instruction_t in_instruction_i,
+    input  logic         in_active_i,
+    input  logic         in_predicate_i,
+    input  logic [63:0]  in_a_i,
+    input  logic [63:0]  in_b_i,
+    input  logic [63:0]  in_c_i,
     // To write-back
-    output logic                      out_valid_o,
-    input  logic                      out_ready_i,
-    output tag_t                      out_tag_o,
-    output logic [63:0]               out_result_o,
-    output logic                      out_predicate_o,
-    output logic                      quiet_o
+    output logic         out_valid_o,
+    input  logic         out_ready_i,
+    output tag_t         out_tag_o,
+    output logic [63:0]  out_result_o,
+    output logic         out_predicate_o,
+    output logic         quiet_o
 );
   // verilator lint_off UNUSEDSIGNAL
   function automatic logic dsetp(dsetp_modifiers_t m, logic [63:0] a, logic [63:0] b, logic ps);

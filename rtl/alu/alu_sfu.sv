@@ -7,25 +7,25 @@ module alu_sfu
 #(
     localparam int unsigned Lanes = 8
 ) (
-    input  logic                      clk_i,
-    input  logic                      rst_ni,
+    input  logic              clk_i,
+    input  logic              rst_ni,
     // From operand collection
-    input  logic                      in_valid_i,
-    output logic                      in_ready_o,
-    input  tag_t                      in_tag_i,
-    input  instruction_t              in_instruction_i,
-    input  logic [Lanes-1:0]          in_active_i,
-    input  logic [Lanes-1:0]          in_predicate_i,
-    input  word_t [Lanes-1:0]         in_a_i,
-    input  word_t [Lanes-1:0]         in_b_i,
-    input  word_t [Lanes-1:0]         in_c_i,
+    input  logic              in_valid_i,
+    output logic              in_ready_o,
+    input  tag_t              in_tag_i,
+    input  instruction_t      in_instruction_i,
+    input  logic [Lanes-1:0]  in_active_i,
+    input  logic [Lanes-1:0]  in_predicate_i,
+    input  word_t [Lanes-1:0] in_a_i,
+    input  word_t [Lanes-1:0] in_b_i,
+    input  word_t [Lanes-1:0] in_c_i,
     // To write-back
-    output logic                      out_valid_o,
-    input  logic                      out_ready_i,
-    output tag_t                      out_tag_o,
-    output word_t [Lanes-1:0]         out_result_o,
-    output logic [Lanes-1:0]          out_predicate_o,
-    output logic                      quiet_o
+    output logic              out_valid_o,
+    input  logic              out_ready_i,
+    output tag_t              out_tag_o,
+    output word_t [Lanes-1:0] out_result_o,
+    output logic [Lanes-1:0]  out_predicate_o,
+    output logic              quiet_o
 );
   localparam int unsigned Interpolators = 2;
 
@@ -100,5 +100,6 @@ module alu_sfu
   end
 
   PassesBelongToAnOfferedBeat :
-  assert property (@(posedge clk_i) disable iff (!rst_ni) pass_q != 0 |-> in_valid_i && !in_uses_fma);
+  assert property (@(posedge clk_i) disable iff (!rst_ni)
+      pass_q != 0 |-> in_valid_i && !in_uses_fma);
 endmodule

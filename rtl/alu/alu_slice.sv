@@ -9,25 +9,25 @@ module alu_slice
 #(
     localparam int unsigned Lanes = 8
 ) (
-    input  logic                      clk_i,
-    input  logic                      rst_ni,
+    input  logic              clk_i,
+    input  logic              rst_ni,
     // From operand collection
-    input  logic                      in_valid_i,
-    output logic                      in_ready_o,
-    input  tag_t                      in_tag_i,
-    input  instruction_t              in_instruction_i,
-    input  logic [Lanes-1:0]          in_active_i,
-    input  logic [Lanes-1:0]          in_predicate_i,
-    input  word_t [Lanes-1:0]    in_a_i,
-    input  word_t [Lanes-1:0]    in_b_i,
-    input  word_t [Lanes-1:0]    in_c_i,
+    input  logic              in_valid_i,
+    output logic              in_ready_o,
+    input  tag_t              in_tag_i,
+    input  instruction_t      in_instruction_i,
+    input  logic [Lanes-1:0]  in_active_i,
+    input  logic [Lanes-1:0]  in_predicate_i,
+    input  word_t [Lanes-1:0] in_a_i,
+    input  word_t [Lanes-1:0] in_b_i,
+    input  word_t [Lanes-1:0] in_c_i,
     // To write-back
-    output logic                      out_valid_o,
-    input  logic                      out_ready_i,
-    output tag_t                      out_tag_o,
-    output word_t [Lanes-1:0]    out_result_o,
-    output logic [Lanes-1:0]          out_predicate_o,
-    output logic                      quiet_o
+    output logic              out_valid_o,
+    input  logic              out_ready_i,
+    output tag_t              out_tag_o,
+    output word_t [Lanes-1:0] out_result_o,
+    output logic [Lanes-1:0]  out_predicate_o,
+    output logic              quiet_o
 );
   // Everything but the multiply-add, which alone needs the second stage.
   function automatic lane_result_t execute(opcode_e opcode, modifiers_t m, word_t a, word_t b,
@@ -117,8 +117,9 @@ module alu_slice
       automatic logic negated = negates_predicate(in_instruction_i);
       for (int lane = 0; lane < Lanes; lane++) begin
         if (in_active_i[lane]) begin
+          automatic logic ps = in_predicate_i[lane] ^ negated;
           automatic lane_result_t result = execute(
-              opcode, modifiers, in_a_i[lane], in_b_i[lane], in_c_i[lane], in_predicate_i[lane] ^ negated);
+              opcode, modifiers, in_a_i[lane], in_b_i[lane], in_c_i[lane], ps);
           first_value_q[lane] <= result.value;
           first_predicate_q[lane] <= result.predicate;
         end

@@ -1,4 +1,6 @@
 // One lane's floating-point comparisons and conversions, for the slice and the FP64 unit.
+
+// Modifier structs have spare bits, which no function reads.
 // verilator lint_off UNUSEDSIGNAL
 package float_ops_pkg;
   import isa_pkg::*;
@@ -72,7 +74,8 @@ package float_ops_pkg;
     return negative ? -magnitude : magnitude;
   endfunction
 
-  function automatic logic [63:0] to_whole(format_t format, logic [63:0] value, rounding_e rounding);
+  function automatic logic [63:0] to_whole(format_t format, logic [63:0] value,
+                                           rounding_e rounding);
     if (exponent_of(format, value) >= int'(format.fraction_bits)) return value;
     return value & sign_bit(format) |
         round_scaled(format, 1'b0, 0, whole_magnitude(format, value, rounding), rounding, 1'b0);
@@ -90,7 +93,8 @@ package float_ops_pkg;
     end
     if (magnitude_of(from, value) == infinity(from)) return sign | infinity(to);
     if (magnitude_of(from, value) == 0) return sign;
-    return round(to, negative, exponent_of(from, value), significand_of(from, value), rounding, flush);
+    return round(
+        to, negative, exponent_of(from, value), significand_of(from, value), rounding, flush);
   endfunction
 
   function automatic format_t format_of(float_type_e kind);

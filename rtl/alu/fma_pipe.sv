@@ -87,10 +87,12 @@ module fma_pipe
     if (addend == 0) addend_exponent = ZeroExponent;
     else if (cuts_product) product &= {SumBits{1'b1}} << (Precision + int'(product[SumBits-2]));
     addend_leads = addend_exponent > product_exponent;
-    distance = addend_leads ? addend_exponent - product_exponent : product_exponent - addend_exponent;
+    distance = addend_leads ? addend_exponent - product_exponent :
+        product_exponent - addend_exponent;
     trailing = align(addend_leads ? product : addend, distance);
 
-    total = (addend_leads ? addend : product) + (trailing ^ {SumBits{subtracts}}) + SumBits'(subtracts);
+    total = addend_leads ? addend : product;
+    total += (trailing ^ {SumBits{subtracts}}) + SumBits'(subtracts);
     borrows = subtracts & total[SumBits-1];
     sum.is_final = 1'b0;
     sum.negative = product_negative ^ (subtracts & addend_leads) ^ borrows;

@@ -1,4 +1,6 @@
 // How each add, multiply and multiply-add instruction drives fma_pipe.
+
+// Modifier structs have spare bits, which no function reads.
 // verilator lint_off UNUSEDSIGNAL
 package fma_pkg;
   import isa_pkg::*;

@@ -1,5 +1,7 @@
 // Binary floating-point formats: classifying, unpacking and rounding. Values of every format are
 // carried in 64 bits, so one function serves them all; synthesis trims it where a format is fixed.
+
+// A function reads only the fields of a format that it needs.
 // verilator lint_off UNUSEDSIGNAL
 package fp_pkg;
   import isa_pkg::*;

@@ -1,4 +1,6 @@
 // One lane's integer arithmetic, logic and bit fields.
+
+// Modifier structs have spare bits, which no function reads.
 // verilator lint_off UNUSEDSIGNAL
 package integer_pkg;
   import isa_pkg::*;
@@ -48,7 +50,8 @@ package integer_pkg;
   endfunction
 
   function automatic logic isetp(isetp_modifiers_t m, word_t a, word_t b, logic ps);
-    logic holds = satisfies(m.compare_m, extend(a, 32, m.is_signed_m), extend(b, 32, m.is_signed_m));
+    logic holds = satisfies(
+        m.compare_m, extend(a, 32, m.is_signed_m), extend(b, 32, m.is_signed_m));
     if (m.combine_m == CombineEx) return a == b ? ps : holds;
     return combine(m.combine_m, holds, ps);
   endfunction

@@ -1,4 +1,6 @@
 // Range reduction: what a slice makes of the operand of sin, cos or ex2 before the SFU takes it.
+
+// Modifier structs have spare bits, which no function reads.
 // verilator lint_off UNUSEDSIGNAL
 package reduction_pkg;
   import isa_pkg::*;

@@ -2,6 +2,8 @@
 //
 // A function is reduced to one over [0, 1), whose argument picks a row of a table and an offset
 // within it. The row is a parabola (see sfu_tables.py), and its value is rounded to nearest.
+
+// Modifier structs have spare bits, which no function reads.
 // verilator lint_off UNUSEDSIGNAL
 package sfu_pkg;
   import isa_pkg::*;
@@ -80,7 +82,8 @@ package sfu_pkg;
     angle_t angle = b;
     if (which == FunctionEx2) return {b == NanPower, nan};
     if (which == FunctionSin || which == FunctionCos) return {angle.nan, nan};
-    if (magnitude > infinite || (b[31] && magnitude != 0 && which != FunctionRcp)) return {1'b1, nan};
+    if (magnitude > infinite || (b[31] && magnitude != 0 && which != FunctionRcp))
+      return {1'b1, nan};
     if (magnitude != 0 && magnitude != infinite) return '0;
     case (which)
       FunctionSqrt: return {1'b1, b};
@@ -96,8 +99,9 @@ package sfu_pkg;
     lookup_t lookup = plan(format, which, operand);
     longint fixed = (longint'(lookup.base) << SfuFractionBits) +
         interpolate(lookup.table_name, lookup.argument);
-    word_t rounded = word_t'(round_scaled(format, fixed < 0, int'(lookup.exponent) - SfuFractionBits,
-                                          fixed < 0 ? -fixed : fixed, RoundingRn, flush));
+    int scale = int'(lookup.exponent) - SfuFractionBits;
+    word_t rounded = word_t'(round_scaled(
+        format, fixed < 0, scale, fixed < 0 ? -fixed : fixed, RoundingRn, flush));
     return special.predicate ? special.value : rounded | {lookup.negative, 31'd0};
   endfunction
 

@@ -1,4 +1,6 @@
 // One lane's video instructions, scalar and SIMD.
+
+// Modifier structs have spare bits, which no function reads.
 // verilator lint_off UNUSEDSIGNAL
 package video_pkg;
   import isa_pkg::*;
@@ -69,7 +71,8 @@ package video_pkg;
     if (m.scale_m == ScaleShr15) sum >>>= 15;
     if (!m.sat_m) return sum[31:0];
     // To clamp, it is enough to know the sign and whether any upper bit differs from it.
-    return word_t'(clamp({{31{sum[66]}}, sum[66] ? &sum[65:32] : |sum[65:32], sum[31:0]}, 32, is_signed));
+    sum[32] = sum[66] ? &sum[65:32] : |sum[65:32];
+    return word_t'(clamp({{31{sum[66]}}, sum[32:0]}, 32, is_signed));
   endfunction
 
   function automatic longint simd_part(vsimd_modifiers_t m, longint a, longint b);

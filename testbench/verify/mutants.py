@@ -35,7 +35,8 @@ SWAPS = {
     "'1": "'0",
 }
 TOKEN = re.compile(
-    r"[A-Za-z_$][\w$]*|\d*'s?[bdh]\w+|'[01]|\d+'?|>>>=?|<<=?|>>=?|[-+]:|\+\+|--|&&|\|\||[-+&|^=!<>]=|\S"
+    r"[A-Za-z_$][\w$]*|\d*'s?[bdh]\w+|'[01]|\d+'?"
+    r"|>>>=?|<<=?|>>=?|[-+]:|\+\+|--|&&|\|\||[-+&|^=!<>]=|\S"
 )
 # Comments, checks, and widths and sizes, where a change would mostly break the build or add a bit.
 NOT_LOGIC = re.compile(

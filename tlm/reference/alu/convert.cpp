@@ -22,7 +22,7 @@ struct IntegerType {
   bool is_signed;
 };
 
-/// The bits of a word's leading `type`, extended to the word.
+/// The word's low bits read as `type`, and extended to a word again.
 u32 narrowed(u32 value, IntegerType type) {
   const u32 sign = u32{type.is_signed} << (type.bits - 1);
   return ((value & ~0U >> (32 - type.bits)) ^ sign) - sign;
@@ -75,7 +75,7 @@ u32 to_half(double value, Rounding rounding) {
   return sign | std::min(magnitude, to_infinity ? kHalfInfinity : kHalfInfinity - 1);
 }
 
-u32 i2i(I2iModifiers m, u32 b) {
+u32 i2i_clamped(I2iModifiers m, u32 b) {
   const IntegerType from(m.from);
   const IntegerType to(m.to);
   const s64 value = extend(b, from.bits, from.is_signed);
@@ -148,7 +148,8 @@ AluFunction select_convert(const Instruction& instruction) {
   const u32 modifiers = instruction.modifiers;
   switch (instruction.opcode) {
     case Opcode::kI2i:
-      return I2iModifiers::unpack(modifiers).sat ? lane_by_lane<i2i>() : vectorised<i2i_cut>();
+      return I2iModifiers::unpack(modifiers).sat ? lane_by_lane<i2i_clamped>()
+                                                 : vectorised<i2i_cut>();
     case Opcode::kI2f:
       return rounded<i2f, ~0U>(instruction);
     case Opcode::kF2i:
