@@ -111,7 +111,8 @@ double add_slices(SliceSum near, SliceSum far, const FloatFormat& format) {
 
 double round_ties_away(double value, const FloatFormat& format) {
   const int shift = format.precision - exponent_of(value, format);
-  const auto digits = static_cast<std::int64_t>(std::abs(value) * power_of_two(shift) + 0.5);
+  const auto halves = static_cast<std::int64_t>(std::abs(value) * power_of_two(shift + 1));
+  const std::int64_t digits = (halves + 1) / 2;
   return std::copysign(static_cast<double>(digits) * power_of_two(-shift), value);
 }
 

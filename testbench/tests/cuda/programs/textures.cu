@@ -9,15 +9,33 @@ __global__ void sample(cudaTextureObject_t texture, Fetch fetch, float4* points)
   float4& p = points[threadIdx.x];
   const int layer = p.w;
   switch (fetch) {
-    case kLine: p = tex1D<float4>(texture, p.x); break;
-    case kImage: p = tex2D<float4>(texture, p.x, p.y); break;
-    case kVolume: p = tex3D<float4>(texture, p.x, p.y, p.z); break;
-    case kLines: p = tex1DLayered<float4>(texture, p.x, layer); break;
-    case kImages: p = tex2DLayered<float4>(texture, p.x, p.y, layer); break;
-    case kCube: p = texCubemap<float4>(texture, p.x, p.y, p.z); break;
-    case kCubes: p = texCubemapLayered<float4>(texture, p.x, p.y, p.z, layer); break;
-    case kGather: p = tex2Dgather<float4>(texture, p.x, p.y, 1); break;
-    case kIndexed: p = tex1Dfetch<float4>(texture, p.x); break;
+    case kLine:
+      p = tex1D<float4>(texture, p.x);
+      break;
+    case kImage:
+      p = tex2D<float4>(texture, p.x, p.y);
+      break;
+    case kVolume:
+      p = tex3D<float4>(texture, p.x, p.y, p.z);
+      break;
+    case kLines:
+      p = tex1DLayered<float4>(texture, p.x, layer);
+      break;
+    case kImages:
+      p = tex2DLayered<float4>(texture, p.x, p.y, layer);
+      break;
+    case kCube:
+      p = texCubemap<float4>(texture, p.x, p.y, p.z);
+      break;
+    case kCubes:
+      p = texCubemapLayered<float4>(texture, p.x, p.y, p.z, layer);
+      break;
+    case kGather:
+      p = tex2Dgather<float4>(texture, p.x, p.y, 1);
+      break;
+    case kIndexed:
+      p = tex1Dfetch<float4>(texture, p.x);
+      break;
   }
 }
 
@@ -74,7 +92,8 @@ static void print_fetches(const cudaResourceDesc& resource, const cudaTextureDes
 }
 
 /// A line for each address mode: point and linear, each with plain and normalized coordinates.
-static void print_modes(const cudaResourceDesc& resource, Fetch fetch, bool normalized_read = false) {
+static void print_modes(const cudaResourceDesc& resource, Fetch fetch,
+                        bool normalized_read = false) {
   for (int mode = 0; mode < 4; ++mode) {
     for (int variant = 0; variant < 4; ++variant) {
       cudaTextureDesc sampling = {};
@@ -118,7 +137,8 @@ CASE(halves_match) {
 
 CASE(normalized_integers_match) {
   for (auto kind : {cudaChannelFormatKindUnsigned, cudaChannelFormatKindSigned}) {
-    for (int bits : {8, 16}) print_modes(random_array(pair_of(bits, kind), {7, 5, 0}), kImage, true);
+    for (int bits : {8, 16})
+      print_modes(random_array(pair_of(bits, kind), {7, 5, 0}), kImage, true);
   }
 }
 
