@@ -61,7 +61,7 @@ void RunOutputs::rethrow_failure() const {
 }
 
 void RunOutputs::finish() {
-  const std::string mode = kModeNames[static_cast<unsigned>(options_.gpu.mode)];
+  const std::string& mode = kModeNames[static_cast<unsigned>(options_.gpu.mode)];
   if (!options_.quiet && !profile_.kernels.empty()) {
     fmt::print(stderr, "heddle: {}, {} mode\n{}", chip_.name, mode, profile_.summary());
   }
