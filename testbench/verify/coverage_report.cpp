@@ -20,8 +20,8 @@ struct Kind {
 };
 constexpr Kind kKinds[] = {
     {"instruction", "each opcode's forms and modifiers, guarded, and on whole and partial warps"},
-    {"plan", "the coverpoints of the scheduler, the barrier unit and the ALU"},
-    {"line", "blocks and branches of the RTL"},
+    {"plan", "the coverpoints written in the RTL"},
+    {"line", "blocks and branches of the RTL; Verilator 5.006 leaves out those in packages"},
     {"toggle", "bits of the RTL's signals that changed after reset"},
 };
 
@@ -30,6 +30,7 @@ constexpr std::string_view kPageStart = R"(<!doctype html>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
 td, th { padding: .2rem 1.5rem .2rem 0; text-align: left } meter { width: 8rem }
+td:first-of-type { white-space: nowrap }
 summary { cursor: pointer } summary span { display: inline-block; width: 24rem }
 ul { columns: 22rem; font: 13px/1.5 monospace } .hole { color: #b3261e }
 </style>

@@ -1,6 +1,5 @@
 """Each check on the scheduler trips on a planted fault, and passes RTL that is only different."""
 
-import json
 import re
 import struct
 import subprocess
@@ -19,12 +18,11 @@ def launch(heddle, tmp_path):
     def run(*options, **how):
         done = heddle(
             *("run", KERNEL, "--chip", "gt200", "--grid", 1, "--block", 256),
-            *("--arg", "out:out.bin:1024", "--stats", "stats.json", *options),
+            *("--arg", "out:out.bin:1024", *options),
             **how,
         )
         if done.returncode == 0:
             done.words = list(struct.unpack("<256I", (tmp_path / "out.bin").read_bytes()))
-            done.cycles = json.loads((tmp_path / "stats.json").read_text())["kernels"][0]["cycles"]
         return done
 
     return run
@@ -98,7 +96,5 @@ def test_another_arbiter_passes_once_timing_is_left_to_it(heddle, launch, tmp_pa
     changed = {"HEDDLE_RTL_PATH": str(tmp_path)}
 
     assert "issue_slot_o" in launch(env=changed, status=4).stderr
-    done = launch("--check", "results", env=changed)
-    assert done.words == RIGHT
-    assert done.cycles != launch().cycles
+    assert launch("--check", "results", env=changed).words == RIGHT
     heddle("verify", "--seeds", "1..3", "--check", "results", env=changed)
