@@ -22,7 +22,7 @@ class Coverage {
     unsigned line = 0;
     unsigned column = 0;
     std::string name;  ///< of a line point, ends in the lines that it spans
-    auto operator<=>(const Point&) const = default;
+    auto operator<=>(const Point&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   /// What the RTL of this process has counted, all instances of a module together.

@@ -207,10 +207,13 @@ std::vector<SchedulerBench::Issued> run_random(unsigned seed, const RtlOptions* 
   bench.result_latency = bench.memory_latency = [&] { return 1 + random() % slowest; };
   bench.indirect_target = [&](unsigned lane) { return (lane % 3 * 17 + seed) % words; };
   bench.predicate = [&](unsigned, unsigned index) -> LaneMask {
-    return index == 0 ? 0 : index == 1 ? kAllLanes : random() & random();
+    if (index < 2) return index == 0 ? 0 : kAllLanes;
+    const LaneMask half = random();
+    return half & random();
   };
   bench.units = [&] {
-    const UnitMask one = random() | random();
+    const UnitMask half = random();
+    const UnitMask one = half | random();
     return UnitsReady{one, static_cast<UnitMask>(one & random())};
   };
 
