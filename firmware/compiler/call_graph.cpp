@@ -84,7 +84,6 @@ CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target&
     Node& node = entry->second;
     if (!is_new) return node;
     node.function = program.lower(number, target, tesla_float);
-    if (node.function.is_kernel && number != kernel) throw std::length_error("calls a kernel");
     ir::tidy_flow(node.function);
     report("lower", node.function);
     find_calls(program, node);
@@ -93,7 +92,9 @@ CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target&
   };
 
   const Walk as_written(program, kernel, load);
-  if (call_sites.contains(kernel)) throw std::length_error("calls a kernel");
+  for (const auto& [callee, sites] : call_sites) {
+    if (nodes[callee].function.is_kernel) throw std::length_error("calls a kernel");
+  }
   for (const std::uint32_t number : as_written.callees_first) {
     Node& node = nodes[number];
     if (node.callees.empty()) continue;

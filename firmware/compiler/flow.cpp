@@ -161,14 +161,19 @@ Dominators::Dominators(const Function& function)
     : parent_(function.blocks.size(), kNoBlock), rank_(parent_.size()), size_(parent_.size(), 1) {
   parent_[0] = 0;
   for (bool changed = true; std::exchange(changed, false);) {
+    // A walk that meets an earlier one for the same block has nothing more to find.
+    std::vector<BlockId> passed_for(parent_.size(), kNoBlock);
     for (BlockId id = 1; id < parent_.size(); ++id) {
       BlockId common = kNoBlock;
       for (BlockId from : function.blocks[id].predecessors) {
         if (parent_[from] == kNoBlock) continue;
         if (common == kNoBlock) common = from;
         while (common != from) {
-          BlockId& later = common > from ? common : from;
-          later = parent_[later];
+          if (common > from) {
+            common = parent_[common];
+          } else {
+            from = std::exchange(passed_for[from], id) == id ? common : parent_[from];
+          }
         }
       }
       changed |= std::exchange(parent_[id], common) != common;

@@ -147,8 +147,11 @@ class Reader {
   };
   /// The kernel being read. Its instructions wait for its labels.
   struct Draft {
-    explicit Draft(Kernel& kernel) : lines(kernel.debug) {}
+    Draft(Signature& signature, Kernel& kernel)
+        : signature(signature), kernel(kernel), lines(kernel.debug) {}
 
+    Signature& signature;
+    Kernel& kernel;
     LineTable lines;
     std::vector<Statement> statements;
     std::map<std::string_view, std::uint32_t> labels;
@@ -160,8 +163,8 @@ class Reader {
     if (!draft_) refuse("this belongs after a .kernel line");
     return *draft_;
   }
-  Kernel& kernel() { return draft(), binary_.kernels.back(); }
-  Signature& signature() { return draft(), binary_.interface.kernels.back(); }
+  Kernel& kernel() { return draft().kernel; }
+  Signature& signature() { return draft().signature; }
 
   void read_line(Line line) {
     while (!line.peek().starts_with('.') && line.peek().find(':') != kNotFound) {
@@ -248,10 +251,10 @@ class Reader {
                              ? nullptr
                              : &binary_.interface.variables.back();
     if (!is_bytes) {
-      (variable != nullptr ? variable->relocations : kernel().relocations)
-          .push_back({.offset = line.number(), .variable = line.word()});
       Relocation& added =
-          (variable != nullptr ? variable->relocations : kernel().relocations).back();
+          (variable != nullptr ? variable->relocations : kernel().relocations).emplace_back();
+      added.offset = line.number();
+      added.variable = line.word();
       added.addend = line.number_or(added.addend);
       added.size_bytes = line.number_or(added.size_bytes);
       added.shift = line.number_or(added.shift);
@@ -283,8 +286,9 @@ class Reader {
 
   void start_kernel(const std::string& name) {
     finish_kernel();
-    binary_.interface.kernels.emplace_back().name = name;
-    draft_.emplace(binary_.kernels.emplace_back()).lines.set_kernel_name(name);
+    draft_.emplace(binary_.interface.kernels.emplace_back(), binary_.kernels.emplace_back());
+    signature().name = name;
+    draft_->lines.set_kernel_name(name);
   }
 
   void finish_kernel() {

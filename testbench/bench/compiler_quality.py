@@ -49,11 +49,11 @@ def compare_registers(heddle: Path, modules: list[Path], folder: Path) -> None:
             )
         )
         for kernel, ours in HEDDLE_REPORT.findall(run(heddle, "as", "-v", ptx, *output)):
-            ratios.append(int(ours) / int(theirs[kernel]))
+            # ptxas lets .maxntid lift the cap, which would flatter us.
+            ratios.append(int(ours) / min(int(theirs[kernel]), 63))
             print(f"{ptx.stem:22.21}{kernel:42.41}{ours:>5}{theirs[kernel]:>6}")
-    print(
-        f"{len(ratios)} kernels: geometric mean {statistics.geometric_mean(ratios):.2f} of ptxas, worst {max(ratios):.2f}"
-    )
+    mean = statistics.geometric_mean(ratios)
+    print(f"{len(ratios)} kernels: geometric mean {mean:.2f} of ptxas, worst {max(ratios):.2f}")
 
 
 def time_loading(heddle: Path, ptx: Path, folder: Path) -> None:
@@ -65,9 +65,7 @@ def time_loading(heddle: Path, ptx: Path, folder: Path) -> None:
         "a whole run that loads it": ("run", module, *launch),
         "compiling all its kernels": ("as", ptx, "-o", folder / "output"),
     }
-    print(
-        f"{ptx.stem} has {ptx.stat().st_size / 1e6:.1f} MB of PTX; a yardstick is {yardstick_s:.2f} s"
-    )
+    print(f"{ptx.name}: {ptx.stat().st_size / 1e6:.1f} MB; a yardstick is {yardstick_s:.2f} s")
     for job, arguments in jobs.items():
         seconds = statistics.median(cpu_s(heddle, *arguments) for _ in range(3))
         print(f"{job}: {seconds:.3f} CPU s, {seconds / yardstick_s:.3f} yardsticks")

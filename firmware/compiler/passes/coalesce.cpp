@@ -2,7 +2,7 @@
 // et al., "Revisiting Out-of-SSA Translation"). Merging two words of tuples merges their
 // neighbours.
 #include <algorithm>
-#include <iterator>
+#include <map>
 #include <numeric>
 
 #include "firmware/compiler/liveness.h"
@@ -13,39 +13,34 @@ namespace heddle::compiler::ir {
 namespace {
 
 struct Holding {
-  std::uint32_t from, to;
+  std::uint32_t from;
   ValueId content;
 };
-using Holdings = std::vector<Holding>;
+/// What a register holds when, by where each stretch ends.
+using Holdings = std::map<std::uint32_t, Holding>;
 
 bool conflict(const Holdings& few, const Holdings& many) {
   if (few.size() > many.size()) return conflict(many, few);
-  for (const Holding& one : few) {
-    auto other = std::ranges::upper_bound(many, one.from, {}, &Holding::to);
-    for (; other != many.end() && other->from < one.to; ++other) {
-      if (other->content != one.content) return true;
+  for (const auto& [to, one] : few) {
+    for (auto other = many.upper_bound(one.from); other != many.end() && other->second.from < to;
+         ++other) {
+      if (other->second.content != one.content) return true;
     }
   }
   return false;
 }
 
-/// Touches only the part of `into` that is not wholly before `added`, which is mostly short.
 void unite(Holdings& into, Holdings& added) {
   if (into.size() < added.size()) std::swap(into, added);
-  if (added.empty()) return;
-  const auto first = std::ranges::lower_bound(into, added[0].from, {}, &Holding::to);
-  Holdings merged;
-  std::ranges::merge(first, into.end(), added.begin(), added.end(), std::back_inserter(merged), {},
-                     &Holding::from, &Holding::from);
-  into.erase(first, into.end());
-  for (const Holding& each : merged) {
-    if (!into.empty() && into.back().to >= each.from && into.back().content == each.content) {
-      into.back().to = std::max(into.back().to, each.to);
-    } else {
-      into.push_back(each);
+  while (!added.empty()) {
+    auto one = added.extract(added.begin());
+    auto other = into.upper_bound(one.mapped().from);
+    for (; other != into.end() && other->second.from < one.key(); other = into.erase(other)) {
+      one.mapped().from = std::min(one.mapped().from, other->second.from);
+      one.key() = std::max(one.key(), other->first);
     }
+    into.insert(other, std::move(one));
   }
-  added = {};
 }
 
 class Coalescer {
@@ -111,9 +106,17 @@ class Coalescer {
       if (writes[each.to] == 1 && writes[each.from] == 1) contents[each.to] = contents[each.from];
     }
     const LiveRanges ranges(function_);
-    for (ValueId value = 0; value < function_.values; ++value) {
-      for (const Segment segment : ranges.segments[value])
-        holdings_[value].push_back({segment.from, segment.to, contents[value]});
+    const auto note = [&](ValueId value) {
+      if (!holdings_[value].empty()) return;
+      for (const auto [from, to] : ranges.segments[value])
+        holdings_[value][to] = {from, contents[value]};
+    };
+    for (const Copy& each : copies) {
+      note(each.to);
+      note(each.from);
+    }
+    for (const Words& tuple : tuples_) {
+      for (const Operand word : tuple) note(word.value);
     }
   }
 

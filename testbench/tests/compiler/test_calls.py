@@ -44,7 +44,8 @@ def test_arguments_and_results_arrive_in_registers_and_past_them(bench, words, c
     """Each level passes its words on rotated by one, which no order of plain copies does."""
     every = range(words - 1)
     load = "".join(f"ld.param.u32 %v{i}, [given+{4 * i}];" for i in range(words))
-    function = f""".func (.param .align 4 .b8 back[{4 * words}]) turn(.param .align 4 .b8 given[{4 * words}]) {{
+    function = f""".func (.param .align 4 .b8 back[{4 * words}])
+      turn(.param .align 4 .b8 given[{4 * words}]) {{
       .reg .b32 %v<{words}>; .reg .pred %p;
       {load}
       setp.eq.u32 %p, %v{words - 1}, 0; @%p bra done;
@@ -57,11 +58,12 @@ def test_arguments_and_results_arrive_in_registers_and_past_them(bench, words, c
       done: {"".join(f"st.param.u32 [back+{4 * i}], %v{i};" for i in range(words))}
       ret;
     }}"""
+    keep = "ld.param.u32 %r0, [got+{0}]; st.global.u32 [%out+{0}], %r0;"
     body = f"""{{ .param .align 4 .b8 sent[{4 * words}]; .param .align 4 .b8 got[{4 * words}];
       {"".join(f"st.param.u32 [sent+{4 * i}], {100 + i};" for i in every)}
       and.b32 %r0, %t, 3; st.param.u32 [sent+{4 * words - 4}], %r0;
       call (got), turn, (sent);
-      {"".join(f"ld.param.u32 %r0, [got+{4 * i}]; st.global.u32 [%out+{4 * i}], %r0;" for i in every)} }}"""
+      {"".join(keep.format(4 * i) for i in every)} }}"""
     expected = [
         (*(100 + (i + thread % 4) % (words - 1) for i in every), 0) for thread in range(LANES)
     ]
@@ -79,7 +81,8 @@ CALL = """{ .param .b32 x; .param .b32 y; st.param.u32 [x], %t;
 
 
 def test_each_lane_calls_its_own_pointer(bench):
-    body = "and.b32 %r1, %t, 1; mov.u64 %d1, table; mad.wide.u32 %d1, %r1, 8, %d1; ld.global.u64 %d1, [%d1];"
+    body = """and.b32 %r1, %t, 1; mov.u64 %d1, table;
+              mad.wide.u32 %d1, %r1, 8, %d1; ld.global.u64 %d1, [%d1];"""
     expected = [~thread & WORD if thread % 2 else 2 * thread for thread in range(LANES)]
     assert bench.run(module(body + CALL, POINTERS)) == expected
 
@@ -87,12 +90,13 @@ def test_each_lane_calls_its_own_pointer(bench):
 @pytest.mark.parametrize("pointer", [0, 1 << 20])
 def test_a_call_through_a_bad_pointer_faults(bench, pointer):
     text = module(f"mov.u64 %d1, {pointer};" + CALL, POINTERS)
-    assert "outside" in bench.launch(text, status=3).stderr
+    assert "past the end of the code" in bench.launch(text, status=3).stderr
 
 
 def test_a_small_function_is_inlined(bench):
     text = module(
-        "{ .param .b32 x; .param .b32 y; st.param.u32 [x], 21; call (y), twice, (x); ld.param.u32 %r0, [y]; } st.global.u32 [%out], %r0;",
+        """{ .param .b32 x; .param .b32 y; st.param.u32 [x], 21; call (y), twice, (x);
+        ld.param.u32 %r0, [y]; } st.global.u32 [%out], %r0;""",
         POINTERS,
     )
     code = bench.code(text)

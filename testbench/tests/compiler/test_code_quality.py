@@ -25,7 +25,8 @@ def test_constants_fold_through_copies_and_branches(bench):
 
 
 def test_a_repeated_computation_runs_once_and_an_unused_one_never(bench):
-    body = "brev.b32 %r1, %t; brev.b32 %r2, %t; popc.b32 %r3, %t; sub.u32 %r1, %r1, 1; and.b32 %r0, %r1, %r2;"
+    body = """brev.b32 %r1, %t; brev.b32 %r2, %t; popc.b32 %r3, %t;
+              sub.u32 %r1, %r1, 1; and.b32 %r0, %r1, %r2;"""
     found = opcodes(bench.code(module(body + STORE)))
     assert found.count("brev") == 1 and "popc" not in found
 
@@ -95,7 +96,8 @@ def test_a_load_stays_below_a_clock_read_a_store_and_a_barrier(bench, fence, opc
 
 @pytest.mark.parametrize(("stride", "size"), [(16, "b128"), (8, "b64"), (4, "b32")])
 def test_neighbouring_shared_loads_merge_as_far_as_they_are_aligned(bench, stride, size):
-    body = f"mov.u32 %r1, tile; mad.lo.u32 %r1, %t, {stride}, %r1; st.shared.u32 [%r1], %t; bar.sync 0; mov.u32 %r0, 0;"
+    body = f"""mov.u32 %r1, tile; mad.lo.u32 %r1, %t, {stride}, %r1;
+               st.shared.u32 [%r1], %t; bar.sync 0; mov.u32 %r0, 0;"""
     body += "".join(
         f"ld.shared.u32 %r2, [%r1+{4 * i}]; mad.lo.u32 %r0, %r0, 33, %r2;" for i in range(4)
     )

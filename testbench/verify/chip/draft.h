@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstddef>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ class Draft {
   /// Each thread's part of shared memory.
   static constexpr unsigned kSharedBytes = 16;
   static constexpr unsigned kCounters = 2;
+  /// A word of bank 0 that is zero in every test.
+  static constexpr unsigned kZeroConstant = offsetof(heddle_launch_constants, dynamic_shared_bytes);
 
   Draft(std::uint64_t seed, const Profile& profile, const spec::Limits& limits);
 

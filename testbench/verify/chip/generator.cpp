@@ -36,6 +36,7 @@ class Generator {
         owes_fault_(d_.launch.may_fault != 0) {
     // Programs that lack some pieces and abound in others reach corners that an even mix does not.
     for (unsigned& weight : weights_) weight *= d_.random.one_in(4) ? 4 * d_.random.below(2) : 1;
+    if (d_.random.one_in(2)) weight(Piece::kExit) = 0;  // Counted barriers need all warps.
     if (std::ranges::max(weights_) == 0) weights_ = profile.piece_weights;
   }
 
@@ -203,7 +204,7 @@ class Generator {
     body.converged = scope.converged && is_uniform;
     body.can_break |= breaks;
     count_from(counter, 3, is_uniform);
-    if (breaks) single("pbk {}", end);
+    if (breaks) single("@{} pbk {}", to_string(d_.guard()), end);
     d_.bind(top);
     sequence(body, share);
     count_down(counter);
@@ -216,7 +217,7 @@ class Generator {
     if (scope.first_callable == kFunctions) return;
     const unsigned function = d_.within({scope.first_callable, kFunctions - 1});
     is_called_[function] = true;
-    single("cal F{}", function);
+    single("@{} cal F{}", to_string(d_.guard()), function);
   }
 
   /// Lanes turn back at different depths, which makes the stack spill to memory.
@@ -262,7 +263,9 @@ class Generator {
     d_.begin();
     switch (d_.random.below(4)) {
       case 0:
-        return d_.add("bar.sync.number={} rz, rz, {}, pt", number, d_.random.one_in(2) ? all : 0);
+        return d_.add("bar.sync.number={} rz, rz, {}, pt", number,
+                      d_.random.one_in(2) ? std::to_string(all)
+                                          : fmt::format("c[0][{}]", Draft::kZeroConstant));
       case 1:
         d_.add("mov r{}, {}", d_.temporary, d_.random.below(2 * kBarriers));
         return d_.add("bar.popc.number={} r{}, r{}, rz, {}", number, d_.data_register(),

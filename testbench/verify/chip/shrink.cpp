@@ -31,7 +31,8 @@ class Shrinker {
 
     Candidate tidy = best_;
     std::erase_if(tidy.lines, [&](const std::string& line) {
-      return line.ends_with(':') && !is_named(line.substr(0, line.size() - 1));
+      return line.ends_with(':') && line.find_first_of(" \t") == std::string::npos &&
+             !is_named(line.substr(0, line.size() - 1));
     });
     for (std::string& line : tidy.lines) {
       for (const std::string_view mark : {kKeepMark, kJoinedMark}) {
@@ -54,10 +55,8 @@ class Shrinker {
   }
 
   bool is_named(const std::string& label) const {
-    const std::string bare = label.substr(
-        label.find_first_not_of(" \t") == std::string::npos ? 0 : label.find_first_not_of(" \t"));
     return std::ranges::count_if(best_.lines, [&](const std::string& line) {
-             return line.find(bare) != std::string::npos;
+             return line.find(label) != std::string::npos;
            }) > 1;
   }
 

@@ -29,8 +29,6 @@ unsigned bytes_of(spec::Size size) {
 }
 unsigned bytes_of(spec::AtomicType type) { return type == spec::AtomicType::kU64 ? 8 : 4; }
 
-bool is_in(const spec::OpcodeInfo& row, Unit unit) { return row.unit == unit; }
-
 }  // namespace
 
 StraightCode::StraightCode(Draft& draft)
@@ -219,7 +217,7 @@ void StraightCode::hard_float() {
 }
 
 void StraightCode::memory() {
-  auto in = pick([](const spec::OpcodeInfo& row) { return is_in(row, Unit::kMemory); });
+  auto in = pick([](const spec::OpcodeInfo& row) { return row.unit == Unit::kMemory; });
   if (!in) return;
   switch (in->opcode) {
     case Opcode::kLd:
@@ -302,7 +300,7 @@ void StraightCode::contend(spec::Instruction in) {
 }
 
 void StraightCode::texture() {
-  auto in = pick([](const spec::OpcodeInfo& row) { return is_in(row, Unit::kTexture); });
+  auto in = pick([](const spec::OpcodeInfo& row) { return row.unit == Unit::kTexture; });
   if (!in) return;
   static_assert(kTextureHandle == 0);
   in->b = spec::kZeroRegister;
@@ -310,7 +308,7 @@ void StraightCode::texture() {
   draft_.add(*in);
 }
 
-/// A load reads the texture's first texel. A store writes the end of the thread's slot.
+/// A load reads the texture's first texel. A store writes the unused end of the thread's slot.
 void StraightCode::place_surface_access(spec::Instruction& in) {
   Draft& d = draft_;
   in.a = spec::kZeroRegister;
@@ -333,14 +331,15 @@ void StraightCode::system() {
     d.begin();
     return d.add(random_instruction(Opcode::kMembar));
   }
-  auto in = pick([](const spec::OpcodeInfo& row) { return is_in(row, Unit::kSystem); });
+  auto in = pick([](const spec::OpcodeInfo& row) { return row.unit == Unit::kSystem; });
   if (!in) return;
   if (in->opcode == Opcode::kTrap) in->guard = {spec::kTruePredicate, true};
   if (in->opcode == Opcode::kWarpsync) {
     d.add("s2r.activemask r{}", d.temporary);
-    in->guard = {};
+    if (in->form == Form::kRegister) in->guard = {};
     in->b = d.temporary;
-    if (in->form != Form::kRegister) in->form = Form::kImmediate, in->immediate = 0;
+    in->bank = HEDDLE_BANK_LAUNCH;
+    in->immediate = in->form == Form::kConstantB ? Draft::kZeroConstant : 0;
   }
   if (in->opcode == Opcode::kS2r) {
     using enum spec::Special;
@@ -353,13 +352,17 @@ void StraightCode::system() {
 void StraightCode::fault() {
   Draft& d = draft_;
   d.begin();
-  switch (d.random.below(5)) {
+  switch (d.random.below(8)) {
     case 0:
       return d.add("trap.{}", d.random.one_in(2) ? "abort" : "assert");
     case 1:
       return d.add("ld.shared.b32 rz, [r{}+1]", d.shared_place);
     case 2:
       return d.add("bra {}, none", spec::kNoJoin - 1 - d.random.below(1 << 20));
+    case 3:
+      return d.add("atom.local rz, [rz], rz");
+    case 4:
+      return d.add("cas.local rz, [rz], rz, rz");
     default:
       for (;;) {
         const std::uint64_t word = d.random.bits();
