@@ -11,7 +11,8 @@ target_compile_options(heddle_verilated PRIVATE ${HEDDLE_WARNINGS}
 target_compile_definitions(heddle_verilated PRIVATE
   VL_PRINTF=heddle_verilated_printf VL_USER_STOP VL_USER_FATAL)
 target_include_directories(heddle_verilated SYSTEM PRIVATE ${HEDDLE_VERILATOR_INCLUDES})
-target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIBS})
+# Under clang, Verilator's library calls into libatomic.
+target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIBS} atomic)
 
 heddle_library(heddle_cosim SOURCES mismatch.cpp twin_probes.cpp USES heddle_verilated)
 heddle_library(heddle_warp_control SOURCES warp_control.cpp scheduler_lockstep.cpp

@@ -52,7 +52,7 @@ class FillingCache : public CacheLines {
 
 /// What the load/store and texture units have in common: a TLB, and packets that leave for the
 /// crossbar in order. With `max_requests` under way the unit takes no further access.
-class Requester : public sc_core::sc_module, RequestChannel, tlm::tlm_mm_interface {
+class Requester : public sc_core::sc_module, protected RequestChannel, tlm::tlm_mm_interface {
  public:
   InitiatorSocket& to_crossbar = socket;
   /// Called when `ready_cycle` stops being kNever.
