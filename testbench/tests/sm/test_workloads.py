@@ -32,3 +32,12 @@ def test_a_workload_passes_in_each_mode_and_its_cycles_repeat(heddle, tmp_path, 
         cycles.append([launch["cycles"] for launch in launches])
     assert cycles[1] == cycles[2] == cycles[3]
     assert min(cycles[3]) > 0
+
+
+@pytest.mark.usefixtures("nvcc")
+def test_the_mode_can_change_between_launches(heddle, tmp_path):
+    program = speed.build(speed.WORKLOADS / "stencil.cu", BUILD / "workloads")
+    done = heddle("run", "--fast-until", 2, "--stats", "stats.json", "--", program, 64, 5)
+    assert done.stdout.startswith("PASS")
+    launches = json.loads((tmp_path / "stats.json").read_text())["kernels"]
+    assert [launch["cycles"] is None for launch in launches] == [True, True, False, False, False]
