@@ -31,7 +31,7 @@ inline constexpr Cycle kNow = 0;
 /// The width of a signal named `id`, which follows one instruction through the chip.
 inline constexpr unsigned kIdBits = 32;
 
-enum class Kind : std::uint8_t { kBits, kEnum, kReal, kText };
+enum class Kind : std::uint8_t { kBits, kEnum, kText };
 
 struct Declaration {
   std::string path;
@@ -90,8 +90,6 @@ class Signal {
     Change change{id_, cycle, cycles, 0, {}};
     if constexpr (kKind == Kind::kText) {
       change.text = value;
-    } else if constexpr (kKind == Kind::kReal) {
-      change.bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
     } else {
       change.bits = static_cast<std::uint64_t>(value);
     }
@@ -105,7 +103,6 @@ class Signal {
 
 using Bits = Signal<Kind::kBits>;
 using Enum = Signal<Kind::kEnum>;
-using Real = Signal<Kind::kReal>;
 using Text = Signal<Kind::kText>;
 
 /// A folder of signals. Test it before working out a costly value.
@@ -134,7 +131,6 @@ class Scope {
   Enum enumeration(std::string_view name, std::initializer_list<std::string_view> names) const {
     return enumeration(name, std::span(names.begin(), names.size()));
   }
-  Real real(std::string_view name) const { return declare<Kind::kReal>(name, 64); }
   Text text(std::string_view name) const { return declare<Kind::kText>(name, 0); }
 
  private:
