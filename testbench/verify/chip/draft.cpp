@@ -23,7 +23,8 @@ Draft::Draft(std::uint64_t seed, const Profile& profile, const spec::Limits& lim
 
 void Draft::choose_launch() {
   const auto resident = [&](unsigned count) {
-    return spec::occupancy_of(limits, {count, kLeastRegisters, count * kSharedBytes}).blocks_per_sm;
+    return spec::occupancy_of(limits, {count, kLeastRegisters, count * shared_bytes()})
+        .blocks_per_sm;
   };
   // Small blocks are quick and find most; the rest of the range comes up less often.
   const Interval range = profile.threads;

@@ -33,6 +33,8 @@ class Draft {
   const spec::Limits& limits;
   TestProgram::Launch launch;
   unsigned threads = 0, registers = 0;
+  /// For each thread. A launch that is to fill every warp slot has no room for any.
+  unsigned shared_bytes() const { return is_crowded_ ? 0 : kSharedBytes; }
 
   // Registers with a job. No random instruction writes them.
   unsigned slot = 0;          ///< A pair: the address of the thread's slot.

@@ -59,7 +59,7 @@ class Generator {
     }
     return fmt::format(
         ".hasm 1\n{}\n.kernel test\n.param u64 memory\n.registers {}\n.shared {}\n.local {}\n{}{}",
-        d_.launch.comment(), d_.registers, d_.threads * Draft::kSharedBytes, Draft::kSharedBytes,
+        d_.launch.comment(), d_.registers, d_.threads * d_.shared_bytes(), Draft::kSharedBytes,
         literals, d_.text());
   }
 
@@ -280,6 +280,7 @@ class Generator {
   /// Each thread reads what another has left in shared memory.
   void exchange(unsigned number) {
     d_.add("bar.sync.number={} rz, rz, rz, pt", number);
+    if (d_.shared_bytes() == 0) return;
     d_.add("iadd.neg_a r{}, pt, r{}, {}, pt", d_.temporary, d_.shared_place,
            (d_.threads - 1) * Draft::kSharedBytes);
     d_.add("ld.shared.b64 r{}, [r{}]", d_.data_register(2), d_.temporary);

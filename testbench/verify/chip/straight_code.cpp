@@ -88,7 +88,7 @@ void StraightCode::prologue() {
   for (unsigned predicate = 0; predicate < spec::kTruePredicate; ++predicate) {
     d.add("isetp.lt p{}, r{}, r{}, pt", predicate, d.data_register(), d.data_register());
   }
-  d.add("st.shared.b128 [r{}], r{}", d.shared_place, d.data_quads[0]);
+  if (d.shared_bytes() != 0) d.add("st.shared.b128 [r{}], r{}", d.shared_place, d.data_quads[0]);
   d.add("st.local.b128 [rz], r{}", d.data_quads[1]);
 }
 
@@ -250,6 +250,7 @@ void StraightCode::place_access(spec::Instruction& in, unsigned bytes) {
   const bool is_atomic = in.opcode == Opcode::kAtom || in.opcode == Opcode::kCas;
   Space reached = access.space == Space::kGeneric ? d.any(Space::kLocal) : access.space;
   if ((is_atomic && reached == Space::kLocal) ||
+      (reached == Space::kShared && d.shared_bytes() == 0) ||
       spec::required_capability(in, reached == Space::kShared) > d.limits.capability) {
     reached = Space::kGlobal;
   }
