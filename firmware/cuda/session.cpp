@@ -109,10 +109,12 @@ driver::Queue Session::enter(cudaStream_t handle) {
 void Session::call_back(cudaStream_t handle, std::function<void(cudaError_t)> function) {
   const driver::Queue queue = enter(handle);
   device.call(queue, [this, function = std::move(function)] {
-    if (exiting_) return;  // Its data may be gone.
+    if (exiting_) return std::async(std::launch::deferred, [] {});  // Its data may be gone.
     context.flush_output();
-    const Raised inside(thread_state.in_callback);
-    function(status_of(device));
+    return std::async(std::launch::async, [function, status = status_of(device)] {
+      thread_state.in_callback = true;
+      function(status);
+    });
   });
   std::erase_if(callbacks_, [&](Fence fence) { return device.reached(fence); });
   callbacks_.push_back(device.fence(queue));

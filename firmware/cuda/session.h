@@ -95,7 +95,7 @@ class Session {
   driver::Queue enter(cudaStream_t handle);
   /// What a query or a wait on the stream is about.
   std::vector<driver::Fence> pending(cudaStream_t handle);
-  /// `function` runs in a later wait or query, on any thread, or on one of ours if none comes.
+  /// `function` runs on a thread of its own, so it may wait for the program's other threads.
   /// It is given the code of any fault that has stopped the chip.
   void call_back(cudaStream_t handle, std::function<void(cudaError_t)> function);
 

@@ -8,6 +8,8 @@ namespace heddle::driver {
 namespace {
 
 constexpr std::size_t kRingBytes = sizeof(Channel::Shared::ring);
+/// The chip stands still this long for a call, so that a run with short calls repeats exactly.
+constexpr std::chrono::milliseconds kCallPatience{250};
 
 std::uint64_t address_of(const volatile std::uint64_t& word) {
   return reinterpret_cast<std::uint64_t>(&word);
@@ -68,15 +70,24 @@ std::uint64_t Channel::timestamp(std::function<void(std::uint64_t)> deliver) {
   return value;
 }
 
-void Channel::call(std::function<void()> function) {
+void Channel::call(std::function<std::future<void>()> start) {
   const std::uint64_t value = issued_ + 1;
-  release([this, value, function = std::move(function)] {
-    function();
-    shared_.gate = value;
-    port_.ring_doorbell(number_, written_bytes_ % kRingBytes);
+  release([this, value, start = std::move(start)] {
+    if (in_call()) call_.wait();  // After a failure the chip no longer keeps calls in order.
+    call_ = start();
+    call_fence_ = value;
+    end_call(kCallPatience);
   });
   append(heddle_semaphore_packet{{HEDDLE_PACKET_ACQUIRE, 0, 0}, address_of(shared_.gate), value});
   submit();
+}
+
+bool Channel::end_call(std::chrono::milliseconds patience) {
+  if (!in_call() || call_.wait_for(patience) == std::future_status::timeout) return false;
+  call_.get();
+  shared_.gate = call_fence_;
+  port_.ring_doorbell(number_, written_bytes_ % kRingBytes);
+  return true;
 }
 
 heddle_semaphore_packet Channel::acquire_packet(std::uint64_t fence) const {

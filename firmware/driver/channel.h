@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <future>
 #include <span>
 
 #include "firmware/driver/port.h"
@@ -42,13 +44,17 @@ class Channel {
   /// Returns the value of a fence after all that was appended.
   std::uint64_t fence();
   std::uint64_t timestamp(std::function<void(std::uint64_t time_ns)> deliver);
-  void call(std::function<void()> function);
+  /// Holds the channel from `start` until its future is ready.
+  void call(std::function<std::future<void>()> start);
+  bool in_call() const { return call_.valid(); }
+  /// Lets the channel go on if its call ends within `patience`, and returns whether it did.
+  bool end_call(std::chrono::milliseconds patience);
   heddle_semaphore_packet acquire_packet(std::uint64_t fence) const;
 
   std::uint64_t reached() const { return reached_; }
   /// Takes note of the fences that the chip has passed, and runs what waited for them.
-  /// Returns whether there were any.
-  bool refresh() { return pass(shared_.fence); }
+  /// Returns whether the channel moved.
+  bool refresh() { return end_call({}) || pass(shared_.fence); }
   /// Treats every fence as passed.
   void abandon() { pass(issued_); }
 
@@ -71,6 +77,8 @@ class Channel {
   std::uint64_t consumed_bytes_ = 0;
   std::uint64_t issued_ = 0;
   std::uint64_t reached_ = 0;
+  std::future<void> call_;
+  std::uint64_t call_fence_ = 0;
   std::deque<Pending> pending_;  ///< One for each fence after `reached_`.
 };
 

@@ -140,11 +140,21 @@ struct Device::State {
     return moved;
   }
 
+  /// Returns whether there are any, for which the chip may rightly be idle.
+  bool wait_for_calls() {
+    bool any = false;
+    for (Stream& stream : streams) {
+      any |= stream.channel.in_call();
+      stream.channel.end_call(std::chrono::milliseconds(1));
+    }
+    return any;
+  }
+
   bool wait_briefly(Fence fence) {
     if (reached(fence)) return true;
     const heddle_wake wake = port.wait();
     // The fence is in memory whether or not its interrupt arrived.
-    if (!refresh() && !poll() && !failure && wake == HEDDLE_WAKE_IDLE) {
+    if (!refresh() && !poll() && !failure && wake == HEDDLE_WAKE_IDLE && !wait_for_calls()) {
       fail({std::nullopt, fmt::format("channel {} hangs: the chip is idle with its work undone",
                                       streams[fence.channel].channel.number())});
     }
@@ -357,9 +367,9 @@ void Device::launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic
   channel->submit();
 }
 
-void Device::call(Queue queue, std::function<void()> function) {
+void Device::call(Queue queue, std::function<std::future<void>()> start) {
   if (Channel* channel = state_->room_in(queue, 2 * sizeof(heddle_semaphore_packet))) {
-    channel->call(std::move(function));
+    channel->call(std::move(start));
   }
 }
 

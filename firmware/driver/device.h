@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <span>
@@ -126,8 +127,8 @@ class Device {
   /// too.
   void launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic_shared_bytes,
               std::span<const std::byte> parameters);
-  /// Holds the queue until `function` has run, which happens in a later `poll` or wait.
-  void call(Queue queue, std::function<void()> function);
+  /// Calls `start` in a later `poll` or wait, and holds the queue until its future is ready.
+  void call(Queue queue, std::function<std::future<void>()> start);
 
   // Order and time.
   /// The point after all that the queue has been given. Free if it has had nothing new.

@@ -89,6 +89,11 @@ def test_streams_overlap_where_the_chip_can(this_chip, chip, overlaps_copies, ov
     assert (two < 1.5 * kernel) == overlaps_kernels
 
 
+def test_a_callback_that_waits_holds_only_its_own_stream(this_chip):
+    codes = re.findall(r"cuda(?:Success|Error\w+)", this_chip("waiting_callback").stdout)
+    assert codes == ["cudaSuccess", "cudaErrorNotReady", "cudaSuccess"]
+
+
 def test_the_null_stream_follows_the_default_stream_option(this_chip):
     assert this_chip("default_stream").stdout.endswith("= 1\n")
 

@@ -100,7 +100,9 @@ TEST(Device, FencesAndCallsOrderMoreQueuesThanChannelsUnderJitter) {
     const Queue queue = board.device.create_queue();
     board.device.order_after(queue, last);
     launch(board.device, queue, increment_code(), counter);
-    board.device.call(queue, [&] { seen.push_back(*reinterpret_cast<std::uint32_t*>(counter)); });
+    board.device.call(queue, [&] {
+      return std::async([&] { seen.push_back(*reinterpret_cast<std::uint32_t*>(counter)); });
+    });
     last = board.device.fence(queue);
   }
   board.device.wait(last);

@@ -1,4 +1,6 @@
 // What only these chips, or only Heddle, would say. The tests know the answers.
+#include <atomic>
+
 #include "cases.cuh"
 
 __global__ void take_lock(int* lock, int* count) {
@@ -49,6 +51,25 @@ CASE(overlap) {
   printf("%f ", milliseconds_of(true, 0));
   printf("%f ", milliseconds_of(true, 1));
   printf("%f\n", milliseconds_of(false, 2));
+}
+
+// The callback holds its stream until the main thread has finished work in another.
+CASE(waiting_callback) {
+  static std::atomic<int> step;
+  cudaStream_t held, other;
+  for (cudaStream_t* stream : {&held, &other}) {
+    CHECK(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+  }
+  const auto hold = [](void*) {
+    for (step = 1; step != 2;) continue;
+  };
+  CHECK(cudaLaunchHostFunc(held, hold, nullptr));
+  while (step != 1) cudaStreamQuery(held);
+  pass_time<<<1, 1, 0, other>>>(100);
+  SHOW(cudaStreamSynchronize(other));
+  SHOW(cudaStreamQuery(held));
+  step = 2;
+  SHOW(cudaStreamSynchronize(held));
 }
 
 CASE(default_stream) {
