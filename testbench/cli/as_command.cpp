@@ -22,6 +22,7 @@ struct Settings {
 
 int assemble(const Settings& settings) {
   check_writable(settings.output);
+  check_distinct({settings.file, settings.output});
   compiler::Options options;
   options.max_registers = settings.max_registers;
   options.tesla_float = settings.tesla_float;
@@ -34,10 +35,7 @@ int assemble(const Settings& settings) {
       has_printed = true;
     };
   }
-  const compiler::Source source =
-      extension_of(settings.file) == ".cu"
-          ? compiler::Source{settings.file + " as PTX", compile_kernels(settings.file)}
-          : compiler::Source{settings.file, read_file(settings.file, compiler::kMaxModuleBytes)};
+  const compiler::Source source = read_kernels(settings.file);
   const compiler::Binary binary =
       compiler::assemble(source, model::load_chip(settings.chip).limits, options);
   if (options.print_pass && !has_printed)

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <limits>
-
+#include "firmware/compiler/binary.h"
 #include "kernel_prelude.h"
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
@@ -38,16 +37,6 @@ std::vector<std::string> nvcc_command(const fs::path& nvcc, const fs::path& sour
   return {nvcc, "-arch=compute_75", "-lineinfo", goal, "-x", "cu"};
 }
 
-}  // namespace
-
-std::optional<fs::path> find_nvcc() {
-  if (const auto on_path = find_program("nvcc")) return on_path;
-  const char* home = std::getenv("CUDA_HOME");
-  const fs::path nvcc = fs::path(home ? home : "/usr/local/cuda") / "bin" / "nvcc";
-  if (access(nvcc.c_str(), X_OK) == 0) return nvcc;
-  return std::nullopt;
-}
-
 std::string compile_kernels(const fs::path& source) {
   const TemporaryFolder folder;
   const fs::path ptx = folder.path() / "kernels.ptx";
@@ -61,7 +50,22 @@ std::string compile_kernels(const fs::path& source) {
              "+ptx64", "-std=c++17", "-O2", "-gline-directives-only", "-S", "-include", prelude},
             source, ptx, ". Without a CUDA toolkit only the core of device-side CUDA is declared");
   }
-  return read_file(ptx, std::numeric_limits<std::size_t>::max());
+  return read_file(ptx, compiler::kMaxModuleBytes);
+}
+
+}  // namespace
+
+std::optional<fs::path> find_nvcc() {
+  if (const auto on_path = find_program("nvcc")) return on_path;
+  const char* home = std::getenv("CUDA_HOME");
+  const fs::path nvcc = fs::path(home ? home : "/usr/local/cuda") / "bin" / "nvcc";
+  if (access(nvcc.c_str(), X_OK) == 0) return nvcc;
+  return std::nullopt;
+}
+
+compiler::Source read_kernels(const std::string& file) {
+  if (extension_of(file) == ".cu") return {file + " as PTX", compile_kernels(file)};
+  return {file, read_file(file, compiler::kMaxModuleBytes)};
 }
 
 fs::path compile_program(const fs::path& source, const fs::path& folder) {

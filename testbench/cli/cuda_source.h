@@ -6,13 +6,15 @@
 #include <optional>
 #include <string>
 
+#include "firmware/compiler/compiler.h"
+
 namespace heddle::cli {
 
 /// On PATH, or under CUDA_HOME.
 std::optional<std::filesystem::path> find_nvcc();
 
-/// The PTX of a file's kernels, with line information. Uses clang where there is no nvcc.
-std::string compile_kernels(const std::filesystem::path& source);
+/// Reads a kernel file. A .cu file becomes PTX with line information, by clang if there is no nvcc.
+compiler::Source read_kernels(const std::string& file);
 
 /// Builds a whole program in `folder`, and returns its path. Needs nvcc.
 std::filesystem::path compile_program(const std::filesystem::path& source,

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <set>
 
 #include "rtl/spec/input_error.h"
 
@@ -69,6 +70,14 @@ void check_writable(const fs::path& path) {
   if (access((target.parent_path() / ".").c_str(), W_OK) != 0 ||
       (fs::exists(target) && access(target.c_str(), W_OK) != 0)) {
     throw cannot("write", path, errno);
+  }
+}
+
+void check_distinct(const std::vector<fs::path>& paths) {
+  std::set<fs::path> seen;
+  for (const fs::path& path : paths) {
+    if (path.empty() || is_stream(path) || seen.insert(resolve(path)).second) continue;
+    throw InputError(fmt::format("{} is named twice, and would be overwritten", path.string()));
   }
 }
 

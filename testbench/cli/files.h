@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace heddle::cli {
 
@@ -18,6 +19,10 @@ bool is_stream(const std::filesystem::path& path);
 
 /// Throws InputError if the file could not be written, so that a long run does not start in vain.
 void check_writable(const std::filesystem::path& path);
+
+/// Throws InputError if two paths lead to one file, which would lose what one of them stands for.
+/// Empty paths and streams do not count.
+void check_distinct(const std::vector<std::filesystem::path>& paths);
 
 /// A file that appears whole or not at all: it is written beside its place and renamed by commit().
 /// Devices and pipes, such as /dev/stdout, are written directly.

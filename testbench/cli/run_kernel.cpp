@@ -14,7 +14,6 @@
 namespace heddle::cli {
 namespace {
 
-constexpr std::size_t kMaxModuleBytes = 256 << 20;
 constexpr std::size_t kMaxNamesListed = 20;
 
 /// A C++ kernel may be named as in its source.
@@ -38,22 +37,33 @@ driver::Kernel& choose_kernel(driver::Module& module, const KernelJob& job) {
                   fmt::join(choices, ", ")));
 }
 
+std::vector<std::filesystem::path> files_of(const KernelJob& job,
+                                            const SimulationOptions& options) {
+  std::vector<std::filesystem::path> files = options.files();
+  files.emplace_back(job.file);
+  return files;
+}
+
 driver::Region host_region(std::string& bytes) {
   return {reinterpret_cast<std::uintptr_t>(bytes.data())};
 }
 
 int launch(driver::Device& device, const KernelJob& job, compiler::Source source,
-           bool show_addresses) {
+           const SimulationOptions& options) {
   driver::Context context(device);
   driver::Module module(context, std::move(source), job.compiler);
   driver::Kernel& kernel = choose_kernel(module, job);
   const compiler::Signature& signature = kernel.signature();
   std::vector<KernelArgument> arguments;
+  std::vector<std::filesystem::path> files = files_of(job, options);
   for (const std::string& spec : job.arguments) {
     arguments.push_back(parse_argument(spec, device.properties().video_bytes));
+    files.push_back(arguments.back().output.value_or(""));
   }
+  check_distinct(files);
   check_arguments(signature, module.interface().address_bits / 8, arguments);
 
+  const bool show_addresses = !options.wave.file.empty() && !options.quiet;
   std::vector<std::byte> parameters(signature.parameter_bytes());
   std::vector<driver::Buffer> buffers(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -96,13 +106,11 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
 }  // namespace
 
 int run_kernel(const KernelJob& job, const SimulationOptions& options) {
-  const bool is_cuda = extension_of(job.file) == ".cu";
-  compiler::Source source{
-      is_cuda ? job.file + " as PTX" : job.file,
-      is_cuda ? compile_kernels(job.file) : read_file(job.file, kMaxModuleBytes)};
+  check_distinct(files_of(job, options));
+  compiler::Source source = read_kernels(job.file);
   return simulate(options, [&](platform::Platform& platform) {
     driver::Device device(platform);
-    return launch(device, job, std::move(source), !options.wave.file.empty() && !options.quiet);
+    return launch(device, job, std::move(source), options);
   });
 }
 

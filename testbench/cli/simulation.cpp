@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/files.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cli/run_outputs.h"
 #include "testbench/platform/platform.h"
@@ -49,6 +50,17 @@ observers::Incident incident_of(const model::RtlMismatch& mismatch) {
 
 }  // namespace
 
+std::vector<std::filesystem::path> SimulationOptions::files() const {
+  return {extension_of(chip) == ".toml" ? chip : "",
+          stats_file,
+          report_file,
+          wave.file,
+          wave.trace_file,
+          host.firmware_file,
+          host.trace_file,
+          host.record_file};
+}
+
 void add_simulation_options(Command command, SimulationOptions& options) {
   model::GpuOptions& gpu = options.gpu;
   options.command_line = command.command_line();
@@ -77,6 +89,7 @@ void add_simulation_options(Command command, SimulationOptions& options) {
 
 int simulate(const SimulationOptions& options,
              const std::function<int(platform::Platform&)>& drive) {
+  check_distinct(options.files());
   const model::Chip chip = model::load_chip(options.chip);
   check_sms("--rtl-sms", options.gpu.rtl_sms, chip);
   const bool covers = !options.coverage_folder.empty();

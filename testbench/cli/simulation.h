@@ -1,6 +1,7 @@
 // What `run`, `serve` and `replay` share: the chip with all its options, from start to exit status.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ struct SimulationOptions {
   WaveOptions wave;
   std::string stats_file, report_file, coverage_folder;
   bool quiet = false;
+
+  /// The user's files that these options name. Some may be empty.
+  std::vector<std::filesystem::path> files() const;
 };
 
 void add_simulation_options(Command command, SimulationOptions& options);

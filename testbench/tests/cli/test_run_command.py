@@ -97,6 +97,17 @@ def test_a_fault_leaves_existing_outputs_alone(heddle, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [["out:./a:128"], ["out:b:128", "--stats", "b"], ["out:b:128", "--trace-host", "k.ptx"]],
+)
+def test_a_file_named_for_two_purposes_is_refused(heddle, tmp_path, words):
+    (tmp_path / "k.ptx").write_text(KERNELS.read_text())
+    options = kernel("scale", "out:a:128", words[0], "f32:1", "s32:0")[2:]
+    assert "named twice" in heddle("run", "k.ptx", *options, *words[1:], status=2).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == [KERNELS.read_text()]
+
+
 def test_an_output_goes_through_a_link(heddle, tmp_path):
     (tmp_path / "real").write_text("old")
     (tmp_path / "link").symlink_to("real")
