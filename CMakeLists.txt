@@ -3,7 +3,8 @@ project(Heddle VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A CUDA GPU before tape-out: SystemC model with co-simulated RTL")
 
 option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(HEDDLE_FUZZ "Build the fuzzers, and everything under ASan and UBSan; needs clang" OFF)
+option(HEDDLE_SANITIZE "Build under ASan and UBSan" OFF)
+option(HEDDLE_FUZZ "Build the fuzzers too, under those sanitizers; needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,9 +18,18 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_link_options(-fuse-ld=lld)
-if(HEDDLE_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+if(HEDDLE_SANITIZE OR HEDDLE_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # libcudart is loaded by programs that bring no runtime for them.
+    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-runtime-dir
+                    OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan "LINKER:-rpath,${runtimes}")
+  endif()
+endif()
+if(HEDDLE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

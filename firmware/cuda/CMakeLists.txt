@@ -9,8 +9,8 @@ if(NOT CUDAToolkit_FOUND)
 endif()
 
 heddle_library(heddle_cuda
-  SOURCES api.cpp session.cpp errors.cpp properties.cpp program.cpp ptx_link.cpp launch.cpp streams.cpp
-          memory.cpp copy.cpp copy_forms.cpp textures.cpp
+  SOURCES api.cpp session.cpp errors.cpp properties.cpp settings.cpp program.cpp ptx_link.cpp
+          launch.cpp streams.cpp memory.cpp copy.cpp copy_forms.cpp textures.cpp
           driver_context.cpp driver_memory.cpp driver_modules.cpp
   USES heddle_fat_binary heddle_loader CUDA::toolkit)
 # These are short and spend their time elsewhere.

@@ -1,8 +1,7 @@
-// What the runtime says of the chip, and the settings of the device as a whole.
+// What the runtime says of the chip.
 #include "firmware/cuda/properties.h"
 
 #include <algorithm>
-#include <bit>
 #include <climits>
 #include <cstdio>
 #include <cstring>
@@ -14,7 +13,6 @@
 namespace heddle::cuda {
 namespace {
 
-constexpr unsigned kFermi = 20, kKepler = 30;
 constexpr char kBusId[] = "0000:01:00.0";
 
 void set(int* sizes, std::initializer_list<std::uint32_t> values) {
@@ -220,73 +218,3 @@ cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* texels, const cudaChann
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return with_device(device | peer, [&](Session&) { at(can) = 0; });
 }
-
-cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return with_chip([&](Session& s) {
-    require(flags <= cudaDeviceMask && std::popcount(flags & cudaDeviceScheduleMask) <= 1);
-    s.flags = flags | cudaDeviceMapHost;
-  });
-}
-
-cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return with_chip([&](Session& s) { at(flags) = s.flags; });
-}
-
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
-  return with_session([&](Session& s) {
-    require(config <= cudaFuncCachePreferEqual);
-    s.cache_config = config;
-  });
-}
-
-cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
-  return with_session([&](Session& s) { at(config) = s.cache_config; });
-}
-
-cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
-  return with_session([&](Session& s) {
-    require(config <= cudaSharedMemBankSizeEightByte);
-    const bool wide = config == cudaSharedMemBankSizeEightByte && s.limits().capability >= kKepler;
-    s.bank_config = wide ? config : cudaSharedMemBankSizeFourByte;
-  });
-}
-
-cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
-  return with_session([&](Session& s) { at(config) = s.bank_config; });
-}
-
-cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t bytes) {
-  return with_session([&](Session& s) {
-    require(limit <= cudaLimitPersistingL2CacheSize);
-    if (limit == cudaLimitStackSize) {
-      require(bytes <= s.limits().local_bytes_per_thread);
-      s.context.stack_bytes = (bytes + 15) / 16 * 16;
-    } else if (limit == cudaLimitPrintfFifoSize) {
-      require(!s.context.has_output() && bytes <= 1 << 30);
-      s.context.output_bytes = bytes;
-    } else {
-      require(limit == cudaLimitMallocHeapSize, cudaErrorUnsupportedLimit);
-      require(!s.context.has_heap());
-      require(bytes <= s.device.free_video_bytes(), cudaErrorMemoryAllocation);
-      s.context.heap_bytes = bytes;
-    }
-  });
-}
-
-cudaError_t cudaDeviceGetLimit(size_t* bytes, cudaLimit limit) {
-  return with_session([&](Session& s) {
-    require(limit <= cudaLimitPersistingL2CacheSize);
-    require(limit <= cudaLimitMallocHeapSize, cudaErrorUnsupportedLimit);
-    at(bytes) = limit == cudaLimitStackSize        ? s.context.stack_bytes
-                : limit == cudaLimitPrintfFifoSize ? s.context.output_bytes
-                                                   : s.context.heap_bytes;
-  });
-}
-
-// As cuda_profiler_api.h declares them. Heddle's statistics cover every launch.
-#pragma GCC visibility push(default)
-extern "C" {
-cudaError_t cudaProfilerStart() { return cudaSuccess; }
-cudaError_t cudaProfilerStop() { return cudaSuccess; }
-}
-#pragma GCC visibility pop
