@@ -14,6 +14,7 @@
 namespace heddle::cli {
 
 std::uint64_t parse_number(std::string_view text, std::uint64_t min, std::uint64_t max) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));  // As in "4, 8".
   const bool hex = text.starts_with("0x") || text.starts_with("0X");
   std::uint64_t value = 0;
   const auto [end, error] =

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <exception>
+#include <system_error>
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/subcommands.h"
@@ -10,20 +12,14 @@ namespace {
 
 void add_subcommands(Command heddle) {
   add_run_command(heddle);
-
   add_as_command(heddle);
   add_dis_command(heddle);
-
   add_wave_command(heddle);
   add_chips_command(heddle);
   add_occupancy_command(heddle);
-
   add_bench_command(heddle);
-
   add_verify_command(heddle);
-
   add_serve_command(heddle);
-
   add_doctor_command(heddle);
 }
 
@@ -39,7 +35,11 @@ int fail(const std::exception& error, int status) {
 extern "C" [[gnu::visibility("default")]] int sc_main(int argc, char* argv[]) {
   using namespace heddle::cli;
   try {
-    return Command::dispatch({argv, argv + argc}, add_subcommands);
+    const int status = Command::dispatch({argv, argv + argc}, add_subcommands);
+    if (std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write standard output");
+    }
+    return status;
   } catch (const heddle::InputError& error) {
     return fail(error, kBadInput);
   } catch (const std::exception& error) {

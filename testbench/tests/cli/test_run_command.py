@@ -43,7 +43,7 @@ def test_npy_files_are_read_in_any_byte_and_axis_order(heddle, tmp_path, version
 
 
 def test_an_output_array_takes_a_type_and_a_shape(heddle, tmp_path):
-    heddle(*kernel("increment", "out:out.npy:s32[4,8]"))
+    heddle(*kernel("increment", "out:out.npy:s32[4, 8]"))
     assert np.array_equal(np.load(tmp_path / "out.npy"), np.ones((4, 8), "i4"))
 
 
@@ -117,6 +117,11 @@ def test_an_output_goes_through_a_link(heddle, tmp_path):
 
 def test_a_full_disk_is_an_error(heddle):
     assert "No space" in heddle(*kernel("increment", "out:/dev/full:128"), status=1).stderr
+
+
+def test_a_full_disk_under_standard_output_is_an_error():
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([BUILD / "bin" / "heddle", "chips"], stdout=full).returncode == 1
 
 
 @pytest.mark.parametrize("mode", ["fast", "cycle"])
