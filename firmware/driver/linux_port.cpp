@@ -51,7 +51,8 @@ class LinuxPort final : public Port {
   }
 
   heddle_wake wait() override {
-    return ask(HEDDLE_IOCTL_WAIT, {}) > 0 ? HEDDLE_WAKE_INTERRUPT : HEDDLE_WAKE_BUSY;
+    if (ask(HEDDLE_IOCTL_WAIT, {}) > 0) return HEDDLE_WAKE_INTERRUPT;
+    return register_at(HEDDLE_INFO_ACTIVE) != 0 ? HEDDLE_WAKE_BUSY : HEDDLE_WAKE_IDLE;
   }
 
   bool map_video(std::uint64_t address, std::uint64_t size) override {

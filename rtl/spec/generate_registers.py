@@ -78,6 +78,10 @@ def enums_of(maps: list[Node]) -> list[Node]:
     return [register.enum for each in maps for register in registers_of(each) if register.enum]
 
 
+def stem_of(enum: Node) -> str:
+    return str(enum.__name__).removesuffix("_kind")
+
+
 def c_header(maps: list[Node]) -> Iterator[str]:
     yield f"/* {ORIGIN} */\n/* clang-format off */\n#pragma once\n"
     for name, value in constants_of(maps[0]).items():
@@ -85,7 +89,7 @@ def c_header(maps: list[Node]) -> Iterator[str]:
     for enum in enums_of(maps):
         yield f"\nenum heddle_{enum.__name__} {{"
         for member in enum:
-            yield f"  HEDDLE_{enum.__name__.upper()}_{member.name} = {member.value},"
+            yield f"  HEDDLE_{stem_of(enum).upper()}_{member.name} = {member.value},"
         yield "};"
     for address_map in maps:
         yield f"\n/* {address_map.get_property('name')} */"
@@ -105,11 +109,11 @@ def model_table(maps: list[Node]) -> Iterator[str]:
     yield f"// {ORIGIN}\n// clang-format off"
     for enum in enums_of(maps):
         names = ", ".join(f'"{member.name}"' for member in enum)
-        yield f"inline constexpr std::string_view k{enum.__name__.title()}Names[] = {{{names}}};"
+        yield f"inline constexpr std::string_view k{stem_of(enum).title()}Names[] = {{{names}}};"
     yield "inline constexpr Register kRegisters[] = {"
     for register in registers_of(maps[0]):
         flags = ", ".join(f'"{flag.inst_name}"' for flag in register.flags)
-        values = f"k{register.enum.__name__.title()}Names" if register.enum else "{}"
+        values = f"k{stem_of(register.enum).title()}Names" if register.enum else "{}"
         yield (
             f'  {{"{register.name}", {register.offset:#x}, {register.count}, {register.stride:#x}, '
             f"{str(register.readable).lower()}, {register.writable_bits:#x}, "

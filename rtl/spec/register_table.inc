@@ -4,6 +4,7 @@ inline constexpr std::string_view kMistakeNames[] = {"NONE", "RESERVED_REGISTER"
 inline constexpr std::string_view kFirmwareNames[] = {"HALTED", "BOOTING", "READY", "TRAPPED"};
 inline constexpr std::string_view kTrapNames[] = {"NONE", "ILLEGAL_INSTRUCTION", "BREAKPOINT", "BAD_JUMP", "MISALIGNED_ACCESS", "BAD_ACCESS"};
 inline constexpr std::string_view kCauseNames[] = {"NONE", "MALFORMED_PACKET", "UNMAPPED", "READ_ONLY", "BUS_ERROR", "KERNEL_FAULT", "FIRMWARE_TRAP"};
+inline constexpr std::string_view kFaultNames[] = {"NONE", "UNMAPPED", "READ_ONLY", "MISALIGNED", "SHARED_RANGE", "LOCAL_RANGE", "CONSTANT_RANGE", "ADDRESS_SPACE", "TEXTURE", "SURFACE_RANGE", "ILLEGAL_INSTRUCTION", "BAD_PC", "CAPABILITY", "DIVERGED_SYNC", "STACK_OVERFLOW", "STACK_UNDERFLOW", "BARRIER", "TRAP", "ASSERT", "DEADLOCK", "CYCLE_LIMIT", "BAD_LAUNCH", "ABORTED"};
 inline constexpr std::string_view kCommandNames[] = {"READ", "WRITE", "LAUNCH", "COPY", "FILL"};
 inline constexpr Register kRegisters[] = {
   {"ID", 0x0, 1, 0x4, true, 0x0, {}, {}},
@@ -34,6 +35,7 @@ inline constexpr Register kRegisters[] = {
   {"INFO_MEMORY_BUS_BITS", 0x1014, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_L2_BYTES", 0x1018, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_COPY_ENGINES", 0x101c, 1, 0x4, true, 0x0, {}, {}},
+  {"INFO_ACTIVE", 0x1020, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_NAME", 0x1040, 16, 0x4, true, 0x0, {}, {}},
   {"LIMIT_CAPABILITY", 0x1100, 1, 0x4, true, 0x0, {}, {}},
   {"LIMIT_SMS", 0x1104, 1, 0x4, true, 0x0, {}, {}},
@@ -68,7 +70,7 @@ inline constexpr Register kRegisters[] = {
   {"CHANNEL_GET", 0x40004, 32, 0x1000, true, 0x0, {}, {}},
   {"CHANNEL_BUSY", 0x40008, 32, 0x1000, true, 0x0, {}, {}},
   {"CHANNEL_CAUSE", 0x4000c, 32, 0x1000, true, 0x0, {}, kCauseNames},
-  {"CHANNEL_FAULT_KIND", 0x40010, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_FAULT_KIND", 0x40010, 32, 0x1000, true, 0x0, {}, kFaultNames},
   {"CHANNEL_FAULT_DETAIL", 0x40014, 32, 0x1000, true, 0x0, {}, {}},
   {"CHANNEL_FAULT_ADDRESS_LOW", 0x40018, 32, 0x1000, true, 0x0, {}, {}},
   {"CHANNEL_FAULT_ADDRESS_HIGH", 0x4001c, 32, 0x1000, true, 0x0, {}, {}},

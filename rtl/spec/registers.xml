@@ -574,6 +574,19 @@
             </ipxact:field>
           </ipxact:register>
           <ipxact:register>
+            <ipxact:name>ACTIVE</ipxact:name>
+            <ipxact:description>1 while the firmware is awake, or a copy or kernel runs. With 0, work that is left hangs or waits for the host.</ipxact:description>
+            <ipxact:addressOffset>'h20</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
             <ipxact:name>NAME</ipxact:name>
             <ipxact:description>The chip's name, padded with zero bytes.</ipxact:description>
             <ipxact:dim>16</ipxact:dim>
@@ -1068,7 +1081,7 @@
           </ipxact:register>
           <ipxact:register>
             <ipxact:name>FAULT_KIND</ipxact:name>
-            <ipxact:description>For KERNEL_FAULT, a `heddle_fault_kind`. The FAULT registers are a `struct heddle_fault`.</ipxact:description>
+            <ipxact:description>For KERNEL_FAULT: why the launch ended.</ipxact:description>
             <ipxact:addressOffset>'h10</ipxact:addressOffset>
             <ipxact:size>32</ipxact:size>
             <ipxact:field>
@@ -1077,6 +1090,123 @@
               <ipxact:bitWidth>32</ipxact:bitWidth>
               <ipxact:volatile>true</ipxact:volatile>
               <ipxact:access>read-only</ipxact:access>
+              <ipxact:enumeratedValues>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>NONE</ipxact:name>
+                  <ipxact:description>No fault.</ipxact:description>
+                  <ipxact:value>'h0</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>UNMAPPED</ipxact:name>
+                  <ipxact:description>ADDRESS is not mapped.</ipxact:description>
+                  <ipxact:value>'h1</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>READ_ONLY</ipxact:name>
+                  <ipxact:description>A store or atomic to a read-only page.</ipxact:description>
+                  <ipxact:value>'h2</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>MISALIGNED</ipxact:name>
+                  <ipxact:description>ADDRESS is not a multiple of the access's size.</ipxact:description>
+                  <ipxact:value>'h3</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>SHARED_RANGE</ipxact:name>
+                  <ipxact:description>Past the block's shared memory.</ipxact:description>
+                  <ipxact:value>'h4</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>LOCAL_RANGE</ipxact:name>
+                  <ipxact:description>Past the thread's local memory.</ipxact:description>
+                  <ipxact:value>'h5</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>CONSTANT_RANGE</ipxact:name>
+                  <ipxact:description>Past the size of a constant bank.</ipxact:description>
+                  <ipxact:value>'h6</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ADDRESS_SPACE</ipxact:name>
+                  <ipxact:description>An atomic on local memory.</ipxact:description>
+                  <ipxact:value>'h7</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>TEXTURE</ipxact:name>
+                  <ipxact:description>A bad descriptor, or one that does not fit the instruction.</ipxact:description>
+                  <ipxact:value>'h8</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>SURFACE_RANGE</ipxact:name>
+                  <ipxact:description>Outside a surface.</ipxact:description>
+                  <ipxact:value>'h9</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ILLEGAL_INSTRUCTION</ipxact:name>
+                  <ipxact:description>An unknown word, or a register that the launch did not ask for.</ipxact:description>
+                  <ipxact:value>'ha</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>BAD_PC</ipxact:name>
+                  <ipxact:description>Past the end of the code.</ipxact:description>
+                  <ipxact:value>'hb</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>CAPABILITY</ipxact:name>
+                  <ipxact:description>The chip lacks the instruction. DETAIL is the capability needed: 13 for 1.3.</ipxact:description>
+                  <ipxact:value>'hc</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>DIVERGED_SYNC</ipxact:name>
+                  <ipxact:description>A `.sync` mask names lanes that are on another path. DETAIL is those lanes.</ipxact:description>
+                  <ipxact:value>'hd</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>STACK_OVERFLOW</ipxact:name>
+                  <ipxact:description>Of the call stack in local memory, or of the reconvergence stack.</ipxact:description>
+                  <ipxact:value>'he</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>STACK_UNDERFLOW</ipxact:name>
+                  <ipxact:description>Live lanes have nowhere to go: a `ret` or `brk` without its opener.</ipxact:description>
+                  <ipxact:value>'hf</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>BARRIER</ipxact:name>
+                  <ipxact:description>A thread count that is no multiple of 32, or is too large.</ipxact:description>
+                  <ipxact:value>'h10</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>TRAP</ipxact:name>
+                  <ipxact:description>The `trap` instruction.</ipxact:description>
+                  <ipxact:value>'h11</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ASSERT</ipxact:name>
+                  <ipxact:description>A failed `assert`.</ipxact:description>
+                  <ipxact:value>'h12</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>DEADLOCK</ipxact:name>
+                  <ipxact:description>No warp can ever go on.</ipxact:description>
+                  <ipxact:value>'h13</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>CYCLE_LIMIT</ipxact:name>
+                  <ipxact:description>The launch ran past `--max-cycles`.</ipxact:description>
+                  <ipxact:value>'h14</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>BAD_LAUNCH</ipxact:name>
+                  <ipxact:description>The descriptor is wrong, or past the chip's limits.</ipxact:description>
+                  <ipxact:value>'h15</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ABORTED</ipxact:name>
+                  <ipxact:description>By the driver.</ipxact:description>
+                  <ipxact:value>'h16</ipxact:value>
+                </ipxact:enumeratedValue>
+              </ipxact:enumeratedValues>
             </ipxact:field>
           </ipxact:register>
           <ipxact:register>

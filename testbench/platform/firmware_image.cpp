@@ -22,8 +22,12 @@ std::map<std::uint32_t, std::string> functions_of(Elf* elf) {
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_SYMTAB) continue;
     for (int i = 0; gelf_getsym(elf_getdata(section, nullptr), i, &symbol) != nullptr; ++i) {
       const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
-      if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-        functions[symbol.st_value] = name;
+      if (name == nullptr || *name == '\0' || *name == '$' || *name == '.') continue;
+      // The labels of hand-written assembly have no type.
+      if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC) functions[symbol.st_value] = name;
+      if (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && symbol.st_shndx < SHN_LORESERVE) {
+        functions.try_emplace(symbol.st_value, name);
+      }
     }
   }
   return functions;
@@ -44,7 +48,12 @@ void flash_firmware(model::HostOptions& options, std::string image, const std::s
   if ((header->e_flags & EF_RISCV_RVC) != 0) {
     throw refuse("the core has no compressed instructions: build with -march=rv32im");
   }
-  if (header->e_entry != 0) throw refuse("the core starts at address 0: link with memory.ld");
+  if (header->e_entry != 0) {
+    throw refuse(
+        fmt::format("its entry is at {:#x}, but the core starts at 0: link with "
+                    "firmware/command_processor/memory.ld",
+                    header->e_entry));
+  }
 
   options.rom.clear();
   GElf_Phdr segment;

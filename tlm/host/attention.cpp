@@ -58,7 +58,7 @@ bool Attention::injects(Injection::Kind kind) {
   const bool wanted = std::ranges::any_of(options_.injections, [&](const Injection& injection) {
     return injection.kind == kind && injection.occurrence == occasion;
   });
-  if (wanted) trace("injected {}", kInjectionNames[static_cast<unsigned>(kind)]);
+  if (wanted) warn(fmt::format("injected {}", kInjectionNames[static_cast<unsigned>(kind)]));
   return wanted;
 }
 

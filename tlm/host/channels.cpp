@@ -11,7 +11,12 @@ void Channels::stop(unsigned number, heddle_cause cause, std::uint64_t address) 
   if (!channel.running()) return;
   channel.cause = cause;
   channel.fault.address = address;
-  attention_.trace("channel {} stops: {} at {:#x}", number, spec::kCauseNames[cause], address);
+  const std::string text =
+      fmt::format("channel {} stops: {} at {:#x}", number, spec::kCauseNames[cause], address);
+  // The other causes have been reported, in more detail.
+  const bool of_access = cause == HEDDLE_CAUSE_UNMAPPED || cause == HEDDLE_CAUSE_READ_ONLY ||
+                         cause == HEDDLE_CAUSE_BUS_ERROR;
+  of_access ? attention_.warn(text) : attention_.trace("{}", text);
   attention_.raise(HEDDLE_INTERRUPT_STATUS_FAULT);
 }
 

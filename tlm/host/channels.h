@@ -16,6 +16,11 @@ inline void set_half(std::uint64_t& whole, bool high, std::uint64_t half) {
   whole = high ? half << 32 | (whole & 0xffffffff) : (whole >> 32) << 32 | half;
 }
 
+template <class Record>
+std::span<std::uint8_t> bytes_of(Record& record) {
+  return {reinterpret_cast<std::uint8_t*>(&record), sizeof record};
+}
+
 struct HostChannel {
   enum class Job : std::uint8_t { kNone, kCopy, kLaunch, kHung };
 

@@ -176,11 +176,7 @@ bool CommandProcessor::store(std::uint32_t address, std::uint32_t value) {
     case HEDDLE_CP_COMMAND:
       return channel == nullptr || command(value);
     case HEDDLE_CP_REFUSE:
-      if (channel != nullptr) {
-        attention_.mistake(HEDDLE_MISTAKE_MALFORMED_PACKET, "at offset {:#x} of channel {}'s ring",
-                           channel->get, *selection_);
-        channels_.stop(*selection_, HEDDLE_CAUSE_MALFORMED_PACKET, channel->ring + channel->get);
-      }
+      if (channel != nullptr) refuse_packet(*channel);
       return true;
     case HEDDLE_CP_TRACE:
       if (value >= HEDDLE_SRAM_BYTES) return false;
@@ -243,6 +239,19 @@ void CommandProcessor::note_packet(std::span<const std::uint8_t> packet) {
   packet_probe_.set(text, now_ps() / cycle_ps_);
 }
 
+void CommandProcessor::refuse_packet(const HostChannel& channel) {
+  const unsigned number = *selection_;
+  const std::uint64_t address = channel.ring + channel.get;
+  heddle_packet_header header{};
+  if (!channels_.transfer(number, address, bytes_of(header), false)) return;
+  attention_.mistake(HEDDLE_MISTAKE_MALFORMED_PACKET,
+                     "opcode {}, size {} and argument {} at offset {:#x} of channel {}'s ring, "
+                     "{} bytes before PUT",
+                     header.opcode, header.size_bytes, header.argument, channel.get, number,
+                     (channel.put - channel.get) % channel.ring_bytes());
+  channels_.stop(number, HEDDLE_CAUSE_MALFORMED_PACKET, address);
+}
+
 void CommandProcessor::put_on_console(char character) {
   if (character != '\n') {
     console_ += std::isprint(static_cast<unsigned char>(character)) != 0 ? character : '?';
@@ -255,12 +264,18 @@ void CommandProcessor::put_on_console(char character) {
 void CommandProcessor::halt(heddle_trap trap) {
   state_ = HEDDLE_FIRMWARE_TRAPPED;
   trap_ = trap;
-  const auto& symbol_of = attention_.options().firmware_symbol;
-  const std::string symbol = symbol_of ? symbol_of(core_.pc()) : "";
-  const bool access = trap == HEDDLE_TRAP_BAD_ACCESS || trap == HEDDLE_TRAP_MISALIGNED_ACCESS;
-  attention_.warn(fmt::format("firmware trap {} at PC {:#x}{}{}", spec::kTrapNames[trap],
-                              core_.pc(), symbol.empty() ? "" : " in " + symbol,
-                              access ? fmt::format(", address {:#x}", core_.address()) : ""));
+  if (!console_.empty()) put_on_console('\n');
+  const auto place = [&symbol_of = attention_.options().firmware_symbol](std::uint32_t pc) {
+    const std::string symbol = symbol_of ? symbol_of(pc) : "";
+    return fmt::format("{:#x}{}", pc, symbol.empty() ? "" : " in " + symbol);
+  };
+  std::string text =
+      fmt::format("firmware trap {} at PC {}", spec::kTrapNames[trap], place(core_.pc()));
+  if (trap == HEDDLE_TRAP_BAD_ACCESS || trap == HEDDLE_TRAP_MISALIGNED_ACCESS) {
+    text += fmt::format(", address {:#x}", core_.address());
+  }
+  if (core_.last_jump()) text += ", after a jump from " + place(*core_.last_jump());
+  attention_.warn(text);
   attention_.raise(HEDDLE_INTERRUPT_STATUS_TRAP);
   for (unsigned channel = 0; channel < HEDDLE_CHANNEL_COUNT; ++channel) {
     channels_.stop(channel, HEDDLE_CAUSE_FIRMWARE_TRAP);

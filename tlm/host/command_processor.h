@@ -25,6 +25,9 @@ class CommandProcessor : public sc_core::sc_module {
   void deselect(unsigned channel);
 
   heddle_firmware state() const { return state_; }
+  bool awake() const {
+    return !asleep_ && (state_ == HEDDLE_FIRMWARE_BOOTING || state_ == HEDDLE_FIRMWARE_READY);
+  }
   Rv32Core& core() { return core_; }
   heddle_trap trap() const { return trap_; }
   std::uint32_t packets() const { return packets_; }
@@ -49,6 +52,7 @@ class CommandProcessor : public sc_core::sc_module {
   bool store(std::uint32_t address, std::uint32_t value);
   bool command(std::uint32_t command);
   void note_packet(std::span<const std::uint8_t> packet);
+  void refuse_packet(const HostChannel& channel);
   void put_on_console(char character);
   void halt(heddle_trap trap);
   /// Null unless a running channel is selected.

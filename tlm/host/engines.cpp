@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tlm/host/trace_text.h"
+
 namespace heddle::model {
 
 using Job = HostChannel::Job;
@@ -25,14 +27,17 @@ bool Engines::may_copy() const {
 
 bool Engines::may_launch() const { return overlap_ || !any_job(Job::kCopy); }
 
+bool Engines::working() const { return any_job(Job::kCopy) || any_job(Job::kLaunch); }
+
 void Engines::copy(unsigned channel, const heddle_copy_packet& packet) {
   std::ranges::find_if(copy_engines_, &CopyEngine::free)->start(channel, packet);
 }
 
 void Engines::launch(unsigned channel, std::uint64_t descriptor_address) {
   heddle_launch descriptor{};
-  const std::span bytes(reinterpret_cast<std::uint8_t*>(&descriptor), sizeof descriptor);
-  if (!channels_.transfer(channel, descriptor_address, bytes, false)) return;
+  if (!channels_.transfer(channel, descriptor_address, bytes_of(descriptor), false)) return;
+  if (attention_.tracing())
+    attention_.trace("channel {}: {}", channel, describe_launch(descriptor));
   if (attention_.injects(Injection::Kind::kHang)) {
     channels_[channel].job = Job::kHung;
     return;
@@ -77,7 +82,8 @@ void Engines::send(ComputeCommand::Kind kind, unsigned channel, const heddle_lau
 
 void Engines::on_end(const LaunchEnded& ended) {
   const std::uint32_t bit = 1U << ended.channel;
-  attention_.trace("channel {}: the launch ends", ended.channel);
+  attention_.trace("channel {}: the launch ends with fault {}", ended.channel,
+                   spec::kFaultNames[ended.fault.kind]);
   ++launches_;
   compute_ns_ += now_ns() - launched_ns_[ended.channel];
   if (ended.fault.kind != HEDDLE_FAULT_NONE && (aborted_ & bit) == 0) {

@@ -25,6 +25,7 @@ class Engines {
 
   bool may_copy() const;
   bool may_launch() const;
+  bool working() const;
   void copy(unsigned channel, const heddle_copy_packet& packet);
   void launch(unsigned channel, std::uint64_t descriptor_address);
   /// A launch keeps its channel busy until its stores have drained.

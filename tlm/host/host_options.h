@@ -44,7 +44,7 @@ struct HostOptions {
 
   /// Given a line for each access, packet, interrupt and line of the firmware's console.
   std::function<void(std::string_view)> trace;
-  /// Given a line for each mistake of the driver, and for a trap of the firmware.
+  /// Given a line for each mistake of the driver, trap of the firmware and injected fault.
   std::function<void(std::string_view)> on_mistake;
   std::function<void(const CopyReport&)> on_copy;
 };

@@ -80,12 +80,14 @@ void RegisterBlock::write(std::uint32_t offset, std::uint32_t value) {
   }
   show(*which, offset, value, true);
   const std::uint32_t bits = which->writable_bits;
-  heddle_mistake mistake = bits == 0 ? HEDDLE_MISTAKE_READ_ONLY_REGISTER
-                                     : store(*which, which->index_of(offset), value & bits);
-  if (mistake == HEDDLE_MISTAKE_NONE && (value & ~bits) != 0)
-    mistake = HEDDLE_MISTAKE_RESERVED_BITS;
-  if (mistake != HEDDLE_MISTAKE_NONE) {
-    attention_.mistake(mistake, "write of {:#x} to {}", value, register_name(*which, offset));
+  Refusal refusal = bits == 0 ? Refusal{HEDDLE_MISTAKE_READ_ONLY_REGISTER}
+                              : store(*which, which->index_of(offset), value & bits);
+  if (refusal.mistake == HEDDLE_MISTAKE_NONE && (value & ~bits) != 0) {
+    refusal.mistake = HEDDLE_MISTAKE_RESERVED_BITS;
+  }
+  if (refusal.mistake != HEDDLE_MISTAKE_NONE) {
+    attention_.mistake(refusal.mistake, "write of {:#x} to {}{}{}", value,
+                       register_name(*which, offset), refusal.why.empty() ? "" : ": ", refusal.why);
   }
 }
 
@@ -132,6 +134,7 @@ std::uint32_t RegisterBlock::value_of(const spec::Register& which, std::uint32_t
     case HEDDLE_INFO_MEMORY_BUS_BITS: return chip_.memory.bus_bits();
     case HEDDLE_INFO_L2_BYTES: return chip_.memory.l2.size_bytes;
     case HEDDLE_INFO_COPY_ENGINES: return chip_.host.copy_engines;
+    case HEDDLE_INFO_ACTIVE: return processor_.awake() || engines_.working();
     case HEDDLE_INFO_NAME(0): return word_at(chip_.name, 4 * index);
     case HEDDLE_SRAM(0): return word_at(processor_.core().memory(), 4 * index);
     case HEDDLE_ROM(0): return word_at(rom, 4 * index);
@@ -161,8 +164,8 @@ std::uint32_t RegisterBlock::channel_value(std::uint32_t offset, const HostChann
   // clang-format on
 }
 
-heddle_mistake RegisterBlock::store(const spec::Register& which, std::uint32_t index,
-                                    std::uint32_t value) {
+RegisterBlock::Refusal RegisterBlock::store(const spec::Register& which, std::uint32_t index,
+                                            std::uint32_t value) {
   const bool halted = processor_.state() == HEDDLE_FIRMWARE_HALTED;
   switch (which.offset) {
     case HEDDLE_RESET:
@@ -170,13 +173,13 @@ heddle_mistake RegisterBlock::store(const spec::Register& which, std::uint32_t i
       break;
     case HEDDLE_WINDOW:
       if (std::uint64_t{value} * HEDDLE_BAR1_BYTES >= chip_.memory.size_bytes()) {
-        return HEDDLE_MISTAKE_BAD_VALUE;
+        return {HEDDLE_MISTAKE_BAD_VALUE, "that is past the end of video memory"};
       }
       window_ = value;
       break;
     case HEDDLE_SCRUB:
       if (!memory_.clear(value * HEDDLE_LARGE_PAGE_BYTES, HEDDLE_LARGE_PAGE_BYTES)) {
-        return HEDDLE_MISTAKE_BAD_VALUE;
+        return {HEDDLE_MISTAKE_BAD_VALUE, "that is past the end of video memory"};
       }
       break;
     case HEDDLE_INVALIDATE_TLB:
@@ -193,11 +196,11 @@ heddle_mistake RegisterBlock::store(const spec::Register& which, std::uint32_t i
       attention_.enable(value);
       break;
     case HEDDLE_FIRMWARE_START:
-      if (!halted) return HEDDLE_MISTAKE_WRONG_STATE;
+      if (!halted) return {HEDDLE_MISTAKE_WRONG_STATE, "only RESET halts the core"};
       if (value != 0) processor_.start();
       break;
     case HEDDLE_SRAM(0):
-      if (!halted) return HEDDLE_MISTAKE_WRONG_STATE;
+      if (!halted) return {HEDDLE_MISTAKE_WRONG_STATE, "only RESET halts the core"};
       std::memcpy(&processor_.core().memory()[4 * index], &value, sizeof value);
       break;
     case HEDDLE_SETUP_ENABLE(0):
@@ -207,12 +210,12 @@ heddle_mistake RegisterBlock::store(const spec::Register& which, std::uint32_t i
     default:
       return set_up(which.offset, channels_[index], value);
   }
-  return HEDDLE_MISTAKE_NONE;
+  return {};
 }
 
-heddle_mistake RegisterBlock::set_up(std::uint32_t offset, HostChannel& channel,
-                                     std::uint32_t value) {
-  if (channel.enabled) return HEDDLE_MISTAKE_WRONG_STATE;
+RegisterBlock::Refusal RegisterBlock::set_up(std::uint32_t offset, HostChannel& channel,
+                                             std::uint32_t value) {
+  if (channel.enabled) return {HEDDLE_MISTAKE_WRONG_STATE, "the channel is enabled"};
   if (offset == HEDDLE_SETUP_RING_ORDER(0)) {
     channel.ring_order = value;
   } else if (offset >= HEDDLE_SETUP_RING_LOW(0)) {
@@ -220,42 +223,45 @@ heddle_mistake RegisterBlock::set_up(std::uint32_t offset, HostChannel& channel,
   } else {
     set_half(channel.root, offset == HEDDLE_SETUP_ROOT_HIGH(0), value);
   }
-  return HEDDLE_MISTAKE_NONE;
+  return {};
 }
 
-heddle_mistake RegisterBlock::enable(unsigned number, bool on) {
+RegisterBlock::Refusal RegisterBlock::enable(unsigned number, bool on) {
   HostChannel& channel = channels_[number];
   if (!on) {
     channel.enabled = false;
     channel.cause = HEDDLE_CAUSE_NONE;
     processor_.deselect(number);
     engines_.abort(number);
-    return HEDDLE_MISTAKE_NONE;
+    return {};
   }
-  if (channel.enabled) return HEDDLE_MISTAKE_WRONG_STATE;
-  if (channel.ring_order < HEDDLE_MIN_RING_ORDER || channel.ring_order > HEDDLE_MAX_RING_ORDER ||
-      (channel.root & ~HEDDLE_PTE_ADDRESS) != 0) {
-    return HEDDLE_MISTAKE_BAD_VALUE;
+  if (channel.enabled) return {HEDDLE_MISTAKE_WRONG_STATE, "the channel is enabled"};
+  if (channel.ring_order < HEDDLE_MIN_RING_ORDER || channel.ring_order > HEDDLE_MAX_RING_ORDER) {
+    return {HEDDLE_MISTAKE_BAD_VALUE, "its RING_ORDER is out of range"};
+  }
+  if ((channel.root & ~HEDDLE_PTE_ADDRESS) != 0) {
+    return {HEDDLE_MISTAKE_BAD_VALUE, "its ROOT is not the physical address of a page"};
   }
   channel.enabled = channel.fresh = true;
   channel.put = channel.get = 0;
   channel.fault = {};
   // The address space may be a new one under an old root, and must not see what that one cached.
   memory_.invalidate(~unsigned{HEDDLE_INVALIDATE_TLBS});
-  return HEDDLE_MISTAKE_NONE;
+  return {};
 }
 
-heddle_mistake RegisterBlock::ring_doorbell(unsigned number, std::uint32_t put) {
+RegisterBlock::Refusal RegisterBlock::ring_doorbell(unsigned number, std::uint32_t put) {
   HostChannel& channel = channels_[number];
   const heddle_firmware firmware = processor_.state();
-  if (firmware < HEDDLE_FIRMWARE_READY) return HEDDLE_MISTAKE_DOORBELL_BEFORE_BOOT;
-  if (!channel.enabled) return HEDDLE_MISTAKE_WRONG_STATE;
-  if (put % HEDDLE_PACKET_ALIGNMENT != 0 || put >= channel.ring_bytes())
-    return HEDDLE_MISTAKE_BAD_VALUE;
+  if (firmware < HEDDLE_FIRMWARE_READY) return {HEDDLE_MISTAKE_DOORBELL_BEFORE_BOOT};
+  if (!channel.enabled) return {HEDDLE_MISTAKE_WRONG_STATE, "the channel is not enabled"};
+  if (put % HEDDLE_PACKET_ALIGNMENT != 0 || put >= channel.ring_bytes()) {
+    return {HEDDLE_MISTAKE_BAD_VALUE, "it takes a multiple of 8 below the ring's size"};
+  }
   channel.put = put;
   if (firmware == HEDDLE_FIRMWARE_TRAPPED) channels_.stop(number, HEDDLE_CAUSE_FIRMWARE_TRAP);
   channels_.changed.notify(sc_core::SC_ZERO_TIME);
-  return HEDDLE_MISTAKE_NONE;
+  return {};
 }
 
 void RegisterBlock::reset() {

@@ -24,13 +24,18 @@ class RegisterBlock : public sc_core::sc_module {
   std::uint32_t interrupts_sent = 0;
 
  private:
+  /// What kept a write from happening.
+  struct Refusal {
+    heddle_mistake mistake = HEDDLE_MISTAKE_NONE;
+    std::string_view why = {};
+  };
+
   std::uint32_t value_of(const spec::Register& which, std::uint32_t index);
   std::uint32_t channel_value(std::uint32_t offset, const HostChannel& channel) const;
-  /// Each returns the mistake that kept it from happening.
-  heddle_mistake store(const spec::Register& which, std::uint32_t index, std::uint32_t value);
-  heddle_mistake set_up(std::uint32_t offset, HostChannel& channel, std::uint32_t value);
-  heddle_mistake enable(unsigned number, bool on);
-  heddle_mistake ring_doorbell(unsigned number, std::uint32_t put);
+  Refusal store(const spec::Register& which, std::uint32_t index, std::uint32_t value);
+  Refusal set_up(std::uint32_t offset, HostChannel& channel, std::uint32_t value);
+  Refusal enable(unsigned number, bool on);
+  Refusal ring_doorbell(unsigned number, std::uint32_t put);
   void reset();
   void on_alarm();
   void show(const spec::Register& which, std::uint32_t offset, std::uint32_t value, bool writing);

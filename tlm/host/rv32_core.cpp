@@ -109,6 +109,7 @@ void Rv32Core::complete_access(uint32_t value) { retire(access_destination_, val
 void Rv32Core::restart() {
   x_ = {};
   pc_ = 0;
+  last_jump_.reset();
   retired_ = 0;
   trap_ = HEDDLE_TRAP_NONE;
 }
@@ -144,10 +145,12 @@ Rv32Core::Stop Rv32Core::step() {
                                     : compute(function, variant, a, b);
       break;
     case kJal:
+      last_jump_ = pc_;
       result = next_pc;
       next_pc = pc_ + j_immediate(word);
       break;
     case kJalr:
+      last_jump_ = pc_;
       if (function == 0) result = next_pc;
       next_pc = (a + i_immediate(word)) & ~1U;
       break;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "rtl/spec/registers.h"
@@ -26,6 +27,8 @@ class Rv32Core {
 
   std::span<std::uint8_t> memory() { return memory_; }
   std::uint32_t pc() const { return pc_; }
+  /// The PC of the latest `jal` or `jalr`.
+  std::optional<std::uint32_t> last_jump() const { return last_jump_; }
   std::uint64_t retired() const { return retired_; }
   /// Of the access or the trap that `run` stopped at.
   std::uint32_t address() const { return address_; }
@@ -43,6 +46,7 @@ class Rv32Core {
   std::array<std::uint8_t, HEDDLE_SRAM_BYTES> memory_{};
   std::array<std::uint32_t, 32> x_{};
   std::uint32_t pc_ = 0;
+  std::optional<std::uint32_t> last_jump_;
   std::uint64_t retired_ = 0;
   std::uint32_t address_ = 0;
   std::uint32_t stored_value_ = 0;

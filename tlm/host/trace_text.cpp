@@ -72,4 +72,11 @@ std::string describe_packet(std::span<const std::uint8_t> bytes) {
   }
 }
 
+std::string describe_launch(const heddle_launch& launch) {
+  return fmt::format(
+      "grid {}, block {}, {} registers, {} shared and {} local bytes, {} instructions at {:#x}",
+      fmt::join(launch.grid, ","), fmt::join(launch.block, ","), launch.registers,
+      launch.shared_bytes, launch.local_bytes, launch.code_words, launch.code_address);
+}
+
 }  // namespace heddle::model

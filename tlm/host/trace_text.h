@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "rtl/spec/launch.h"
 #include "rtl/spec/register_table.h"
 
 namespace heddle::model {
@@ -14,5 +15,6 @@ std::string register_name(const spec::Register& which, std::uint32_t offset);
 std::string register_value(const spec::Register& which, std::uint32_t value);
 /// The packet that `bytes` start with.
 std::string describe_packet(std::span<const std::uint8_t> bytes);
+std::string describe_launch(const heddle_launch& launch);
 
 }  // namespace heddle::model

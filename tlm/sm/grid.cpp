@@ -100,7 +100,20 @@ void Grid::number_threads() {
   }
 }
 
+void Grid::cancel() {
+  cancelled_ = true;
+  // A warp may run on past the code's end, to the start of the next line.
+  constexpr std::size_t kSpareWords = 16;
+  operations_.assign(descriptor().code_words + kSpareWords, nullptr);
+}
+
+std::uint64_t Grid::exit_word() {
+  static const std::uint64_t word = spec::encode({.opcode = Opcode::kExit});
+  return word;
+}
+
 const Operation& Grid::fetch(std::uint32_t pc) {
+  if (cancelled_) return decode(pc, exit_word());
   std::uint64_t word = 0;
   if (pc >= operations_.size() ||
       !mmu_.read(descriptor().code_address + pc * sizeof word, &word, sizeof word)) {

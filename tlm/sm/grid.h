@@ -31,6 +31,12 @@ class Grid {
     return thread_index_[warp_in_block];
   }
 
+  /// Ends this launch alone: from now on all that its warps fetch is `exit`, and what they have
+  /// fetched already runs in no lane.
+  void cancel();
+  bool cancelled() const { return cancelled_; }
+  static std::uint64_t exit_word();
+
   /// The instruction that memory holds at `pc`, with its constant from any bank.
   const Operation& operation(std::uint32_t pc) {
     return pc < operations_.size() && operations_[pc] != nullptr ? *operations_[pc] : fetch(pc);
@@ -52,6 +58,7 @@ class Grid {
   const spec::Limits& limits_;
   Mmu& mmu_;
   unsigned threads_per_block_ = 0;
+  bool cancelled_ = false;
   std::vector<std::uint8_t> launch_bank_;
   std::vector<std::array<Lanes, 3>> thread_index_;
   std::vector<const Operation*> operations_;

@@ -14,9 +14,8 @@ namespace heddle::model {
 struct ComputeCommand : Extension<ComputeCommand> {
   enum class Kind {
     kLaunch,
-    kInvalidate,  ///< Only `descriptor.invalidate` counts.
-    kAbort,       ///< Ends the channel's launches with HEDDLE_FAULT_ABORTED.
-    kReset,       ///< Ends all launches without a word, and resets the SMs.
+    kAbort,  ///< Ends the channel's launches, and no others, with HEDDLE_FAULT_ABORTED.
+    kReset,  ///< Ends all launches without a word, and resets the SMs.
   };
   Kind kind = Kind::kLaunch;
   std::uint32_t channel = 0;

@@ -194,14 +194,16 @@ void Sm::fetch(unsigned slot, std::uint32_t pc) {
   const heddle_launch& launch = warp.grid().descriptor();
   constexpr unsigned kWordsPerRead = kCodeBytesPerRead / sizeof(std::uint64_t);
   Cycle ready = now_;
+  const std::uint32_t end = warp.grid().cancelled() ? 0 : launch.code_words;
+  const unsigned words = std::min<unsigned>(end - std::min(pc, end), kFetchWords);
   warp.line = {};
-  for (unsigned word = 0; word < kFetchWords && pc + word < launch.code_words;
-       word += kWordsPerRead) {
+  for (unsigned word = 0; word < words; word += kWordsPerRead) {
     const CachedWord cached =
         memory_.fetch_instruction(launch.code_address + (pc + word) * sizeof(std::uint64_t), now_);
     if (cached.bytes != nullptr) std::memcpy(&warp.line[word], cached.bytes, kCodeBytesPerRead);
     ready = std::max(ready, cached.ready);
   }
+  std::fill(warp.line.begin() + words, warp.line.end(), Grid::exit_word());
   if (checker_) checker_->fetched(slot, pc, warp.line);
   if (ready == now_) return control_->deliver_line(slot, warp.line);
   schedule(warp.line_event, Event::Kind::kLine, issue_clock_from(ready));

@@ -51,6 +51,7 @@ void Sm::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
   flight.active = issue.active;
   flight.live = issue.live;
   flight.lanes = issue.active & warp.read(op.instruction.guard);
+  if (warp.grid().cancelled() && op.instruction.opcode != Opcode::kExit) flight.lanes = 0;
   flight.source_predicate = warp.predicates[op.instruction.ps.index];
   flight.tag = issue.tags[position];
   flight.second_of_pair = position;

@@ -10,6 +10,12 @@ namespace {
 using sc_core::sc_time;
 using sc_core::SC_ZERO_TIME;
 
+constexpr const char* kAbortedText = "the driver aborted it";
+
+std::string stop_text(const LaunchReport& launch, const std::string& cause) {
+  return "kernel " + launch.debug->kernel_name() + " was stopped: " + cause;
+}
+
 heddle_fault aborted() {
   heddle_fault fault{};
   fault.kind = HEDDLE_FAULT_ABORTED;
@@ -49,26 +55,14 @@ void WorkDistributor::on_command(const ComputeCommand& command) {
     case ComputeCommand::Kind::kLaunch:
       waiting_.push_back(command);
       break;
-    case ComputeCommand::Kind::kInvalidate:
-      memory_.invalidate(command.descriptor.invalidate);
-      return;
-    case ComputeCommand::Kind::kAbort: {
-      const auto dropped = std::erase_if(
-          waiting_, [&](const ComputeCommand& each) { return each.channel == command.channel; });
-      aborted_channels_.insert(aborted_channels_.end(), dropped, command.channel);
-      if (std::any_of(launches_.begin(), launches_.end(), [&](const Launch& each) {
-            return each.grid.report.channel == command.channel &&
-                   each.state == Launch::State::kRunning;
-          })) {
-        abort();
-      }
+    case ComputeCommand::Kind::kAbort:
+      abort(command.channel);
       break;
-    }
     case ComputeCommand::Kind::kReset:
       waiting_.clear();
       aborted_channels_.clear();
       for (Launch& launch : launches_) launch.silent = true;
-      abort();
+      abort_all();
       break;
   }
   changed_.notify(SC_ZERO_TIME);
@@ -195,17 +189,39 @@ void WorkDistributor::end_all(const heddle_fault& fault, const std::string& caus
     LaunchReport& report = launch.grid.report;
     report.fault = fault;
     report.fault_cycle = cycle_after(delay);
-    if (report.fault_text.empty())
-      report.fault_text = "kernel " + report.debug->kernel_name() + " was stopped: " + cause;
+    if (report.fault_text.empty()) report.fault_text = stop_text(report, cause);
     mark_done(launch, delay);
   }
   sms_.assign(sms_.size(), {});
 }
 
-void WorkDistributor::abort() {
+void WorkDistributor::abort(std::uint32_t channel) {
+  const auto dropped =
+      std::erase_if(waiting_, [&](const ComputeCommand& each) { return each.channel == channel; });
+  aborted_channels_.insert(aborted_channels_.end(), dropped, channel);
+
+  const auto runs = [](const Launch& each) { return each.state == Launch::State::kRunning; };
+  for (Launch& launch : launches_) {
+    LaunchReport& report = launch.grid.report;
+    if (report.channel != channel || !runs(launch)) continue;
+    launch.grid.cancel();
+    if (std::ranges::none_of(launches_, [&](const Launch& other) {
+          return runs(other) && !other.grid.cancelled();
+        })) {
+      return abort_all();
+    }
+    report.fault = aborted();
+    report.fault_text = stop_text(report, kAbortedText);
+    report.blocks = launch.blocks_started;
+    if (report.blocks_ended == report.blocks) mark_done(launch, SC_ZERO_TIME);
+    tell_engine(report.timed, EngineCommand::Kind::kWake);
+  }
+}
+
+void WorkDistributor::abort_all() {
   if (launches_.empty()) return;
   tell_engine(launches_.front().grid.report.timed, EngineCommand::Kind::kStop);
-  end_all(aborted(), "the driver aborted it", SC_ZERO_TIME);
+  end_all(aborted(), kAbortedText, SC_ZERO_TIME);
 }
 
 void WorkDistributor::finish(Launch& launch) {

@@ -60,7 +60,8 @@ class WorkDistributor : public sc_core::sc_module {
   void deal(Block& block);
   void mark_done(Launch& launch, const sc_core::sc_time& delay);
   void end_all(const heddle_fault& fault, const std::string& cause, const sc_core::sc_time& delay);
-  void abort();
+  void abort(std::uint32_t channel);
+  void abort_all();
   void finish(Launch& launch);
   void tell_host(std::uint32_t channel, const heddle_fault& fault);
   void tell_engine(bool timed, EngineCommand::Kind kind);

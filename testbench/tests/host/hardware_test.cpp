@@ -17,7 +17,14 @@ using testing::HasSubstr;
 /// A driver with nothing between it and the registers. Its address space is a few pages of host
 /// memory, which hold the page tables too.
 struct BareDriver : Board {
-  enum Page : unsigned { kTables = 0, kRings = 4, kData = 6, kSpare, kKernel, kPages };
+  enum Page : unsigned {
+    kTables = 0,
+    kRings = 4,
+    kData = 6,
+    kSpare,
+    kKernels,
+    kPages = kKernels + 2
+  };
   static constexpr std::uint32_t kOn = HEDDLE_PCI_COMMAND_MEMORY | HEDDLE_PCI_COMMAND_MASTER;
 
   explicit BareDriver(const BoardOptions& options = {}) : Board(options) {}
@@ -72,16 +79,18 @@ struct BareDriver : Board {
            heddle_semaphore_packet{{HEDDLE_PACKET_RELEASE, 24, flags}, address_of(kData), value});
   }
 
-  void launch(unsigned channel, const std::vector<std::uint64_t>& code,
-              unsigned data_page = kData) {
-    heddle_launch descriptor = one_thread(address_of(kKernel) + 512, code.size());
+  void launch(unsigned channel, const std::vector<std::uint64_t>& code, unsigned data_page = kData,
+              unsigned threads = 1) {
+    const unsigned page = kKernels + channel;
+    heddle_launch descriptor = one_thread(address_of(page) + 512, code.size());
+    descriptor.block[0] = threads;
     descriptor.invalidate = HEDDLE_INVALIDATE_CODE;
-    descriptor.banks[HEDDLE_BANK_LAUNCH] = {address_of(kKernel) + 256, HEDDLE_PARAMETERS_OFFSET + 8,
+    descriptor.banks[HEDDLE_BANK_LAUNCH] = {address_of(page) + 256, HEDDLE_PARAMETERS_OFFSET + 8,
                                             0};
-    std::memcpy(memory[kKernel], &descriptor, sizeof descriptor);
-    memory[kKernel][(256 + HEDDLE_PARAMETERS_OFFSET) / 8] = address_of(data_page);
-    std::ranges::copy(code, &memory[kKernel][512 / 8]);
-    submit(channel, heddle_address_packet{{HEDDLE_PACKET_LAUNCH, 16, 0}, address_of(kKernel)});
+    std::memcpy(memory[page], &descriptor, sizeof descriptor);
+    memory[page][(256 + HEDDLE_PARAMETERS_OFFSET) / 8] = address_of(data_page);
+    std::ranges::copy(code, &memory[page][512 / 8]);
+    submit(channel, heddle_address_packet{{HEDDLE_PACKET_LAUNCH, 16, 0}, address_of(page)});
   }
 
   heddle_wake settle() { return bus.wait_for_interrupt(100'000); }
@@ -155,6 +164,45 @@ TEST_F(Hardware, HungChannelIsRecoveredWhileAnotherGoesOn) {
   EXPECT_EQ(data(), 6U);
 }
 
+class HardwareInEachMode : public testing::TestWithParam<model::Mode> {};
+
+TEST_P(HardwareInEachMode, HungKernelIsAbortedWhileTheKernelBesideItGoesOn) {
+  const std::vector<std::uint64_t> hangs[] = {
+      endless_code(),
+      code_of({"s2r.tid_x r2", "isetp.lt p0, r2, 0x28, pt", "iadd r2, pt, r2, 0x1, pt",
+               "@p0 bra 0x2, 0x4", "bar.sync rz, rz, 0x0, pt", "exit"})};
+  BareDriver chip({.mode = GetParam()});
+  chip.boot();
+  chip.launch(1, endless_code());
+  for (const auto& hang : hangs) {
+    chip.launch(0, hang, BareDriver::kSpare, 96);
+    chip.settle();
+    ASSERT_EQ(chip.gpu.running().size(), 2U);
+    chip.write(HEDDLE_SETUP_ENABLE(0), 0);
+    const std::uint64_t count = chip.data();
+    EXPECT_EQ(chip.read(HEDDLE_CHANNEL_BUSY(0)), 0U);
+    EXPECT_EQ(chip.cause(1), HEDDLE_CAUSE_NONE);
+    EXPECT_GT(chip.data(), count);
+    chip.open(0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, HardwareInEachMode,
+                         testing::Values(model::Mode::kRtl, model::Mode::kCycle,
+                                         model::Mode::kFast));
+
+TEST(InjectedHang, LeavesTheChannelBusyAndTheChipInactive) {
+  BareDriver chip({.injections = {{model::Injection::Kind::kHang, 1}}});
+  chip.boot();
+  chip.launch(0, increment_code());
+  chip.settle();
+  EXPECT_EQ(chip.read(HEDDLE_CHANNEL_BUSY(0)), 1U);
+  EXPECT_EQ(chip.read(HEDDLE_INFO_ACTIVE), 0U);
+  chip.launch(1, endless_code());
+  chip.settle();
+  EXPECT_EQ(chip.read(HEDDLE_INFO_ACTIVE), 1U);
+}
+
 TEST_F(Hardware, ChannelMayBeReopenedAtAnyMomentOfAPacket) {
   for (std::uint64_t delay_ns = 0; delay_ns < 2500; delay_ns += 5) {
     release(0, 1);
@@ -190,7 +238,8 @@ TEST_F(Hardware, MalformedPacketStopsItsChannelOnly) {
   release(0, 1);
   submit(0, heddle_packet_header{0x77, 8, 0});
   EXPECT_EQ(cause(0), HEDDLE_CAUSE_MALFORMED_PACKET);
-  EXPECT_THAT(last_mistake, HasSubstr("offset 0x18 of channel 0"));
+  EXPECT_THAT(last_mistake,
+              HasSubstr("opcode 119, size 8 and argument 0 at offset 0x18 of channel 0"));
   release(1, 2);
   EXPECT_EQ(data(), 2U);
 }
@@ -199,7 +248,8 @@ TEST_F(Hardware, DmaOutsideAGrantIsNamed) {
   map(kData, physical(kPages));
   release(0, 1);
   EXPECT_EQ(cause(0), HEDDLE_CAUSE_BUS_ERROR);
-  EXPECT_THAT(last_mistake, HasSubstr("DMA_NOT_GRANTED"));
+  EXPECT_EQ(read(HEDDLE_LAST_MISTAKE), HEDDLE_MISTAKE_DMA_NOT_GRANTED);
+  EXPECT_EQ(last_mistake, "channel 0 stops: BUS_ERROR at 0x6000");
 }
 
 TEST_F(Hardware, DmaWithBusMasteringOffIsNamed) {
@@ -208,7 +258,7 @@ TEST_F(Hardware, DmaWithBusMasteringOffIsNamed) {
   write(HEDDLE_PCI_COMMAND, HEDDLE_PCI_COMMAND_MEMORY, HEDDLE_SPACE_CONFIG);
   release(0, 2);
   EXPECT_EQ(data(), 1U);
-  EXPECT_THAT(last_mistake, HasSubstr("BUS_MASTER_OFF"));
+  EXPECT_EQ(read(HEDDLE_LAST_MISTAKE), HEDDLE_MISTAKE_BUS_MASTER_OFF);
 }
 
 TEST_F(Hardware, EachWrongRegisterAccessIsNamed) {
@@ -302,8 +352,9 @@ class WildDriver : public BareDriver {
   void send_launch() {
     std::vector<std::uint64_t> code = below(2) == 0 ? increment_ : endless_;
     code[below(code.size())] ^= std::uint64_t{below(2)} << below(64);
-    launch(below(2), code);
-    memory[kKernel][below(sizeof(heddle_launch) / 8)] ^= below(2) == 0 ? value() : 0;
+    const unsigned channel = below(2);
+    launch(channel, code);
+    memory[kKernels + channel][below(sizeof(heddle_launch) / 8)] ^= below(2) == 0 ? value() : 0;
   }
 
   std::mt19937_64 random_;
