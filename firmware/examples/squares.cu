@@ -1,4 +1,4 @@
-// The kernel that tutorial_driver.c runs. It has a variable of each kind for the driver to load.
+// A small kernel with a variable of each kind, for trying `heddle as` and `heddle dis`.
 __device__ unsigned offset = 1000;
 __constant__ unsigned weights[2] = {1, 0};
 
