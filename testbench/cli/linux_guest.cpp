@@ -1,15 +1,16 @@
 #include "testbench/cli/linux_guest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <termios.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 
 #include "guest_scripts.h"
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/guest_ports.h"
 #include "testbench/cli/process.h"
 #include "testbench/platform/qemu_bridge.h"
 
@@ -21,31 +22,23 @@ using platform::Descriptor;
 
 constexpr const char* kQemu = "qemu-system-x86_64";
 
-/// One of the guest's serial ports. What arrives goes to `relay`, or is kept if that is null.
-struct SerialPort {
-  explicit SerialPort(std::FILE* to = nullptr) : relay(to) {}
+/// QEMU makes the terminal raw, and cannot undo that if it is killed.
+class KeptTerminal {
+ public:
+  ~KeptTerminal() { tcsetattr(STDIN_FILENO, TCSANOW, &mode_); }
+  KeptTerminal() { tcgetattr(STDIN_FILENO, &mode_); }
 
-  /// False once QEMU has closed it.
-  bool pump() {
-    std::vector<std::byte> bytes;
-    std::deque<Descriptor> none;
-    const bool open = platform::receive(ends.first, bytes, none);
-    text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    if (relay != nullptr) {
-      std::fwrite(text.data(), 1, text.size(), relay);
-      std::fflush(relay);
-      text.clear();
-    }
-    return open;
-  }
-
-  std::pair<Descriptor, Descriptor> ends = platform::socket_pair();
-  std::FILE* relay;
-  std::string text;
+ private:
+  termios mode_{};
 };
 
-enum Port { kConsole, kOutput, kErrors, kResult };
-using SerialPorts = std::array<SerialPort, 4>;
+bool interactive(const GuestOptions& options) { return options.shell && isatty(STDIN_FILENO) != 0; }
+
+GuestPorts::Console console_for(const GuestOptions& options) {
+  if (interactive(options)) return GuestPorts::Console::kInteractive;
+  const bool own = !options.module_file.empty() || !options.kernel_file.empty();
+  return own ? GuestPorts::Console::kShown : GuestPorts::Console::kHidden;
+}
 
 fs::path installed(const char* path) {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / path;
@@ -70,7 +63,7 @@ fs::path pack_guest(const fs::path& folder, const GuestOptions& options,
   write_file(root / "command", fmt::format("cd {}\n{}\n{}\n", shell_words({fs::current_path()}),
                                            shell_words(environment),
                                            options.shell ? run + "\nexec sh" : "exec " + run));
-  if (options.shell) write_file(root / "shell", "");
+  if (interactive(options)) write_file(root / "interactive", "");
   write_file(root / "init", guest_scripts()[0].contents);
   write_file(folder / "pack", guest_scripts()[1].contents);
   std::vector<std::string> pack{"bash",
@@ -80,26 +73,26 @@ fs::path pack_guest(const fs::path& folder, const GuestOptions& options,
                                 guest_file(options.module_file, "heddle.ko"),
                                 installed("lib/heddle")};
   pack.insert(pack.end(), command.begin(), command.end());
+  for (const std::string& path : options.carried) {
+    if (!fs::exists(path)) throw InputError("--carry: there is no " + path);
+    pack.push_back(path);
+    if (!fs::is_directory(path)) continue;
+    for (const auto& entry : fs::recursive_directory_iterator(path)) pack.push_back(entry.path());
+  }
   if (run_tool(pack) != 0) throw std::runtime_error("the guest's files could not be packed");
   return folder / "root.cpio";
 }
 
 std::vector<std::string> qemu_command(const GuestOptions& options, const fs::path& kernel,
-                                      const fs::path& ram_disk, const SerialPorts& ports) {
+                                      const fs::path& ram_disk) {
+  const std::string kernel_line =
+      fmt::format("console=ttyS0 loglevel=4 panic=-1 nokaslr mitigations=off {} {}",
+                  interactive(options) ? "" : "oops=panic", options.kernel_arguments);
   // clang-format off
   std::vector<std::string> command{
       kQemu, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot",
-      "-cpu", "max", "-kernel", kernel, "-initrd", ram_disk,
-      "-append", std::string("console=ttyS0 loglevel=5 panic=-1 nokaslr mitigations=off") +
-                     (options.shell ? "" : " oops=panic")};
+      "-cpu", "max", "-kernel", kernel, "-initrd", ram_disk, "-append", kernel_line};
   // clang-format on
-  for (unsigned port = 0; port < ports.size(); ++port) {
-    const std::string link = port == kConsole && options.shell
-                                 ? "stdio,signal=off"
-                                 : fmt::format("socket,fd={}", ports[port].ends.second.number());
-    command.insert(command.end(), {"-chardev", fmt::format("{},id=port{}", link, port), "-serial",
-                                   fmt::format("chardev:port{}", port)});
-  }
   if (options.gdb_port) {
     command.insert(command.end(),
                    {"-S", "-gdb", fmt::format("tcp:127.0.0.1:{}", *options.gdb_port)});
@@ -109,40 +102,43 @@ std::vector<std::string> qemu_command(const GuestOptions& options, const fs::pat
   return command;
 }
 
-void run_qemu(platform::Platform& platform, std::vector<std::string> command, SerialPorts& ports) {
+/// Returns QEMU's status.
+int run_qemu(platform::Platform& platform, std::vector<std::string> command, GuestPorts& ports) {
   auto [device, their_device] = platform::socket_pair();
   auto [interrupts, their_interrupts] = platform::socket_pair();
-  const std::vector<std::string> chip = platform::QemuBridge::arguments(
-      their_device.number(), fmt::format("fd={}", their_interrupts.number()));
-  command.insert(command.end(), chip.begin(), chip.end());
+  for (const std::vector<std::string>& more :
+       {ports.qemu_arguments(),
+        platform::QemuBridge::arguments(their_device.number(),
+                                        fmt::format("fd={}", their_interrupts.number()))}) {
+    command.insert(command.end(), more.begin(), more.end());
+  }
   platform::Child qemu(command, {});
   their_device = {};
   their_interrupts = {};
-  std::vector<int> watched;
-  for (SerialPort& port : ports) {
-    port.ends.second = {};
-    watched.push_back(port.ends.first.number());
-  }
+  ports.close_guest_ends();
 
-  platform::QemuBridge bridge(platform, std::move(device), std::move(interrupts));
-  while (bridge.serve_until(watched)) {
-    for (unsigned port = 0; port < ports.size(); ++port) {
-      if (!ports[port].pump()) watched[port] = -1;
-    }
+  for (platform::QemuBridge bridge(platform, std::move(device), std::move(interrupts));
+       bridge.serve_until(ports.watched());) {
+    ports.pump();
   }
-  qemu.status();
-  for (SerialPort& port : ports) {
-    while (port.pump()) continue;
-  }
+  const int status = qemu.status();
+  while (ports.open()) ports.pump();
+  return status;
 }
 
-void keep_console_log(const std::string& text) {
+/// Says what went wrong in the guest, if anything did, and keeps its console log.
+void report_troubles(const GuestPorts& ports, bool show_console) {
+  const GuestReport& report = ports.report();
+  std::vector<std::string> troubles = report.troubles;
+  if (!report.status && !report.failed) troubles.emplace_back("the guest did not finish");
+  if (troubles.empty()) return;
+  const std::string log = ports.console();
   std::string path = fs::temp_directory_path() / "heddle-console-XXXXXX";
   const Descriptor created(mkstemp(path.data()));
-  write_file(path, text);
-  constexpr std::size_t kShownBytes = 4000;
-  fmt::print(stderr, "{}\nheddle: the guest did not finish; its console log is in {}\n",
-             text.substr(text.size() - std::min(text.size(), kShownBytes)), path);
+  write_file(path, log);
+  const std::size_t shown_bytes = std::min<std::size_t>(log.size(), show_console ? 4000 : 0);
+  fmt::print(stderr, "{}heddle: {}; the console log is in {}\n",
+             log.substr(log.size() - shown_bytes), fmt::join(troubles, ", and "), path);
 }
 
 }  // namespace
@@ -161,6 +157,12 @@ void add_guest_options(Command command, GuestOptions& options) {
       .flag("--shell", options.shell,
             "Give a shell on the guest's console, after the program if any")
       .group(group);
+  command.option("--append", options.kernel_arguments, "Add this to the kernel's command line")
+      .value_name("TEXT")
+      .group(group);
+  command.option("--carry", options.carried, "Copy this file or folder into the guest too")
+      .value_name("PATH")
+      .group(group);
   command.option("--gdb", options.gdb_port, "Wait for gdb on this port of 127.0.0.1", 1)
       .value_name("PORT")
       .group(group);
@@ -175,20 +177,21 @@ int run_in_guest(const GuestOptions& options, const SimulationOptions& simulatio
   const TemporaryFolder folder;
   const fs::path ram_disk = pack_guest(folder.path(), options, command, environment);
 
-  SerialPorts ports{SerialPort(), SerialPort(stdout), SerialPort(stderr), SerialPort()};
-  std::optional<unsigned> interrupts;
+  const GuestPorts::Console console = console_for(options);
+  GuestPorts ports(console, folder.path() / "console");
+  const GuestReport& report = ports.report();
   const int status = simulate(simulation, [&](platform::Platform& platform) {
-    run_qemu(platform, qemu_command(options, kernel, ram_disk, ports), ports);
-    int program_status = 0;
-    unsigned count = 0;
-    if (std::sscanf(ports[kResult].text.c_str(), "%d %u", &program_status, &count) != 2) {
-      keep_console_log(ports[kConsole].text);
-      return kFailed;
+    std::optional<KeptTerminal> terminal;
+    if (interactive(options)) terminal.emplace();
+    if (run_qemu(platform, qemu_command(options, kernel, ram_disk), ports) == 1) {
+      throw InputError("QEMU could not start the guest");
     }
-    interrupts = count;
-    return program_status;
+    report_troubles(ports, console == GuestPorts::Console::kHidden);
+    return report.failed ? kFailed : report.status.value_or(kFailed);
   });
-  if (interrupts && !simulation.quiet) fmt::print(stderr, "guest interrupts: {}\n", *interrupts);
+  if (report.status && !simulation.quiet) {
+    fmt::print(stderr, "guest interrupts: {}\n", report.interrupts);
+  }
   return status;
 }
 

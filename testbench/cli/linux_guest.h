@@ -1,7 +1,7 @@
 // `heddle run --linux`: a program in a QEMU guest, reaching the chip through a kernel module.
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,9 +12,16 @@ namespace heddle::cli {
 
 struct GuestOptions {
   bool wanted = false;
-  std::string module_file, kernel_file;
+  std::string module_file, kernel_file, kernel_arguments;
+  std::vector<std::string> carried;
   bool shell = false;
   std::optional<std::uint16_t> gdb_port;
+
+  /// Whether any option but --linux itself was given.
+  bool any() const {
+    return shell || gdb_port || !carried.empty() ||
+           !(module_file + kernel_file + kernel_arguments).empty();
+  }
 };
 
 void add_guest_options(Command command, GuestOptions& options);

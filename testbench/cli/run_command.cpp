@@ -89,9 +89,8 @@ int run(const Settings& settings) {
   KernelJob job = settings.job;
   std::vector<std::string> command = settings.program;
   const GuestOptions& guest = settings.guest;
-  if (!guest.wanted &&
-      (guest.shell || guest.gdb_port || !(guest.module_file + guest.kernel_file).empty())) {
-    throw InputError("--module, --kernel-image, --shell and --gdb need --linux");
+  if (!guest.wanted && guest.any()) {
+    throw InputError("--module, --kernel-image, --shell, --append, --carry and --gdb need --linux");
   }
   if (guest.wanted && (settings.grid || settings.block))
     throw InputError("--linux runs a program, not a kernel file");

@@ -7,10 +7,12 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/process.h"
+#include "testbench/cli/recording_note.h"
 #include "testbench/cli/simulation.h"
 #include "testbench/cli/subcommands.h"
 #include "testbench/platform/qemu_bridge.h"
 #include "testbench/platform/server.h"
+#include "testbench/platform/tape.h"
 
 namespace heddle::cli {
 namespace {
@@ -32,18 +34,14 @@ void announce(const std::string& line) {
   std::fflush(stdout);
 }
 
-Descriptor next_connection(platform::Platform& platform, const Listener& listener) {
-  for (;; platform.between_steps()) {
-    platform::readable({listener.number()}, platform::kTickMs);
-    if (Descriptor connection = listener.accept()) return connection;
+/// Serves one machine until it ends, and turns others away meanwhile.
+void serve_machine(platform::QemuBridge bridge, const Listener& devices,
+                   const Listener& interrupts) {
+  while (bridge.serve_until({devices.number(), interrupts.number()})) {
+    interrupts.accept();
+    if (devices.accept())
+      fmt::print(stderr, "heddle: a client is dropped: a machine has the chip\n");
   }
-}
-
-/// QEMU reads a doubled comma as one that belongs to a value.
-std::string qemu_value(const std::string& text) {
-  std::string value;
-  for (const char character : text) value.append(character == ',' ? 2 : 1, character);
-  return value;
 }
 
 void serve_qemu(platform::Platform& platform, const Listener& devices) {
@@ -52,14 +50,23 @@ void serve_qemu(platform::Platform& platform, const Listener& devices) {
              "heddle: start your machine as: heddle attach {} -- qemu-system-x86_64 ...\n"
              "heddle: with these among its arguments:\n",
              shell_words({devices.name()}));
-  announce(shell_words(platform::QemuBridge::arguments(kAttachedDescriptor,
-                                                       "path=" + qemu_value(interrupts.name()))));
-  for (;;) {
-    // QEMU connects here once it has read its arguments, so the newest device is its own.
-    Descriptor messages = next_connection(platform, interrupts);
-    Descriptor device = next_connection(platform, devices);
-    while (Descriptor later = devices.accept()) device = std::move(later);
-    platform::QemuBridge(platform, std::move(device), std::move(messages)).serve_until({});
+  announce(shell_words(platform::QemuBridge::arguments(
+      kAttachedDescriptor, "path=" + platform::qemu_value(interrupts.name()))));
+  // QEMU connects for interrupts before it uses the device that `heddle attach` opened for it.
+  for (Descriptor device;; platform.between_steps()) {
+    const std::vector<bool> ready = platform::readable(
+        {device.number(), interrupts.number(), devices.number()}, platform::kTickMs);
+    if (ready[2]) {
+      device = devices.accept();
+    } else if (ready[1]) {
+      Descriptor messages = interrupts.accept();
+      if (!device || !messages) continue;
+      serve_machine({platform, std::move(device), std::move(messages)}, devices, interrupts);
+    } else if (ready[0]) {
+      fmt::print(stderr,
+                 "heddle: a client is dropped: it is not QEMU with the printed arguments\n");
+      device = {};
+    }
   }
 }
 
@@ -79,13 +86,24 @@ int attach(const Settings& settings) {
   if (settings.command.empty()) throw InputError("give -- and QEMU's command");
   const Descriptor socket = platform::connect_to(settings.path);
   dup2(socket.number(), kAttachedDescriptor);
-  return platform::Child(settings.command, {}).status();
+  platform::become(settings.command);
+}
+
+void take_recorded_options(const std::string& path, Settings& settings) {
+  settings.path = path;
+  if (!apply_recording_note(platform::Tape::open(path).note(), settings.simulation)) {
+    throw InputError(path + ": the recording is damaged");
+  }
 }
 
 int replay(const Settings& settings) {
+  std::vector<std::filesystem::path> files = settings.simulation.files();
+  files.emplace_back(settings.path);
+  check_distinct(files);
   return simulate(settings.simulation, [&](platform::Platform& platform) {
-    platform.replay(settings.path);
-    return 0;
+    if (platform.replay(settings.path)) return 0;
+    fmt::print(stderr, "heddle: {}: the recording breaks off\n", settings.path);
+    return kBadInput;
   });
 }
 
@@ -108,7 +126,12 @@ void add_serve_command(Command heddle) {
 
   Command player = heddle.subcommand("replay", "Repeat what --record recorded, without its driver");
   Settings& playing = player.runs(replay);
-  player.option("FILE", playing.path, "The recording").required();
+  // Options are parsed in the order of their declaration, so the user's override the recorded ones.
+  player
+      .option(
+          "FILE", [&playing](const std::string& path) { take_recorded_options(path, playing); },
+          "The recording")
+      .required();
   add_simulation_options(player, playing.simulation);
 }
 

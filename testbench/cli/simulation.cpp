@@ -7,6 +7,7 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/progress.h"
+#include "testbench/cli/recording_note.h"
 #include "testbench/cli/run_outputs.h"
 #include "testbench/platform/platform.h"
 #include "testbench/verify/coverage.h"
@@ -137,7 +138,8 @@ int simulate(const SimulationOptions& options,
     outputs.rethrow_failure();
     if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
   };
-  platform::Platform platform(gpu.host(), {between_steps, options.host.record_file});
+  platform::Platform platform(gpu.host(),
+                              {between_steps, options.host.record_file, recording_note(options)});
 
   int status = 0;
   try {

@@ -126,7 +126,9 @@ class Platform::RootComplex : public sc_core::sc_module,
 Platform::Platform(model::HostInterface& host, PlatformOptions options)
     : options_(std::move(options)),
       root_(std::make_unique<RootComplex>("root_complex", host, *this)) {
-  if (!options_.record_file.empty()) root_->recording = Tape::create(options_.record_file);
+  if (!options_.record_file.empty()) {
+    root_->recording = Tape::create(options_.record_file, options_.record_note);
+  }
 }
 
 Platform::~Platform() = default;
@@ -213,7 +215,7 @@ void Platform::between_steps() const {
 
 bool Platform::interrupt_line() const { return root_->line.read(); }
 
-void Platform::replay(const std::string& file) {
+bool Platform::replay(const std::string& file) {
   Tape& tape = root_->playing.emplace(Tape::open(file));
   while (const std::optional<Tape::Event> event = tape.next()) {
     const auto space =
@@ -229,15 +231,16 @@ void Platform::replay(const std::string& file) {
     } else {
       root_->diverged = true;
     }
+    if (tape.damaged()) break;
     if (root_->diverged) {
       throw InputError(
-          fmt::format("{}: at {} ns the chip departs from the recording: give the chip, mode, "
-                      "firmware, --inject "
-                      "and --jitter of the recorded run",
+          fmt::format("{}: at {} ns the chip departs from the recording, so it is not the chip "
+                      "that was recorded",
                       file, sc_core::sc_time_stamp().value() / 1000));
     }
   }
   between_steps();
+  return !tape.damaged();
 }
 
 }  // namespace heddle::platform

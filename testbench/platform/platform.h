@@ -20,6 +20,8 @@ struct PlatformOptions {
   std::function<void()> between_steps;
   /// Where to record the bus traffic, for `Platform::replay`.
   std::string record_file;
+  /// Kept at the start of the recording.
+  std::string record_note = {};
 };
 
 /// The computer that the chip is plugged into: it runs the simulation on the driver's behalf, and
@@ -53,8 +55,9 @@ class Platform final : public driver::Bus {
   /// Given each MSI, from inside the simulation. Without it an MSI only ends a wait.
   std::function<void(std::uint64_t address, std::uint32_t data)> on_msi;
 
-  /// Does again what was recorded. Throws InputError if the chip answers otherwise.
-  void replay(const std::string& file);
+  /// Does again what was recorded. Throws InputError if the chip answers otherwise. False if the
+  /// recording breaks off.
+  bool replay(const std::string& file);
 
  private:
   class RootComplex;

@@ -53,6 +53,13 @@ struct SocketAddress {
   socklen_t size;
 };
 
+ucred credentials_of(const Descriptor& socket) {
+  ucred peer{0, ~uid_t{0}, 0};
+  socklen_t size = sizeof peer;
+  getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
+}
+
 std::vector<char*> c_strings(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
@@ -86,6 +93,14 @@ SharedPages::~SharedPages() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }
 
+bool will_always_hold(const Descriptor& file, std::uint64_t offset, std::uint64_t size) {
+  const int seals = fcntl(file.number(), F_GET_SEALS);
+  struct stat state {};
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.number(), &state) != 0) return false;
+  const std::uint64_t file_bytes = state.st_size;
+  return offset <= file_bytes && size <= file_bytes - offset;
+}
+
 Listener::Listener(std::string name) : name_(std::move(name)), socket_(stream_socket()) {
   const SocketAddress address(name_);
   // A server that was killed leaves its socket behind.
@@ -112,13 +127,7 @@ std::string Listener::unique_name() {
 
 Descriptor Listener::accept() const {
   Descriptor connection(accept4(socket_.number(), nullptr, nullptr, SOCK_CLOEXEC));
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (getsockopt(connection.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
-      peer.uid != geteuid()) {
-    return {};
-  }
-  return connection;
+  return credentials_of(connection).uid == geteuid() ? std::move(connection) : Descriptor();
 }
 
 Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
@@ -157,6 +166,11 @@ int Child::status() {
   return *status_;
 }
 
+void become(const std::vector<std::string>& command) {
+  execvp(command[0].c_str(), c_strings(command).data());
+  throw InputError(command[0] + ": " + std::strerror(errno));
+}
+
 std::pair<Descriptor, Descriptor> socket_pair() {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), "socketpair");
@@ -173,11 +187,12 @@ Descriptor connect_to(const std::string& name) {
   return connection;
 }
 
+pid_t peer_of(const Descriptor& socket) { return credentials_of(socket).pid; }
+
 bool receive(const Descriptor& socket, std::vector<std::byte>& bytes,
              std::deque<Descriptor>& files) {
-  constexpr std::size_t kMostFiles = 8;
   std::array<std::byte, 1 << 16> data;
-  alignas(cmsghdr) char control[CMSG_SPACE(kMostFiles * sizeof(int))];
+  alignas(cmsghdr) char control[CMSG_SPACE(kMaxHeldFiles * sizeof(int))];
   iovec part{data.data(), data.size()};
   msghdr message{nullptr, 0, &part, 1, control, sizeof control, 0};
   const ssize_t count = recvmsg(socket.number(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
@@ -191,6 +206,11 @@ bool receive(const Descriptor& socket, std::vector<std::byte>& bytes,
     }
   }
   return true;
+}
+
+bool has_gone(const Descriptor& socket) {
+  pollfd watched{socket.number(), POLLRDHUP, 0};
+  return poll(&watched, 1, 0) > 0;
 }
 
 bool send_at_once(const Descriptor& socket, std::span<const std::byte> bytes) {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <span>
@@ -43,6 +44,9 @@ class SharedPages {
  private:
   std::span<std::byte> bytes_;
 };
+
+/// Whether the file has these bytes and cannot shrink, which would crash whoever maps them.
+bool will_always_hold(const Descriptor& file, std::uint64_t offset, std::uint64_t size);
 
 /// A socket that only this user can connect to. A name that starts with @ is abstract; a file is
 /// removed again. Throws InputError if the name cannot be had.
@@ -87,16 +91,25 @@ class Child {
   int signal_ = 0;
 };
 
+/// Replaces this process. Throws InputError if the program cannot be started.
+[[noreturn]] void become(const std::vector<std::string>& command);
+
 /// How long an idle server sleeps before it looks whether it has been interrupted.
 inline constexpr int kTickMs = 100;
+
+/// How many descriptors a client may send before the requests that use them.
+inline constexpr std::size_t kMaxHeldFiles = 8;
 
 /// Two joined sockets. A child inherits the second.
 std::pair<Descriptor, Descriptor> socket_pair();
 /// A socket that a child inherits. Throws InputError if nothing listens there.
 Descriptor connect_to(const std::string& name);
+/// The number of the process that connected.
+pid_t peer_of(const Descriptor& socket);
 /// Appends what has arrived, with any descriptors. False once the peer has gone.
 bool receive(const Descriptor& socket, std::vector<std::byte>& bytes,
              std::deque<Descriptor>& files);
+bool has_gone(const Descriptor& socket);
 /// Never waits. False if the peer has gone, or does not read.
 bool send_at_once(const Descriptor& socket, std::span<const std::byte> bytes);
 /// Which of the descriptors are readable, after waiting this long for one. Negative ones never are.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "rtl/spec/pci.h"
@@ -10,6 +11,10 @@
 
 namespace heddle::platform {
 namespace {
+
+// On the q35 board, INTA of this slot is wired to this input of the I/O APIC.
+constexpr unsigned kSlot = 0x10;
+constexpr unsigned kInterruptInput = 20;
 
 // The messages of QEMU's multi-process link.
 enum Command : std::int32_t {
@@ -50,14 +55,20 @@ Record record_in(std::span<const std::byte> bytes) {
 
 }  // namespace
 
+std::string qemu_value(const std::string& text) {
+  std::string value;
+  for (const char character : text) value.append(character == ',' ? 2 : 1, character);
+  return value;
+}
+
 std::vector<std::string> QemuBridge::arguments(int device_descriptor,
                                                const std::string& interrupts) {
   // clang-format off
   return {"-m", "2G",
           "-object", "memory-backend-memfd,id=heddle-ram,size=2G,share=on",
-          "-machine", "memory-backend=heddle-ram",
+          "-machine", "q35,memory-backend=heddle-ram",
           "-accel", "tcg",
-          "-device", fmt::format("x-pci-proxy-dev,id=heddle,fd={}", device_descriptor),
+          "-device", fmt::format("x-pci-proxy-dev,id=heddle,addr={:#x},fd={}", kSlot, device_descriptor),
           "-chardev", "socket,id=qtest," + interrupts,
           "-qtest", "chardev:qtest", "-qtest-log", "none"};
   // clang-format on
@@ -66,8 +77,7 @@ std::vector<std::string> QemuBridge::arguments(int device_descriptor,
 QemuBridge::QemuBridge(Platform& platform, Descriptor device, Descriptor interrupts)
     : platform_(platform), device_(std::move(device)), interrupts_(std::move(interrupts)) {
   platform_.on_msi = [this](std::uint64_t address, std::uint32_t data) {
-    const std::string line = fmt::format("writel {:#x} {:#x}\n", address, data);
-    send_at_once(interrupts_, std::as_bytes(std::span(line)));
+    tell_qtest(fmt::format("writel {:#x} {:#x}\n", address, data));
   };
 }
 
@@ -83,15 +93,35 @@ bool QemuBridge::serve_until(const std::vector<int>& others) {
   for (;;) {
     const bool busy = platform_.busy();
     busy ? platform_.step() : platform_.between_steps();
-    if (platform_.interrupt_line() && !std::exchange(warned_of_line_, true)) {
-      fmt::print(stderr, "heddle: INTA does not reach a QEMU guest: enable MSI in the driver\n");
-    }
+    follow_interrupt_line();
     std::vector<bool> ready = readable(watched, busy ? 0 : kTickMs);
-    std::vector<std::byte> acknowledgements;
-    if (ready[others.size()] && !receive(interrupts_, acknowledgements, files_)) return false;
+    if (ready[others.size()] && !receive_acknowledgements()) return false;
     if (ready.back() && !receive_requests()) return false;
     ready.resize(others.size());
     if (std::ranges::count(ready, true) > 0) return true;
+  }
+}
+
+void QemuBridge::tell_qtest(const std::string& command) {
+  if (send_at_once(interrupts_, std::as_bytes(std::span(command)))) ++unacknowledged_;
+}
+
+bool QemuBridge::receive_acknowledgements() {
+  std::vector<std::byte> lines;
+  std::deque<Descriptor> none;
+  const bool open = receive(interrupts_, lines, none);
+  unacknowledged_ -=
+      std::min<std::size_t>(unacknowledged_, std::ranges::count(lines, std::byte{'\n'}));
+  return open;
+}
+
+void QemuBridge::follow_interrupt_line() {
+  if (line_ == platform_.interrupt_line()) return;
+  line_ = !line_;
+  tell_qtest(fmt::format("set_irq_in ioapic unnamed-gpio-in {} {:d}\n", kInterruptInput, line_));
+  // A handler that returned before the line fell would be called again, for nothing.
+  while (!line_ && unacknowledged_ > 0 && readable({interrupts_.number()}, kTickMs)[0] &&
+         receive_acknowledgements()) {
   }
 }
 
@@ -106,7 +136,7 @@ bool QemuBridge::receive_requests() {
       return false;
     input_.erase(input_.begin(), input_.begin() + size);
   }
-  return true;
+  return files_.size() <= kMaxHeldFiles;
 }
 
 bool QemuBridge::answer(std::int32_t command, std::span<const std::byte> data) {
@@ -153,6 +183,8 @@ std::uint64_t QemuBridge::access(heddle_space space, std::uint64_t offset, std::
   const auto bytes = std::as_writable_bytes(std::span(&value, 1)).first(std::min(size, 8U));
   if (writing) {
     platform_.write(space, offset, bytes);
+    if (line_) platform_.wait_for_interrupt(0);  // Lets the line show an acknowledgement.
+    follow_interrupt_line();
     return 0;
   }
   value = 0;
@@ -164,9 +196,11 @@ void QemuBridge::share_memory(std::span<const std::byte> data) {
   drop_memory();
   const auto [addresses, sizes, offsets] = record_in<MemoryRegions>(data);
   for (std::size_t i = 0; i < sizes.size() && sizes[i] != 0 && !files_.empty(); ++i) {
-    const auto region =
-        memory_.try_emplace(addresses[i], files_.front(), offsets[i], sizes[i]).first;
-    platform_.grant_at(addresses[i], region->second.bytes());
+    if (will_always_hold(files_.front(), offsets[i], sizes[i])) {
+      const auto region =
+          memory_.try_emplace(addresses[i], files_.front(), offsets[i], sizes[i]).first;
+      platform_.grant_at(addresses[i], region->second.bytes());
+    }
     files_.pop_front();
   }
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -12,9 +11,12 @@
 
 namespace heddle::platform {
 
+/// Text as the value of a QEMU option.
+std::string qemu_value(const std::string& text);
+
 /// Plugs the chip into a stock QEMU. Accesses come from its x-pci-proxy-dev, which also shares the
-/// guest's memory. That device can interrupt only through KVM, so each MSI is written to the
-/// guest's interrupt controller through QEMU's qtest socket instead.
+/// guest's memory. That device can interrupt only through KVM, so MSIs and INTA go to the
+/// guest's interrupt controllers through QEMU's qtest socket instead.
 class QemuBridge {
  public:
   /// What QEMU needs, if it inherits the device's socket and `interrupts` makes a socket chardev.
@@ -29,6 +31,9 @@ class QemuBridge {
   bool serve_until(const std::vector<int>& others);
 
  private:
+  void tell_qtest(const std::string& command);
+  bool receive_acknowledgements();
+  void follow_interrupt_line();
   bool receive_requests();
   bool answer(std::int32_t command, std::span<const std::byte> data);
   std::uint64_t access(heddle_space space, std::uint64_t offset, std::uint64_t value, unsigned size,
@@ -43,7 +48,8 @@ class QemuBridge {
   std::deque<Descriptor> files_;
   std::map<std::uint64_t, SharedPages> memory_;
   std::uint32_t bar0_ = 0;
-  bool warned_of_line_ = false;
+  bool line_ = false;
+  std::size_t unacknowledged_ = 0;
 };
 
 }  // namespace heddle::platform

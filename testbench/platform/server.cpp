@@ -15,7 +15,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kMaxSessions = 64;
+constexpr std::size_t kMaxSessions = 32;
 
 /// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
 void serve_until(Platform& platform, const Listener& listener, int stop, Clock::duration patience) {
@@ -45,7 +45,11 @@ void serve_until(Platform& platform, const Listener& listener, int stop, Clock::
       session = session->open() ? std::next(session) : sessions.erase(session);
     }
     if (Descriptor socket = ready[1] ? listener.accept() : Descriptor()) {
-      if (sessions.size() < kMaxSessions) sessions.emplace_back(platform, std::move(socket), owner);
+      // All but the owner have yet to greet, and the one silent for longest makes room.
+      if (sessions.size() == kMaxSessions) {
+        sessions.erase(std::next(sessions.begin(), &sessions.front() == owner));
+      }
+      sessions.emplace_back(platform, std::move(socket), owner);
     }
   }
 }

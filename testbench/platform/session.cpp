@@ -1,8 +1,6 @@
 #include "testbench/platform/session.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstring>
@@ -13,15 +11,6 @@ namespace heddle::platform {
 namespace {
 
 constexpr std::size_t kMaxHeldBytes = 16 * HEDDLE_MAX_DATA_BYTES;
-constexpr std::size_t kMaxHeldFiles = 8;
-
-/// A file that shrank under its mapping would crash the model.
-bool will_always_hold(const Descriptor& file, std::uint64_t size) {
-  const int seals = fcntl(file.number(), F_GET_SEALS);
-  struct stat state {};
-  return seals >= 0 && (seals & F_SEAL_SHRINK) != 0 && fstat(file.number(), &state) == 0 &&
-         size <= static_cast<std::uint64_t>(state.st_size);
-}
 
 }  // namespace
 
@@ -41,6 +30,7 @@ void Session::receive() {
     refuse("too much was sent ahead");
   }
   serve_requests();
+  if (owner_ != this) files_.clear();
 }
 
 void Session::go_on_waiting() {
@@ -82,7 +72,8 @@ void Session::greet(const heddle_message& request) {
     refuse(fmt::format("the protocol's version is {}, not {}", HEDDLE_PROTOCOL_VERSION,
                        request.value));
   } else if (owner_ != nullptr) {
-    refuse("another process is using the chip");
+    refuse(fmt::format("process {} has the chip, which takes one client at a time",
+                       peer_of(owner_->socket_)));
   } else {
     owner_ = this;
     reply(HEDDLE_MESSAGE_HELLO, HEDDLE_PROTOCOL_VERSION);
@@ -118,7 +109,8 @@ void Session::serve(const heddle_message& request, std::span<const std::byte> da
 }
 
 void Session::grant(std::uint64_t size) {
-  if (files_.empty() || size % HEDDLE_PAGE_BYTES != 0 || !will_always_hold(files_.front(), size)) {
+  if (files_.empty() || size % HEDDLE_PAGE_BYTES != 0 ||
+      !will_always_hold(files_.front(), 0, size)) {
     return refuse("a grant needs whole pages of a memfd that is sealed against shrinking");
   }
   SharedPages pages(files_.front(), 0, size);
@@ -136,7 +128,9 @@ void Session::reply(heddle_message_type type, std::uint64_t value,
   std::vector<std::byte> bytes(sizeof header + data.size());
   std::memcpy(bytes.data(), &header, sizeof header);
   std::ranges::copy(data, bytes.begin() + sizeof header);
-  open_ = open_ && send_at_once(socket_, bytes);
+  if (!open_ || send_at_once(socket_, bytes)) return;
+  open_ = false;
+  if (complaint_.empty() && !has_gone(socket_)) complaint_ = "it leaves its replies unread";
 }
 
 void Session::refuse(std::string why) {

@@ -1,5 +1,6 @@
 #include "testbench/platform/tape.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <string_view>
@@ -20,9 +21,10 @@ Tape::Tape(const std::string& path, const char* mode)
   if (!file_) throw InputError(path + ": " + std::strerror(errno));
 }
 
-Tape Tape::create(const std::string& path) {
+Tape Tape::create(const std::string& path, std::string_view note) {
   Tape tape(path, "wbe");
   std::fwrite(kHeader.data(), 1, kHeader.size(), tape.file_.get());
+  tape.put(Kind::kNote, 0, 0, std::as_bytes(std::span(note)));
   return tape;
 }
 
@@ -30,8 +32,10 @@ Tape Tape::open(const std::string& path) {
   Tape tape(path, "rbe");
   std::string header(kHeader.size(), '\0');
   header.resize(std::fread(header.data(), 1, header.size(), tape.file_.get()));
-  if (header != kHeader)
+  if (header != kHeader || tape.next().value_or(Event{}).kind != Kind::kNote) {
     throw InputError(path + ": not a recording that this version made with --record");
+  }
+  tape.note_.assign(reinterpret_cast<const char*>(tape.data_.data()), tape.data_.size());
   return tape;
 }
 
@@ -50,12 +54,14 @@ void Tape::check() const {
 
 std::optional<Tape::Event> Tape::next() {
   Event event;
-  if (std::fread(&event, sizeof event, 1, file_.get()) != 1 || event.data_bytes > kMaxDataBytes) {
+  const std::size_t count = std::fread(&event, 1, sizeof event, file_.get());
+  if (count == 0) return std::nullopt;
+  data_.resize(std::min(event.data_bytes, kMaxDataBytes));
+  if (count != sizeof event || event.data_bytes > kMaxDataBytes ||
+      (!data_.empty() && std::fread(data_.data(), data_.size(), 1, file_.get()) != 1)) {
+    damaged_ = true;
     return std::nullopt;
   }
-  data_.resize(event.data_bytes);
-  if (!data_.empty() && std::fread(data_.data(), data_.size(), 1, file_.get()) != 1)
-    return std::nullopt;
   return event;
 }
 

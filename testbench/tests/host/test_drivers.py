@@ -2,23 +2,32 @@
 
 import fcntl
 import os
+import re
+import select
 import signal
 import socket
 import stat
 import struct
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import pytest
 from conftest import BUILD, ROOT
 
 HEDDLE = BUILD / "bin/heddle"
 CLIENT = BUILD / "tests/driver_client"
-TUTORIAL = BUILD / "examples/tutorial_driver"
+TUTORIAL = BUILD / "examples/tutorial"
+EXAMPLE = ROOT / "firmware/examples/tutorial"
 FIRMWARE = ROOT / "firmware/command_processor"
 FAST = ("--mode", "fast")
 HELLO, READ, WRITE, GRANT, REVOKE, WAIT, ERROR = range(1, 8)
 MAGIC = int.from_bytes(b"heddle\r\n", "little")
+VARIABLES = "variables 1 1 0 @4 1 1.5f 9,4"
+TOUR = [VARIABLES, "store 1 1 0 8", VARIABLES, "stack 1 4 0 @4 8", "reverse 1 4 16 @4"]
+TOUR += ["filter 1 1 0 @1", "services 1 1 0"]
+TOUR_OUTPUT = "8 41 45 5\n8 42 45 5\n21 34 55 89\n103 102 101 100\n200\n"
+PRINTED = "ok -5  10000000000 2.50 z 100%\n"
 
 
 def message(kind, space=0, size=0, address=0, value=0):
@@ -82,13 +91,64 @@ def changed_firmware(old, new):
     return source.replace(old, new)
 
 
-@pytest.mark.parametrize(("chip", "mode"), [("gk104", "rtl"), ("g80", "fast")])
-def test_tutorial_driver_recovers_from_a_fault_and_runs_a_kernel(heddle, chip, mode):
-    heddle("as", ROOT / "firmware/examples/squares.cu", "-o", "squares.hbin", "--chip", chip)
-    done = heddle("run", "--chip", chip, "--mode", mode, "--", TUTORIAL, "squares.hbin")
-    squares = " ".join(str(i * i + 1000 * (1 - i % 2)) for i in range(32))
-    assert done.stdout == f"fault 1 at address 0x7000000\n{squares}\n"
-    assert "mistake" not in done.stderr
+@pytest.fixture(scope="module")
+def tour(tmp_path_factory):
+    """Compiles the tutorial's kernels once for each width of address."""
+    folder = tmp_path_factory.mktemp("tour")
+
+    @cache
+    def compiled(chip):
+        command = [HEDDLE, "as", EXAMPLE / "kernels.cu", "-o", folder / f"{chip}.hbin"]
+        subprocess.run([*command, "--chip", chip], check=True)
+        return command[-1]
+
+    return lambda chip="gk104": compiled("g92" if chip[1] not in "fk" else "gf100")
+
+
+@pytest.mark.parametrize("chip", ["g80", "g92", "gt215", "gt200", "gf100", "gf104", "gk104"])
+def test_tutorial_loads_all_that_a_module_can_need_and_recovers_from_a_fault(tour, tmp_path, chip):
+    with serving(tmp_path / "s", "--chip", chip, "--trace-host", tmp_path / "trace"):
+        done = run_client(tmp_path / "s", TUTORIAL, tour(chip), *TOUR)
+    has_atomics = chip != "g80"
+    assert done.stdout == TOUR_OUTPUT + PRINTED * has_atomics
+    assert re.findall(r"cause 5, fault (\d+)", done.stderr) == ["1"] + ["12"] * (not has_atomics)
+    assert "mistake" not in (tmp_path / "trace").read_text()
+
+
+def test_tutorial_runs_on_the_rtl_with_its_own_firmware_and_jitter(heddle, tour, build_firmware):
+    image = build_firmware((EXAMPLE / "firmware.c").read_text())
+    done = heddle(
+        "run", "--firmware", image, "--jitter", 1, "--", TUTORIAL, tour(), *TOUR, status=3
+    )
+    assert done.stdout == TOUR_OUTPUT + PRINTED
+
+
+def test_tutorial_applies_addends_and_shifts_and_takes_three_dimensions(heddle, tmp_path):
+    (tmp_path / "k.hasm").write_text("""
+        .hasm 1
+        .global aligned 8 4096
+        .kernel k
+        .param u64 out
+        .bytes 00 00 00 00
+        .address 0 aligned 80 1 4
+        mov r0, c[0][0x40]
+        mov r1, c[0][0x44]
+        mov r2, c[1][0x0]
+        mov r3, c[0][0x14]
+        st.global.b64.a64 [r0], r2
+        exit""")
+    heddle("as", "k.hasm", "-o", "k.hbin")
+    assert heddle("run", *FAST, "--", TUTORIAL, "k.hbin", "k 1,2,3 1,1,2 0 @2").stdout == "5 3\n"
+
+
+@pytest.mark.parametrize(
+    ("fault", "output"), [("lost-interrupt", 2), ("dma-error", 2), ("hang", 1)]
+)
+def test_tutorial_recovers_from_each_injected_fault(heddle, tour, fault, output):
+    command = ("--inject", fault, "--", TUTORIAL, tour(), *["store 1 1 0 @1"] * 2)
+    done = heddle("run", *FAST, *command, status=3 * (fault == "hang"))
+    assert f"injected {fault}" in done.stderr
+    assert done.stdout == "1\n" * output
 
 
 def test_registered_memory_may_share_a_page_of_the_stack(heddle):
@@ -123,6 +183,7 @@ def test_trace_names_registers_fields_packets_and_the_console(heddle, tmp_path):
         "console: command processor ready",
         "channel 0: COPY 4 x 1 x 1 bytes to",
         "channel 0: LAUNCH",
+        "channel 0: grid 1,1,1, block 1,1,1, 4 registers",
         "interrupt 0x1 FENCE",
     ):
         assert text in trace
@@ -144,23 +205,23 @@ def test_injected_fault_reaches_the_driver(heddle, fault, said):
     assert said in done.stdout
 
 
-def test_replay_repeats_a_run_without_its_driver(heddle, tmp_path):
-    heddle(
-        "run",
-        "--mode",
-        "cycle",
-        "--record",
-        "tape",
-        "--trace-host",
-        "first",
-        "--",
-        CLIENT,
-        "kernel",
-    )
-    heddle("replay", "tape", "--mode", "rtl", "--trace-host", "second")
+def test_replay_repeats_a_run_without_its_driver_or_its_options(heddle, tmp_path):
+    options = ("--chip", "gt200", "--mode", "cycle", "--jitter", 3, "--inject", "lost-interrupt")
+    heddle("run", *options, "--record", "tape", "--trace-host", "first", "--", CLIENT, "kernel")
+    said = heddle("replay", "--mode", "rtl", "tape", "--trace-host", "second").stderr
+    assert "gt200, rtl mode" in said
     assert (tmp_path / "first").read_text() == (tmp_path / "second").read_text()
-    assert "departs" in heddle("replay", "tape", "--chip", "g80", *FAST, status=2).stderr
-    assert "not a recording" in heddle("replay", "first", status=2).stderr
+    assert "departs" in heddle("replay", "tape", "--chip", "g80", status=2).stderr
+
+
+def test_replay_refuses_what_is_no_whole_recording_and_never_writes_over_one(heddle, tmp_path):
+    heddle("run", *FAST, "--record", "tape", "--", CLIENT, "kernel")
+    tape = (tmp_path / "tape").read_bytes()
+    (tmp_path / "cut").write_bytes(tape[:-1])
+    assert "breaks off" in heddle("replay", "cut", status=2).stderr
+    assert "not a recording" in heddle("replay", CLIENT, status=2).stderr
+    heddle("replay", "tape", "--record", "tape", status=2)
+    assert (tmp_path / "tape").read_bytes() == tape
 
 
 def test_bug_planted_in_the_firmware_changes_the_result(heddle, build_firmware):
@@ -177,6 +238,13 @@ def test_firmware_trap_gives_its_pc_and_symbol(heddle, build_firmware):
     assert "firmware trap BAD_ACCESS at PC 0x" in done.stderr
     assert " in stumble+0x" in done.stderr
     assert "FIRMWARE_TRAP" in done.stdout
+
+
+def test_wild_jump_in_assembly_gives_the_label_that_it_came_from(heddle, build_firmware):
+    code = r".section .start, \"ax\"; .globl start; start: li a0, 0x20000; leap: jr a0"
+    image = build_firmware(f'__asm__("{code}");')
+    done = heddle("run", *FAST, "--firmware", image, "--", CLIENT, "kernel", status=1)
+    assert "BAD_JUMP at PC 0x20000, after a jump from 0x4 in leap+0x0" in done.stderr
 
 
 def test_core_computes_the_corner_cases_of_rv32im(heddle, build_firmware):
@@ -222,13 +290,32 @@ def test_nonsense_ends_only_its_own_connection(server):
         for sent, said in [
             (b"GET / HTTP/1.1\r\nHost: heddle\r\n\r\n", "not a greeting"),
             (message(HELLO, address=MAGIC, value=2), "version is 1"),
-            (message(HELLO, address=MAGIC, value=1), "another process"),
+            (message(HELLO, address=MAGIC, value=1), f"process {os.getpid()} has the chip"),
         ]:
             with connect(server, greet=False) as stranger:
                 stranger.sendall(sent)
                 assert said in refusal(stranger)
         owner.sendall(message(READ, value=2))
         assert owner.recv(26)[24:] == b"\x34\x12"
+
+
+def test_silent_connections_lock_nobody_out(server):
+    with ExitStack() as stack:
+        for sent in [b"", b"half"] * 50:
+            stack.enter_context(connect(server, greet=False)).sendall(sent)
+        assert run_client(server, CLIENT, "kernel").stdout == "ok\n"
+
+
+def test_client_that_reads_no_replies_or_dies_in_a_wait_frees_the_chip(server):
+    with connect(server) as deaf:
+        deaf.sendall(message(READ, space=2, value=65536) * 100)
+        select.select([deaf], [], [])
+        assert run_client(server, CLIENT, "kernel").stdout == "ok\n"
+    with connect(server) as sleeper:
+        sleeper.sendall(message(WRITE, size=1, address=4) + b"\2")
+        sleeper.sendall(message(WRITE, space=1, size=4, address=0x14) + b"\xff" * 4)
+        sleeper.sendall(message(WAIT, value=1 << 63))
+    assert run_client(server, CLIENT, "kernel").stdout == "ok\n"
 
 
 def test_server_outlives_each_bad_request(server):

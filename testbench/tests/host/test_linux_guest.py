@@ -1,8 +1,13 @@
 """The kernel module in a QEMU guest. Skipped until ./bootstrap linux has prepared one."""
 
+import os
+import pty
 import re
 import shlex
+import socket
 import subprocess
+import time
+from hashlib import md5
 from pathlib import Path
 
 import pytest
@@ -17,11 +22,23 @@ pytestmark = pytest.mark.skipif(
 )
 
 TINY_MODULE = """
+#include <linux/interrupt.h>
 #include <linux/module.h>
 #include <linux/pci.h>
+static void __iomem *bar;
+static irqreturn_t on_alarm(int irq, void *data) {
+  const u32 causes = readl(bar + 0x100);
+  writel(causes, bar + 0x100);
+  pr_info("tiny: causes %x\\n", causes);
+  return IRQ_RETVAL(causes);
+}
 static int probe(struct pci_dev *pci, const struct pci_device_id *id) {
   if (pcim_enable_device(pci)) return -EIO;
-  pr_info("tiny: ID %x\\n", readl(pcim_iomap(pci, 0, 0)));
+  bar = pcim_iomap(pci, 0, 0);
+  pr_info("tiny: ID %x\\n", readl(bar));
+  if (devm_request_irq(&pci->dev, pci->irq, on_alarm, IRQF_SHARED, "tiny", pci)) return -EIO;
+  writel(8, bar + 0x104);
+  writel(1000, bar + 0x14);
   return 0;
 }
 static int set_crash(const char *text, const struct kernel_param *parameter) { BUG(); }
@@ -43,22 +60,69 @@ def tiny_module(tmp_path_factory):
     return folder / "tiny.ko"
 
 
+def connect_when_open(port):
+    for _ in range(1200):
+        try:
+            return socket.create_connection(("127.0.0.1", port))
+        except ConnectionRefusedError:
+            time.sleep(0.1)
+    pytest.fail("nothing listens for gdb")
+
+
+def read_until(terminal, text):
+    seen = b""
+    while text not in seen:
+        seen += os.read(terminal, 4096)
+
+
 def test_processes_are_isolated_and_one_killed_in_mid_kernel_leaves_the_chip_usable(heddle):
-    script = '"$0" isolation; "$0" killed; "$0" registered; "$0" kernel; echo "$1" >&2; exit 7'
-    done = heddle(*LINUX, "--", "sh", "-c", script, CLIENT, "it's $text", status=7)
-    assert done.stdout == "ok\nok\nok\n"
+    script = 'for each in kernel isolation killed registered kernel; do "$0" $each; done'
+    script += '; echo "$1" >&2; exit 7'
+    command = ("--inject", "hang", "--", "sh", "-c", script, CLIENT, "it's $text")
+    done = heddle(*LINUX, *command, status=7)
+    assert re.fullmatch(r"channel 0 hangs.*\nwrong\nok\nok\nok\n", done.stdout)
     assert "it's $text\n" in done.stderr
     assert "mistake" not in done.stderr
+    assert "console log" not in done.stderr
     assert re.fullmatch(r"guest interrupts: [1-9]\d*", done.stderr.splitlines()[-1])
 
 
-def test_own_module_finds_the_chip_and_its_oops_keeps_the_console(heddle, tiny_module, tmp_path):
-    script = "dmesg | grep tiny:; echo 1 >/sys/module/tiny/parameters/crash"
-    command = (*LINUX, "--module", tiny_module, "--", "sh", "-c", script)
-    done = heddle(*command, status=1, env={"TMPDIR": str(tmp_path)})
-    assert "tiny: ID 48444c01" in done.stdout
-    log = Path(re.search(r"console log is in (.*)", done.stderr)[1])
-    assert "set_crash" in log.read_text()
+def test_own_module_gets_inta_and_input_and_its_oops_keeps_the_console(tiny_module, tmp_path):
+    script = tmp_path / "script"
+    script.write_text("#!/bin/sh\nmd5sum; echo 1 >/sys/module/tiny/parameters/crash\n")
+    script.chmod(0o755)
+    given = bytes(range(256)) * 200
+    command = [HEDDLE, *LINUX, "--module", tiny_module, "--", script]
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    done = subprocess.run(command, input=given, env=env, capture_output=True, check=False)
+    said = done.stderr.decode()
+    assert done.returncode == 1, said
+    assert done.stdout.split()[0].decode() == md5(given).hexdigest()
+    assert re.findall(r"tiny: (ID .*|causes .*)", said) == ["ID 48444c01", "causes 8"]
+    assert "set_crash" in Path(re.search(r"console log is in (.*)", said)[1]).read_text()
+
+
+def test_guest_waits_for_gdb_and_then_gives_a_shell_on_the_terminal():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    ours, theirs = pty.openpty()
+    command = [HEDDLE, *LINUX, "--shell", "--gdb", str(port)]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs) as guest:
+        os.close(theirs)
+        try:
+            with connect_when_open(port) as debugger:
+                debugger.sendall(b"$c#63")
+                read_until(ours, b"# ")
+            os.write(ours, b"ls /dev/h*e; exit 5\n")
+            read_until(ours, b"/dev/heddle")
+            assert guest.wait(timeout=120) == 5
+        finally:
+            guest.kill()
+
+
+def test_file_that_is_no_kernel_is_refused(heddle):
+    done = heddle(*LINUX, "--kernel-image", __file__, "--", "true", status=2)
+    assert "could not start" in done.stderr
 
 
 def test_own_machine_finds_the_chip_with_the_printed_arguments(tmp_path):
@@ -68,6 +132,11 @@ def test_own_machine_finds_the_chip_with_the_printed_arguments(tmp_path):
             machine = [HEDDLE, "attach", tmp_path / "a,b", "--", "qemu-system-x86_64"]
             machine += shlex.split(server.stdout.readline())
             machine += ["-S", "-nodefaults", "-display", "none", "-monitor", "stdio"]
+            with socket.socket(socket.AF_UNIX) as stranger:
+                stranger.connect(str(tmp_path / "a,b"))
+                stranger.sendall(b"nonsense")
+                with pytest.raises(ConnectionResetError):
+                    stranger.recv(1)
             for _ in range(2):
                 said = subprocess.check_output(
                     machine, input="info pci\nquit\n", text=True, timeout=60
