@@ -6,12 +6,14 @@ add_subdirectory(library)
 
 heddle_library(heddle_compiler
   SOURCES
-    flow.cpp liveness.cpp literal_pool.cpp
+    flow.cpp liveness.cpp pressure.cpp literal_pool.cpp
     passes/tidy_flow.cpp passes/inline_calls.cpp passes/lower_signatures.cpp
     passes/gather_lanes.cpp passes/enter_ssa.cpp
     passes/propagate.cpp passes/facts.cpp passes/fold_integer.cpp passes/fold_operands.cpp
-    passes/remove_dead_code.cpp passes/merge_loads.cpp
+    passes/remove_dead_code.cpp passes/guard_loads.cpp passes/fuse_multiply_adds.cpp
+    passes/merge_loads.cpp
     passes/narrow_multiplies.cpp passes/legalize.cpp
+    passes/recompute.cpp passes/hoist_invariants.cpp
     passes/schedule.cpp passes/leave_ssa.cpp passes/coalesce.cpp passes/allocate.cpp
     passes/spill.cpp passes/expand_calls.cpp passes/predicate.cpp passes/reconverge.cpp
     program.cpp call_graph.cpp pipeline.cpp emitter.cpp

@@ -7,11 +7,6 @@
 namespace heddle::compiler::ir {
 namespace {
 
-bool is_steady(spec::Special special) {
-  using enum spec::Special;
-  return special != kActivemask && special != kClock && special != kClock64 && special != kTimer64;
-}
-
 std::string to_string(Operand operand) {
   switch (operand.kind) {
     case Kind::kNone:
@@ -91,7 +86,7 @@ bool is_pure(const Instruction& in) {
     case spec::Unit::kTexture:
       return in.opcode == Opcode::kTxq;
     case spec::Unit::kSystem:
-      return in.opcode == Opcode::kS2r && is_steady(in.get<spec::S2rModifiers>().special);
+      return in.opcode == Opcode::kS2r && !reads_clock(in) && !is_convergent(in);
     default:
       return true;
   }
@@ -100,6 +95,13 @@ bool is_pure(const Instruction& in) {
 bool has_effect(const Instruction& in) {
   if (in.opcode == Opcode::kLd) return in.get<spec::LdModifiers>().cache == spec::Cache::kVolatile;
   return in.opcode != Opcode::kTex && !is_pure(in);
+}
+
+bool reads_clock(const Instruction& in) {
+  using enum spec::Special;
+  if (in.opcode != Opcode::kS2r) return false;
+  const spec::Special special = in.get<spec::S2rModifiers>().special;
+  return special == kClock || special == kClock64 || special == kTimer64;
 }
 
 bool is_convergent(const Instruction& in) {

@@ -71,6 +71,14 @@ struct Place {
   std::uint32_t source_file = 0, source_line = 0;  ///< From `.loc`; line 0 where there is none.
 };
 
+/// A freedom that the source grants an instruction.
+enum class Licence : std::uint8_t {
+  kNone,
+  kFuse,        ///< A sum and a product that both have it may become one, rounded once.
+  kFuseAndCut,  ///< The same, but they become the 1.x `fmad`.
+  kReadOnly,    ///< A load of what the kernel never writes, which may pass any store.
+};
+
 /// The fields are those of the instruction table. Words that are left out are as kNone. Also:
 ///   ld, st, atom   b is the offset: any immediate, which is signed
 ///   ldc            a is the index in bytes, and b a kConstant: the bank and offset
@@ -88,6 +96,7 @@ struct Instruction {
   Words a{}, b{}, c{};
   Operand ps{};
   Operand guard{};
+  Licence licence = Licence::kNone;
   Place place{};
 
   template <class Modifiers>
@@ -105,6 +114,8 @@ Operand copied(const Instruction& instruction);
 bool is_pure(const Instruction& instruction);
 /// Whether it must run even if nothing reads its results.
 bool has_effect(const Instruction& instruction);
+/// Nothing may move across such an instruction.
+bool reads_clock(const Instruction& instruction);
 /// Whether it matters which other lanes run it at the same time.
 bool is_convergent(const Instruction& instruction);
 

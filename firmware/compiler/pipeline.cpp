@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
+#include <tuple>
 
 #include "firmware/compiler/abi.h"
 #include "firmware/compiler/arithmetic.h"
 #include "firmware/compiler/call_graph.h"
 #include "firmware/compiler/emitter.h"
 #include "firmware/compiler/passes/passes.h"
+#include "firmware/compiler/pressure.h"
 #include "rtl/spec/input_error.h"
 
 namespace heddle::compiler {
@@ -19,6 +22,19 @@ using namespace ir;
 
 /// Enough for a vector of any type, which programs put at the start of dynamic shared memory.
 constexpr unsigned kDynamicSharedAlignment = 16;
+
+/// Registers that are kept for loads in flight before any go to saving an instruction.
+constexpr int kSchedulingRoom = 2;
+
+int registers_of(const Function& allocated) {
+  std::uint32_t count = 0;
+  for (const Block& block : allocated.blocks) {
+    for (const Instruction& in : block.code) {
+      for (const Operand word : in.d) count = std::max(count, word.value + 1);
+    }
+  }
+  return count;
+}
 
 class Pipeline {
  public:
@@ -47,35 +63,86 @@ class Pipeline {
   }
 
  private:
+  template <class Pass, class... Arguments>
+  void apply(std::string_view name, Pass pass, Function& function, Arguments&&... arguments) const {
+    pass(function, arguments...);
+    report(name, function);
+  }
+
   std::vector<Convergence> run_passes(Function& function) {
-    const auto run = [&](std::string_view name, auto pass, auto&&... arguments) {
-      pass(function, arguments...);
-      report(name, function);
-    };
-    run("lower_signatures", lower_signatures);
-    run("gather_lanes", gather_lanes);
-    run("enter_ssa", enter_ssa);
+    // Code between two clock reads is being timed, and none may enter or leave it.
+    const bool may_move_code = std::ranges::none_of(function.blocks, [](const Block& block) {
+      return std::ranges::any_of(block.code, reads_clock);
+    });
+    apply("lower_signatures", lower_signatures, function);
+    apply("gather_lanes", gather_lanes, function);
+    apply("enter_ssa", enter_ssa, function);
     // The second round sees which results the first left with one reader, or none.
-    for (int round = 0; round < 2; ++round) {
-      run("propagate", propagate, target_);
-      run("remove_dead_code", remove_dead_code);
-      run("tidy_flow", tidy_flow);
-    }
-    run("merge_loads", merge_loads, target_);
-    run("narrow_multiplies", narrow_multiplies, target_);
-    run("legalize", legalize, pool_);
-    const unsigned free_registers =
-        target_.registers_per_sm / (target_.warps_per_sm * spec::kWarpLanes);
-    run("schedule", schedule, free_registers, max_registers_);
-    Tuples tuples;
-    run("leave_ssa", leave_ssa, tuples);
-    run("coalesce", coalesce, tuples);
-    run("allocate", allocate, tuples, max_registers_);
-    run("expand_calls", expand_calls, graph_.is_recursive);
-    run("predicate", predicate);
+    simplify(function);
+    if (may_move_code) apply("guard_loads", guard_loads, function, target_);
+    simplify(function);
+    apply("fuse_multiply_adds", fuse_multiply_adds, function);
+    apply("merge_loads", merge_loads, function, target_);
+    apply("narrow_multiplies", narrow_multiplies, function, target_);
+    apply("remove_dead_code", remove_dead_code, function);
+    apply("legalize", legalize, function, pool_);
+
+    if (may_move_code) apply("recompute", recompute, function, free_registers_ - kSchedulingRoom);
+    const int needed = Pressures(function).peak();
+    const int roomy = std::min(std::max(free_registers_, needed + needed / 4), max_registers_);
+    const int thrifty = std::min(roomy, registers_at_same_occupancy(target_, needed));
+    if (may_move_code)
+      apply("hoist_invariants", hoist_invariants, function, target_, thrifty - kSchedulingRoom);
+    function = allocate_best(function, needed, thrifty, roomy);
+
+    apply("expand_calls", expand_calls, function, graph_.is_recursive);
+    apply("predicate", predicate, function);
     std::vector<Convergence> plans;
-    run("reconverge", reconverge, plans);
+    apply("reconverge", reconverge, function, plans);
     return plans;
+  }
+
+  void simplify(Function& function) const {
+    apply("propagate", propagate, function, target_);
+    apply("remove_dead_code", remove_dead_code, function);
+    apply("tidy_flow", tidy_flow, function);
+  }
+
+  struct Allocation {
+    Function function;
+    Residency residency;
+    double slots;
+
+    /// Spilling is worst, and then refusing a block size. After those, warps hide latency.
+    auto cost() const {
+      return std::tuple(function.frame_bytes, residency.refused_sizes,
+                        slots / (residency.warps + 1));
+    }
+  };
+
+  Allocation allocate_within(Function function, int budget) const {
+    double slots = 0;
+    Tuples tuples;
+    apply("schedule", schedule, function, budget, slots);
+    apply("leave_ssa", leave_ssa, function, tuples);
+    apply("coalesce", coalesce, function, tuples);
+    apply("allocate", allocate, function, tuples, max_registers_);
+    const Residency residency(target_, registers_of(function));
+    return {std::move(function), residency, slots};
+  }
+
+  /// Tries smaller budgets for as long as hiding latency costs occupancy or spills. Aligned pairs
+  /// and quads waste registers, so only allocating tells whether it does.
+  Function allocate_best(const Function& function, int needed, int thrifty, int roomy) const {
+    const Residency fullest(target_, needed);
+    std::optional<Allocation> best;
+    for (int budget = roomy, step = 1;; budget = std::min(thrifty, budget - (step *= 2))) {
+      Allocation next = allocate_within(function, budget);
+      const bool is_free =
+          next.residency == fullest && next.function.frame_bytes == function.frame_bytes;
+      if (!best || next.cost() < best->cost()) best = std::move(next);
+      if (is_free || budget <= needed) return std::move(best->function);
+    }
   }
 
   void report(std::string_view pass, const Function& function) const {
@@ -158,7 +225,8 @@ class Pipeline {
   const Program& program_;
   const Target& target_;
   const Options& options_;
-  const unsigned max_registers_;
+  const int max_registers_;
+  const int free_registers_ = std::min(registers_at_same_occupancy(target_, 1), max_registers_);
   CallGraph graph_;
   Kernel kernel_;
   LiteralPool pool_{kernel_};

@@ -54,7 +54,7 @@ constexpr Operation kOperations[] = {
      "sin.approx.ftz.f32 %r0, {1}; cos.approx.ftz.f32 %r1, {1}; div.approx.ftz.f32 {0}, %r0, %r1;",
      8},
     {"__powf", "f32",
-     "lg2.approx.ftz.f32 %r0, {1}; mul.f32 %r0, %r0, {0}; ex2.approx.ftz.f32 {0}, %r0;", 4},
+     "lg2.approx.ftz.f32 %r0, {0}; mul.f32 %r0, %r0, {1}; ex2.approx.ftz.f32 {0}, %r0;", 4},
 };
 
 /// A step is two operations, each on the other's result, so that nothing can be hoisted.

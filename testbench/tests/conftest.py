@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from kernel_bench import KernelBench
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build"))
@@ -31,6 +32,11 @@ def heddle(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def bench(heddle, tmp_path):
+    return KernelBench(heddle, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -35,9 +35,26 @@ const Instruction* Facts::with_immediate(Operand operand, Opcode opcode) const {
 unsigned Facts::width(Operand operand) const {
   if (operand.is_immediate()) return std::bit_width(operand.value);
   if (operand.is(Kind::kRegister)) return values_[operand.value].width;
-  const bool is_block_size = operand.is(Kind::kConstant) && operand.bank == HEDDLE_BANK_LAUNCH &&
-                             operand.value < offsetof(heddle_launch_constants, grid);
-  return is_block_size ? std::bit_width(target_.threads_per_block) : 32;
+  if (!operand.is(Kind::kConstant) || operand.bank != HEDDLE_BANK_LAUNCH) return 32;
+  constexpr std::size_t kGrid = offsetof(heddle_launch_constants, grid);
+  if (operand.value < kGrid) return std::bit_width(target_.threads_per_block);
+  const std::uint32_t sides[] = {target_.grid_x, target_.grid_y, target_.grid_z};
+  const std::size_t axis = (operand.value - kGrid) / 4;
+  return axis < std::size(sides) ? std::bit_width(sides[axis]) : 32;
+}
+
+unsigned Facts::signed_width(Operand operand) const {
+  unsigned bits = width(operand) + 1;
+  if (operand.is_immediate()) return std::min<unsigned>(bits, std::bit_width(~operand.value) + 1);
+  const Instruction* shift = with_immediate(operand, Opcode::kShr);
+  if (shift != nullptr && shift->get<spec::ShrModifiers>().is_signed && shift->b[0].value < 32)
+    bits = std::min(bits, 32 - shift->b[0].value);
+  const Instruction* convert = definition(operand, Opcode::kI2i);
+  if (convert != nullptr && convert->get<spec::I2iModifiers>().from <= spec::IntType::kS16 &&
+      convert->get<spec::I2iModifiers>().to == spec::IntType::kS32) {
+    bits = std::min(bits, 17U);
+  }
+  return std::min(bits, 32U);
 }
 
 void Facts::replace(Operand& result, Operand with) {
@@ -120,6 +137,17 @@ unsigned Facts::result_width(const Instruction& in) const {
       return std::max(a, b);
     case Opcode::kIadd:
       return in.modifiers == 0 ? std::max(a, b) + 1 : 32;
+    case Opcode::kLea: {
+      const auto lea = in.get<spec::LeaModifiers>();
+      return lea.part == spec::Part::kLo ? std::max(a + lea.shift, b) + 1 : 32;
+    }
+    case Opcode::kBfe: {
+      const bool is_unsigned_field = in.modifiers == 0 && in.b[0].is_immediate();
+      return is_unsigned_field ? in.b[0].value >> 8 & 0xff : 32;
+    }
+    case Opcode::kImnmx:
+      return in.modifiers == 0 ? std::min(a, b) : std::max(a, b);
+    case Opcode::kImad24:
     case Opcode::kImad:
       return in.modifiers == 0 ? std::max(a + b, width(in.c[0])) + (in.c[0] != kZero) : 32;
     case Opcode::kShl:

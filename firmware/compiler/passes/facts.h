@@ -23,6 +23,8 @@ class Facts {
   }
   /// A bound on an operand's size: the bits from this one up are zero.
   unsigned width(Operand operand) const;
+  /// The same as a signed number: the bits from this one up repeat the one below.
+  unsigned signed_width(Operand operand) const;
 
   /// A power of two that divides an operand.
   std::uint64_t alignment(Operand operand) const { return std::uint64_t{1} << low_zeros(operand); }

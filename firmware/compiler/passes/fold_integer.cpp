@@ -82,6 +82,9 @@ class IntegerFolder {
     return becomes(Opcode::kIadd, 0, a, b);
   }
 
+  /// A 1.x chip takes as long over a `lea` as over its two parts, and could share the shift.
+  bool scaled_adds_pay() const { return has_fermi_integers(facts_.target()); }
+
   bool becomes_scaled_add(Part part, unsigned shift, Operand a, Operand b) {
     if (part == Part::kLo) in_.ps = kTrue;
     return becomes(Opcode::kLea, spec::LeaModifiers{part, shift}.pack(), a, b);
@@ -128,7 +131,8 @@ class IntegerFolder {
     if (const Instruction* shift = shift_of(term, Opcode::kShl)) {
       // An immediate is better left for an address to take as its offset.
       const bool pays = (carries || facts_.is_used_once(term)) && !other.is_immediate();
-      return pays && becomes_scaled_add(Part::kLo, shift->b[0].value, shift->a[0], other);
+      return pays && scaled_adds_pay() &&
+             becomes_scaled_add(Part::kLo, shift->b[0].value, shift->a[0], other);
     }
     if (carries) return false;
     const Instruction* sum = facts_.definition(term, Opcode::kIadd);
@@ -146,7 +150,7 @@ class IntegerFolder {
 
   bool fuse_upper_half(Operand term, Operand other) {
     const Instruction* shift = shift_of(term, Opcode::kShr);
-    if (shift == nullptr || other.is_immediate()) return false;
+    if (shift == nullptr || other.is_immediate() || !scaled_adds_pay()) return false;
     const Part part = shift->get<spec::ShrModifiers>().is_signed ? Part::kHiS : Part::kHiU;
     return becomes_scaled_add(part, 32 - shift->b[0].value, shift->a[0], other);
   }
@@ -210,7 +214,9 @@ class IntegerFolder {
       const std::uint32_t of_zeros = apply(lop.logic, 0, b().value);
       const std::uint32_t of_ones = apply(lop.logic, bits, b().value);
       if (of_zeros == of_ones) return gives(immediate(of_zeros));
-      return !lop.not_a && of_zeros == 0 && of_ones == bits && gives(a());
+      if (lop.not_a) return false;
+      if (of_zeros == 0 && of_ones == bits) return gives(a());
+      return lop.logic == Logic::kAnd && fuse_masked_shift();
     }
     if (lop.logic == Logic::kAnd || lop.not_a || lop.not_b) return false;
     return fuse_disjoint(a(), b()) || fuse_disjoint(b(), a());
@@ -231,10 +237,36 @@ class IntegerFolder {
     return true;
   }
 
+  bool becomes_field(Operand word, unsigned position, unsigned length, bool is_signed) {
+    return has_fermi_integers(facts_.target()) &&
+           becomes(Opcode::kBfe, spec::BfeModifiers{is_signed}.pack(), word,
+                   immediate(length << 8 | position));
+  }
+
+  bool fuse_masked_shift() {
+    const Instruction* shift = shift_of(a(), Opcode::kShr);
+    if (shift == nullptr || !facts_.is_used_once(a()) || !std::has_single_bit(b().value + 1))
+      return false;
+    const unsigned position = shift->b[0].value, length = std::bit_width(b().value);
+    return position + length <= 32 && becomes_field(shift->a[0], position, length, false);
+  }
+
+  /// A shift down of a shift up, which either loses nothing or picks a field.
+  bool fuse_shifts(unsigned down, bool is_signed) {
+    const Instruction* shift = shift_of(a(), Opcode::kShl);
+    if (shift == nullptr) return false;
+    const Operand word = shift->a[0];
+    const unsigned up = shift->b[0].value;
+    if (up >= down && up + (is_signed ? facts_.signed_width(word) : facts_.width(word)) <= 32)
+      return becomes(Opcode::kShl, 0, word, immediate(up - down));
+    return up <= down && facts_.is_used_once(a()) &&
+           becomes_field(word, down - up, 32 - down, is_signed);
+  }
+
   /// (x << n) | y is a sum if y lies below bit n, as in a rotation.
   bool fuse_disjoint(Operand high, Operand low) {
     const Instruction* shift = shift_of(high, Opcode::kShl);
-    return shift != nullptr && facts_.is_used_once(high) &&
+    return shift != nullptr && scaled_adds_pay() && facts_.is_used_once(high) &&
            facts_.width(low) <= shift->b[0].value &&
            becomes_scaled_add(Part::kLo, shift->b[0].value, shift->a[0], low);
   }
@@ -254,6 +286,7 @@ class IntegerFolder {
       return gives(immediate(left ? static_cast<std::uint64_t>(word) << count : word >> count));
     }
     if (!is_signed && count >= (left ? 32 : facts_.width(a()))) return gives(kZero);
+    if (!left && fuse_shifts(count, is_signed)) return true;
     const std::uint32_t plain = left ? 0 : spec::ShrModifiers{.is_signed = is_signed}.pack();
     return (plain != in_.modifiers || count != b().value) &&
            becomes(in_.opcode, plain, a(), immediate(count));

@@ -1,9 +1,30 @@
 // Instructions that several passes write or look for.
 #pragma once
 
+#include <span>
+
 #include "firmware/compiler/ir.h"
+#include "firmware/compiler/target.h"
 
 namespace heddle::compiler::ir {
+
+/// A longer stretch is worth a branch, which a warp that agrees takes whole.
+inline constexpr std::size_t kMostGuarded = 7;
+
+/// A block's code without its last instruction.
+inline std::span<const Instruction> body_of(const Block& block) {
+  return std::span(block.code).first(block.code.size() - 1);
+}
+
+/// Whether it may run where the source would not have run it: it is pure, and cannot fault.
+inline bool can_speculate(const Instruction& in, const Target& target) {
+  const auto reads_user_bank = [](const Words& words) {
+    return !words.empty() && words[0].is(Kind::kConstant) && words[0].bank == HEDDLE_BANK_USER;
+  };
+  return is_pure(in) && in.opcode != Opcode::kLdc && in.opcode != Opcode::kTxq &&
+         spec::info(in.opcode).capability <= target.capability && !reads_user_bank(in.a) &&
+         !reads_user_bank(in.b) && !reads_user_bank(in.c);
+}
 
 /// Whether an instruction's operands are lists of separate words, and not wide values.
 inline bool passes_words(const Instruction& in) {

@@ -35,6 +35,13 @@ void propagate(Function& function, const Target& target);
 /// On SSA form: removes instructions and results that nothing needs.
 void remove_dead_code(Function& function);
 
+/// On SSA form: replaces a short branch that only loads and computes with guarded loads, so that
+/// `schedule` can start them together.
+void guard_loads(Function& function, const Target& target);
+
+/// On SSA form: makes one multiply-add of a product and a sum that are licensed to fuse.
+void fuse_multiply_adds(Function& function);
+
 /// On SSA form: makes one wide load of neighbouring words of shared memory, if they are aligned.
 void merge_loads(Function& function, const Target& target);
 
@@ -44,9 +51,17 @@ void narrow_multiplies(Function& function, const Target& target);
 /// On SSA form: leaves only operands that an instruction word can hold.
 void legalize(Function& function, LiteralPool& pool);
 
-/// On SSA form: orders each block to hide latency. It may use `free_registers`, or a little more
-/// than the function needs anyway, but never makes it need more than `max_registers`.
-void schedule(Function& function, unsigned free_registers, unsigned max_registers);
+/// On SSA form: if a loop needs more than `free_registers`, computes again after it what is cheap
+/// and only passes through.
+void recompute(Function& function, int free_registers);
+
+/// On SSA form: moves what each turn of an innermost loop computes alike to before the loop, while
+/// no more than `registers` are live there.
+void hoist_invariants(Function& function, const Target& target, int registers);
+
+/// On SSA form: orders each block to hide latency. Where that makes more values live, they are at
+/// most `registers`. `slots` becomes a guess at the issue slots that a lone warp takes.
+void schedule(Function& function, int registers, double& slots);
 
 /// Values that must lie in neighbouring registers, aligned to their number.
 using Tuples = std::vector<Words>;

@@ -1,19 +1,13 @@
 #include <algorithm>
-#include <span>
 
+#include "firmware/compiler/passes/instructions.h"
 #include "firmware/compiler/passes/passes.h"
 
 namespace heddle::compiler::ir {
 namespace {
 
-/// A longer stretch is worth a branch, which a warp that agrees takes whole.
-constexpr std::size_t kMostGuarded = 7;
-/// The same, for copies on an edge whose branch stays.
+/// As kMostGuarded, for copies on an edge whose branch stays.
 constexpr std::size_t kMostGuardedCopies = 3;
-
-std::span<const Instruction> body_of(const Block& block) {
-  return std::span(block.code).first(block.code.size() - 1);
-}
 
 bool can_guard(const Block& arm, Operand guard) {
   if (arm.predecessors.size() != 1 || arm.successors.size() != 1) return false;

@@ -19,7 +19,7 @@ struct Computation {
 
   bool operator()(const Instruction* x, const Instruction* y) const {
     return x->opcode == y->opcode && x->modifiers == y->modifiers && x->a == y->a && x->b == y->b &&
-           x->c == y->c && x->ps == y->ps;
+           x->c == y->c && x->ps == y->ps && x->licence == y->licence;
   }
 };
 

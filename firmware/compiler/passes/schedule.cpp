@@ -3,37 +3,24 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <unordered_map>
 #include <utility>
 
-#include "firmware/compiler/liveness.h"
 #include "firmware/compiler/passes/passes.h"
+#include "firmware/compiler/pressure.h"
 
 namespace heddle::compiler::ir {
 namespace {
 
-constexpr std::size_t kWindow = 48;  // Instructions that are considered at once.
+constexpr std::size_t kWindow = 128;  // Instructions that are considered at once.
 constexpr int kPredicateBudget = 5;
-constexpr int kAlignmentSlack = 2;  // Registers that pairs and quads tend to waste.
 
-struct Pressure {
-  int registers = 0, predicates = 0;
-
-  void add(Kind kind, int count) { (kind == Kind::kPredicate ? predicates : registers) += count; }
-  void operator+=(Pressure other) {
-    registers += other.registers;
-    predicates += other.predicates;
-  }
-  void raise_to(Pressure other) {
-    registers = std::max(registers, other.registers);
-    predicates = std::max(predicates, other.predicates);
-  }
-};
-
-/// The memories that an instruction reads and writes: a bit each for global, shared and local.
+/// The memories that an instruction reads and writes: a bit each for global, shared and local, and
+/// one that keeps atomic and volatile accesses in order.
 struct Footprint {
   unsigned reads = 0, writes = 0;
 };
-constexpr unsigned kMemories = 3, kAllMemories = (1U << kMemories) - 1;
+constexpr unsigned kMemories = 4, kAllMemories = (1U << kMemories) - 1, kOrdered = 1U << 3;
 
 unsigned memories_of(spec::Space space) {
   return space == spec::Space::kGeneric ? kAllMemories : 1U << static_cast<unsigned>(space);
@@ -42,7 +29,12 @@ unsigned memories_of(spec::Space space) {
 Footprint footprint_of(const Instruction& in) {
   if (is_pure(in)) return {};
   if (in.opcode == Opcode::kTex) return {.reads = memories_of(spec::Space::kGlobal)};
-  if (!has_effect(in)) return {.reads = memories_of(in.get<spec::LdModifiers>().space)};
+  if (!has_effect(in)) {
+    if (in.licence == Licence::kReadOnly) return {};
+    return {.reads = memories_of(in.get<spec::LdModifiers>().space)};
+  }
+  if (in.opcode == Opcode::kAtom && !has_result(in))
+    return {.writes = memories_of(in.get<spec::AtomModifiers>().space) | kOrdered};
   const auto store = in.get<spec::StModifiers>();
   const bool is_plain_store = in.opcode == Opcode::kSt && store.cache != spec::Cache::kVolatile;
   return {.writes = is_plain_store ? memories_of(store.space) : kAllMemories};
@@ -75,24 +67,44 @@ unsigned latency_of(const Instruction& in) {
   }
 }
 
+constexpr ValueId kNoWeb = ~ValueId{0};
+
+/// By value: a number that it shares with the others of its phi, which want one register.
+std::vector<ValueId> find_webs(const Function& function) {
+  std::vector<ValueId> webs(function.values, kNoWeb);
+  for (const Block& block : function.blocks) {
+    for (const Instruction& phi : block.phis) {
+      ValueId web = std::min(phi.d[0].value, webs[phi.d[0].value]);
+      for_each_use(phi, [&](Operand use) {
+        if (webs[use.value] != kNoWeb) web = webs[use.value];
+      });
+      webs[phi.d[0].value] = web;
+      for_each_use(phi, [&](Operand use) { webs[use.value] = web; });
+    }
+  }
+  return webs;
+}
+
 class Scheduler {
  public:
-  explicit Scheduler(Function& function)
+  Scheduler(Function& function, int registers)
       : function_(function),
         liveness_(function),
+        pressures_(function, liveness_),
+        budget_{registers, kPredicateBudget},
+        webs_(find_webs(function)),
         reads_left_(function.values),
         writer_(function.values, kNoNode) {}
 
-  void run(int free_registers, int max_registers) {
-    int needed = 0;
+  double run() {
+    const Loops loops(function_);
+    double total = 0;
     for (BlockId id = 0; id < function_.blocks.size(); ++id) {
-      for (const Pressure each : pressures_.emplace_back(measure(id)))
-        needed = std::max(needed, each.registers);
+      slots_ = 0;
+      schedule_block(id);
+      total += slots_ * loops.frequency(id);
     }
-    budget_ = {std::min(std::max(free_registers - kAlignmentSlack, needed + needed / 8),
-                        max_registers - kAlignmentSlack),
-               kPredicateBudget};
-    for (BlockId id = 0; id < function_.blocks.size(); ++id) schedule_block(id);
+    return total;
   }
 
  private:
@@ -110,42 +122,17 @@ class Scheduler {
     std::size_t first_edge = 0;
   };
 
-  /// What is live before each instruction of a block.
-  std::vector<Pressure> measure(BlockId id) {
-    const std::vector<Instruction>& code = function_.blocks[id].code;
-    std::vector<Pressure> before(code.size());
-    Pressure live;
-    const auto read = [&](ValueId value) {
-      live.add(liveness_.kinds[value], reads_left_[value]++ == 0);
-    };
-    for (const ValueId value : liveness_.out[id]) read(value);
-    for (std::size_t i = code.size(); i-- > 0;) {
-      for_each_result(code[i], [&](Operand result) {
-        live.add(result.kind, -(reads_left_[result.value] != 0));
-      });
-      for_each_use(code[i], [&](Operand use) { read(use.value); });
-      before[i] = live;
-    }
-    count_reads(id, -1);
-    return before;
-  }
-
-  void count_reads(BlockId id, int step) {
-    for (const ValueId value : liveness_.out[id]) reads_left_[value] += step;
-    for (const Instruction& in : function_.blocks[id].code) {
-      for_each_use(in, [&](Operand use) { reads_left_[use.value] += step; });
-    }
-  }
-
   void schedule_block(BlockId id) {
-    count_reads(id, 1);
+    for (const ValueId value : liveness_.out[id]) ++reads_left_[value];
+    for (const Instruction& in : function_.blocks[id].code)
+      for_each_use(in, [&](Operand use) { ++reads_left_[use.value]; });
     std::vector<Instruction> code = std::exchange(function_.blocks[id].code, {});
     output_ = &function_.blocks[id].code;
     output_->reserve(code.size());
     for (std::size_t start = 0, end = 0; end < code.size(); ++end) {
       if (!is_fence(code[end]) && end + 1 != code.size()) continue;
       schedule_run(std::span(code).subspan(start, end - start),
-                   std::span(pressures_[id]).subspan(start));
+                   std::span(pressures_.before[id]).subspan(start));
       output(code[end]);
       start = end + 1;
     }
@@ -164,8 +151,16 @@ class Scheduler {
     std::array<Node, kMemories> last_write;
     last_write.fill(kNoNode);
     std::array<std::vector<Node>, kMemories> reads_since;
+    std::unordered_map<ValueId, std::vector<Node>> web_readers;
     for (Node node = 0; node < run.size(); ++node) {
+      // A counter that steps before its old value is last read would cost a copy on each turn.
+      for_each_result(run[node], [&](Operand result) {
+        if (webs_[result.value] == kNoWeb || !is_pure(run[node])) return;
+        for (const Node read : std::exchange(web_readers[webs_[result.value]], {}))
+          edges.push_back({read, node, 1});
+      });
       for_each_use(run[node], [&](Operand use) {
+        if (webs_[use.value] != kNoWeb) web_readers[webs_[use.value]].push_back(node);
         if (const Node from = writer_[use.value]; from != kNoNode)
           edges.push_back({from, node, latency_of(run[from])});
       });
@@ -254,21 +249,24 @@ class Scheduler {
       ++now;
       output(run[chosen]);
     }
+    slots_ += now + 1;
   }
 
   Function& function_;
   const Liveness liveness_;
-  std::vector<std::vector<Pressure>> pressures_;
-  Pressure budget_;
+  const Pressures pressures_;
+  const Pressure budget_;
+  const std::vector<ValueId> webs_;
   std::vector<int> reads_left_;  // By value, in this block; being live out counts as one.
   std::vector<Node> writer_;     // By value, in this run.
   std::vector<Instruction>* output_ = nullptr;
+  unsigned slots_ = 0;  // That this block takes.
 };
 
 }  // namespace
 
-void schedule(Function& function, unsigned free_registers, unsigned max_registers) {
-  Scheduler(function).run(free_registers, max_registers);
+void schedule(Function& function, int registers, double& slots) {
+  slots = Scheduler(function, registers).run();
 }
 
 }  // namespace heddle::compiler::ir

@@ -42,7 +42,8 @@ Outcome Emitter::compute_both(Native native, const Sources& sources) {
         .a = sources.a.words(),
         .b = sources.b.words(),
         .c = sources.c.words(),
-        .ps = sources.ps});
+        .ps = sources.ps,
+        .licence = native.licence});
   return outcome;
 }
 

@@ -8,6 +8,7 @@
 
 #include "firmware/compiler/builder.h"
 #include "firmware/compiler/ptx/type.h"
+#include "firmware/compiler/target.h"
 
 namespace heddle::compiler::ptx {
 
@@ -47,8 +48,15 @@ struct Native {
   template <class Modifiers>
   Native(Opcode modified, const Modifiers& fields) : opcode(modified), modifiers(fields.pack()) {}
 
+  Native with(ir::Licence granted) const {
+    Native result = *this;
+    result.licence = granted;
+    return result;
+  }
+
   Opcode opcode;
   std::uint32_t modifiers = 0;
+  ir::Licence licence = ir::Licence::kNone;
 };
 
 struct Sources {
@@ -65,11 +73,10 @@ struct Outcome {
 /// Integer methods work at the width of `a`, which is one word or two.
 class Emitter : public ir::Builder {
  public:
-  Emitter(std::string name, bool is_kernel, unsigned capability)
-      : Builder(std::move(name), is_kernel), capability_(capability) {}
+  Emitter(std::string name, bool is_kernel, const Target& target)
+      : Builder(std::move(name), is_kernel), target_(target) {}
 
-  /// Whether the chip has 2.0's bit-field instructions, and lacks 1.x's 24-bit multiplier.
-  bool has_fermi_integers() const { return capability_ >= 20; }
+  bool has_fermi_integers() const { return compiler::has_fermi_integers(target_); }
 
   /// The results are as many words as the instruction table says, and a predicate if it has one.
   Outcome compute_both(Native native, const Sources& sources);
@@ -138,7 +145,7 @@ class Emitter : public ir::Builder {
  private:
   Value extremum(const Value& a, const Value& b, spec::ImnmxModifiers how);
 
-  unsigned capability_;
+  const Target& target_;
 };
 
 /// Native conversions number their integer types in this order: u8, s8, u16, s16, ...

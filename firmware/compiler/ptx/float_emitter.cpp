@@ -16,22 +16,22 @@ Value FloatEmitter::power_of_two(int exponent) const {
 }
 
 Value FloatEmitter::add(const Value& a, const Value& b, FloatMode mode, bool subtracts) {
-  const auto [rounding, ftz, sat] = mode;
-  return emit_.compute(
+  const auto [rounding, ftz, sat, licence] = mode;
+  const Native native =
       is_double_ ? Native(Opcode::kDadd, spec::DaddModifiers{rounding, false, subtracts})
-                 : Native(Opcode::kFadd, spec::FaddModifiers{rounding, ftz, sat, false, subtracts}),
-      {a, b});
+                 : Native(Opcode::kFadd, spec::FaddModifiers{rounding, ftz, sat, false, subtracts});
+  return emit_.compute(native.with(licence), {a, b});
 }
 
 Value FloatEmitter::multiply(const Value& a, const Value& b, FloatMode mode) {
-  const auto [rounding, ftz, sat] = mode;
-  return emit_.compute(is_double_ ? Native(Opcode::kDmul, spec::DmulModifiers{rounding})
-                                  : Native(Opcode::kFmul, spec::FmulModifiers{rounding, ftz, sat}),
-                       {a, b});
+  const auto [rounding, ftz, sat, licence] = mode;
+  const Native native = is_double_ ? Native(Opcode::kDmul, spec::DmulModifiers{rounding})
+                                   : Native(Opcode::kFmul, spec::FmulModifiers{rounding, ftz, sat});
+  return emit_.compute(native.with(licence), {a, b});
 }
 
 Value FloatEmitter::fma(const Value& a, const Value& b, const Value& c, FloatMode mode) {
-  const auto [rounding, ftz, sat] = mode;
+  const auto [rounding, ftz, sat, licence] = mode;
   return emit_.compute(is_double_ ? Native(Opcode::kDfma, spec::DfmaModifiers{rounding})
                                   : Native(Opcode::kFfma, spec::FfmaModifiers{rounding, ftz, sat}),
                        {a, b, c});

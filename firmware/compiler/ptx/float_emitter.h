@@ -9,6 +9,7 @@ struct FloatMode {
   spec::Rounding rounding = spec::Rounding::kRn;
   bool ftz = false;
   bool sat = false;
+  ir::Licence licence = ir::Licence::kNone;  ///< Of a sum or a product.
 };
 
 /// Emits arithmetic in FP32 or FP64, so that a sequence can be written once for both.

@@ -57,7 +57,7 @@ void lower_statement(FunctionContext& context, const Statement& statement) {
 ir::Function lower(const Module& module, const Function& function, const Target& target,
                    bool tesla_float) {
   const Body body = parse_body(module, function);
-  Emitter emit(function.name, function.is_kernel, target.capability);
+  Emitter emit(function.name, function.is_kernel, target);
   emit.set_place({.opcode = {}, .ptx_line = function.line});
   Symbols symbols(module, function, body, emit);
   std::vector<Emitter::Label> labels(body.label_count);

@@ -17,8 +17,12 @@ Type take_float_type(Lowering& in) { return in.take_type({kF32, kF64}); }
 bool take_ftz(Lowering& in, Type type) { return type == kF32 && in.take_ftz(); }
 
 FloatMode take_mode(Lowering& in, Type type) {
-  return {in.take_rounding().value_or(Rounding::kRn), take_ftz(in, type),
-          type == kF32 && in.take("sat")};
+  const auto rounding = in.take_rounding();
+  FloatMode mode{rounding.value_or(Rounding::kRn), take_ftz(in, type),
+                 type == kF32 && in.take("sat")};
+  if (!rounding && !in.context.module.is_for_debugging)
+    mode.licence = in.context.tesla_float ? ir::Licence::kFuseAndCut : ir::Licence::kFuse;
+  return mode;
 }
 
 void lower_add(Lowering& in) {

@@ -54,7 +54,7 @@ void lower_load(Lowering& in) {
   const Shape shape = take_shape(in);
   const Ordering ordering(in);
   const Cache cache = take_cache_policy(in, ordering);
-  in.take("nc");
+  const auto licence = in.take("nc") ? ir::Licence::kReadOnly : ir::Licence::kNone;
   const Location at = read_location(in, 1);
   Value loaded;
   if (at.parameter != nullptr) {
@@ -66,7 +66,7 @@ void lower_load(Lowering& in) {
     loaded = load_constant(emit, at, shape);
   } else {
     const spec::LdModifiers how{at.native_space(), shape.native_size(), at.native_width(), cache};
-    loaded = emit.compute({Opcode::kLd, how}, {at.base, at.offset});
+    loaded = emit.compute(Native(Opcode::kLd, how).with(licence), {at.base, at.offset});
   }
   write_unpacked(in, shape, loaded);
   ordering.fence_after();

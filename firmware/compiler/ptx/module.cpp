@@ -48,7 +48,9 @@ class ModuleParser {
                         module_.target);
       } else if (name == "map_f64_to_f32") {
         module_.doubles_are_floats = true;
-      } else if (name != "debug" && name != "texmode_unified") {
+      } else if (name == "debug") {
+        module_.is_for_debugging = true;
+      } else if (name != "texmode_unified") {
         lexer_.fail(fmt::format("the target option '{}' is not supported", name));
       }
       lexer_.next();

@@ -61,6 +61,7 @@ struct Module {
   unsigned target = 0;  // 13 for sm_13.
   unsigned address_bits = 32;
   bool doubles_are_floats = false;        // `.target map_f64_to_f32`
+  bool is_for_debugging = false;          // `.target debug`, from nvcc -G
   bool parameters_are_in_bodies = false;  // As before PTX 1.4.
   /// Every .global, .const and .shared variable. One declared in a body is named FUNCTION:NAME.
   std::vector<Variable> variables;

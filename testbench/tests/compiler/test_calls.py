@@ -1,7 +1,7 @@
 """Functions that stay calls: recursive ones, and those reached through pointers."""
 
 import pytest
-from kernel_bench import LANES, WORD, KernelBench, module
+from kernel_bench import LANES, WORD, module
 
 FIBONACCI = """.func (.reg .b32 result) fib(.reg .b32 n) {
   .reg .b32 %a, %b; .reg .pred %small, %odd;
@@ -14,11 +14,6 @@ FIBONACCI = """.func (.reg .b32 result) fib(.reg .b32 n) {
   @%odd add.u32 result, result, 1;
   ret;
 }"""
-
-
-@pytest.fixture
-def bench(heddle, tmp_path):
-    return KernelBench(heddle, tmp_path)
 
 
 def fib(n):

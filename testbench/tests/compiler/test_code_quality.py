@@ -3,14 +3,9 @@
 import re
 
 import pytest
-from kernel_bench import LANES, WORD, KernelBench, module
+from kernel_bench import LANES, WORD, module
 
 STORE = "st.global.u32 [%out], %r0;"
-
-
-@pytest.fixture
-def bench(heddle, tmp_path):
-    return KernelBench(heddle, tmp_path)
 
 
 def opcodes(code):
@@ -43,6 +38,26 @@ def test_upper_halves_of_addresses_die_on_a_chip_with_32_bit_addresses(bench):
     assert "imad" not in opcodes(code) and "imad16" in opcodes(code)
 
 
+NARROW_FACTORS = {
+    "__mul24": "shl.b32 %r{0}, %r{0}, 8; shr.s32 %r{0}, %r{0}, 8;",
+    "__umul24": "and.b32 %r{0}, %r{0}, 0xffffff;",
+}
+
+
+@pytest.mark.parametrize("cut", NARROW_FACTORS.values(), ids=NARROW_FACTORS)
+def test_a_24_bit_multiply_as_nvcc_writes_it_is_one_instruction_on_1x(bench, cut):
+    body = "ld.global.v2.u32 {%r1, %r2}, [%out];" + cut.format(1) + cut.format(2)
+    found = opcodes(
+        bench.code(module(f"{body} mul.lo.s32 %r0, %r1, %r2; {STORE}"), "--chip", "g80")
+    )
+    assert found[found.index("ld") :] == ["ld", "imad24", "st", "exit"]
+
+
+def test_a_masked_shift_becomes_a_field(bench):
+    body = "ld.global.u32 %r1, [%out]; shr.u32 %r1, %r1, 10; and.b32 %r0, %r1, 63;"
+    assert opcodes(bench.code(module(body + STORE)))[-4:] == ["ld", "bfe", "st", "exit"]
+
+
 def test_negations_and_absolute_values_become_modifiers(bench):
     body = """ld.global.v2.f32 {%f0, %f1}, [%out]; neg.f32 %f2, %f0; abs.f32 %f3, %f1;
               add.rn.f32 %f4, %f2, %f3; fma.rn.f32 %f4, %f4, %f2, %f2; st.global.f32 [%out], %f4;"""
@@ -72,6 +87,48 @@ def test_loads_move_above_the_uses_of_earlier_loads(bench):
     body = "mov.u32 %r0, %t;" + "".join(LOAD_AND_USE.format(4 * i) for i in range(4))
     found = [each for each in opcodes(bench.code(module(body + STORE))) if each in ("ld", "brev")]
     assert found == ["ld"] * 4 + ["brev"] * 4
+
+
+def test_loads_in_separate_branches_start_together(bench):
+    arm = """mov.u32 %r{0}, 0; setp.ge.u32 %p0, %t, {0}; @%p0 bra over{0};
+             ld.global.u32 %r{0}, [%out+{0}]; over{0}: brev.b32 %r{0}, %r{0};"""
+    code = bench.code(module(arm.format(4) + arm.format(8) + "xor.b32 %r0, %r4, %r8;" + STORE))
+    assert [each for each in opcodes(code) if each in ("ld", "brev")] == ["ld"] * 2 + ["brev"] * 2
+
+
+def test_a_load_that_its_branch_skips_does_not_fault(bench):
+    body = """setp.eq.u32 %p0, %t, 3; selp.u64 %d1, %out, 8, %p0; mov.u32 %r0, 5;
+              st.global.u32 [%out], 9; @!%p0 bra over; ld.global.u32 %r0, [%d1]; over:"""
+    assert bench.run(module(body + STORE)) == [9 if t == 3 else 5 for t in range(LANES)]
+
+
+@pytest.mark.parametrize(("load", "passes"), [("ld.global", False), ("ld.global.nc", True)])
+def test_only_a_read_only_load_passes_a_store(bench, load, passes):
+    body = f"brev.b32 %r1, %t; st.global.u32 [%out+4], %r1; {load}.u32 %r0, [%out+8];"
+    found = opcodes(bench.code(module(body + STORE)))
+    assert (found.index("ld") < found.index("st")) == passes
+
+
+def loop_of(bench, body, before="", *options):
+    """The opcodes of each turn of a loop that counts in %r1."""
+    text = f"""{before} mov.u32 %r0, 0; mov.u32 %r1, 0; top: {body}
+               add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, %t; @%p0 bra top; {STORE}"""
+    listing = bench.listing(module(text), *options)
+    return re.findall(r"\b[a-z]\w+", re.search(r"^(L\d+):(.*)bra\S* \1", listing, re.M | re.S)[2])
+
+
+def test_what_each_turn_computes_alike_leaves_the_loop(bench):
+    assert "mufu" not in loop_of(bench, "rem.u32 %r2, %r1, %t; xor.b32 %r0, %r0, %r2;")
+
+
+def test_nothing_leaves_a_loop_that_is_being_timed(bench):
+    body = "mov.u32 %r3, %clock; brev.b32 %r2, %t; xor.b32 %r0, %r0, %r2;"
+    assert "brev" in loop_of(bench, body)
+
+
+def test_a_counter_steps_after_its_last_use_and_needs_no_copy(bench):
+    body = "brev.b32 %r0, %r0; popc.b32 %r0, %r0; xor.b32 %r0, %r0, %r1;"
+    assert "mov" not in loop_of(bench, body)
 
 
 def test_hiding_latency_costs_no_occupancy(bench):
@@ -122,6 +179,16 @@ def crowd(count):
     body += "".join(f"mad.lo.u32 %r{i}, %r{i}, 33, %r{i % count + 1};" for i in values)
     body += "add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 3; @%p0 bra top;"
     return body + "".join(f"xor.b32 %r0, %r0, %r{i};" for i in values) + STORE
+
+
+def test_what_only_passes_through_a_full_loop_is_computed_again_after_it(bench):
+    before = "".join(f"xor.b32 %r{20 + i}, %t, {i + 1};" for i in range(8))
+    after = "".join(f"st.global.u32 [%out+{4 * i + 4}], %r{20 + i};" for i in range(8))
+    text = module(before + crowd(12) + after, registers=28)
+    assert bench.setting("registers", text, "--chip", "g80") <= 16
+    assert bench.run(text, "--chip", "g80", words=9) == [
+        (crowd_result(12, thread), *(thread ^ i + 1 for i in range(8))) for thread in range(LANES)
+    ]
 
 
 def crowd_result(count, thread):

@@ -5,7 +5,7 @@ import itertools
 import random
 
 import pytest
-from kernel_bench import LANES, WORD, KernelBench, module
+from kernel_bench import LANES, WORD, module
 
 PROBES = 256
 MULTIPLIER, INCREMENT = 1664525, 1013904223
@@ -95,10 +95,10 @@ class Warp:
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_lanes_meet_again_around_breaks_continues_and_returns(heddle, tmp_path, seed):
+def test_lanes_meet_again_around_breaks_continues_and_returns(bench, seed):
     body = statements(random.Random(seed), 3, ["leave"])
     text = "\n".join(["mul.lo.u32 %r0, %t, 0x9e3779b9;", *to_ptx(body), "leave:"])
-    seen = KernelBench(heddle, tmp_path).run(module(text, registers=200), words=PROBES)
+    seen = bench.run(module(text, registers=200), words=PROBES)
     warp = Warp()
     warp.run(body, set(range(LANES)))
     for masks, actual in zip(warp.masks, seen, strict=True):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import ROOT
-from kernel_bench import LANES, KernelBench, module
+from kernel_bench import LANES, module
 
 DATA = """.file 1 "odd \\"name\\" // here.cu"
 .const .u32 scale = 3;
@@ -33,11 +33,6 @@ store:\tiadd r2, pt, r2, c[1][0], pt
 \tst.global.b32.a64 [r0], r2
 \texit
 """
-
-
-@pytest.fixture
-def bench(heddle, tmp_path):
-    return KernelBench(heddle, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["k.hbin", "k.hasm"])
