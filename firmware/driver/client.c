@@ -11,6 +11,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "rtl/spec/page_table.h"
+
 struct heddle_client {
   int socket;
   char error[256];
@@ -158,6 +160,10 @@ static int copy_to_file(int file, const char* bytes, size_t size) {
 }
 
 uint64_t heddle_grant(struct heddle_client* client, void* pages, size_t size, int keep) {
+  if (((uintptr_t)pages | size) % HEDDLE_PAGE_BYTES != 0) {
+    fail(client, "heddle_grant", "the address and the size must be multiples of 4096");
+  }
+  if (client->error[0]) return 0;
   const int file = memfd_create("heddle-dma", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (file < 0) return 0;
   uint64_t bus_address = 0;

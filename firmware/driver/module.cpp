@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "firmware/compiler/library/device_library.h"
+#include "firmware/driver/arena.h"
 #include "rtl/spec/isa.h"
 
 namespace heddle::driver {
@@ -16,10 +17,6 @@ using compiler::VariableSpace;
 constexpr std::uint64_t kSectionAlignment = 256;
 /// Deeper than the nested branches, loops and calls of any kernel that does not recurse.
 constexpr std::uint32_t kFlowStackEntries = 256;
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
 
 /// Returns where the section starts.
 std::size_t append(std::vector<std::byte>& image, std::span<const std::byte> section) {

@@ -52,7 +52,7 @@ void CommandProcessor::reset() {
   stop_ = Stop::kBudget;
   state_ = HEDDLE_FIRMWARE_HALTED;
   trap_ = HEDDLE_TRAP_NONE;
-  asleep_ = woken_ = false;
+  asleep_ = stuck_ = woken_ = false;
   selection_.reset();
   operands_ = {};
   packets_ = 0;
@@ -89,6 +89,10 @@ bool CommandProcessor::serve_stop() {
     case Stop::kSleep:
       asleep_ = !std::exchange(woken_, false);
       return !asleep_;
+    case Stop::kStuck:
+      stuck_ = true;
+      attention_.warn("the firmware loops for ever at PC " + place_of(core_.pc()));
+      return false;
     case Stop::kTrap:
       halt(core_.trap());
       return false;
@@ -261,20 +265,22 @@ void CommandProcessor::put_on_console(char character) {
   }
 }
 
+std::string CommandProcessor::place_of(std::uint32_t pc) const {
+  const auto& symbol_of = attention_.options().firmware_symbol;
+  const std::string symbol = symbol_of ? symbol_of(pc) : "";
+  return fmt::format("{:#x}{}", pc, symbol.empty() ? "" : " in " + symbol);
+}
+
 void CommandProcessor::halt(heddle_trap trap) {
   state_ = HEDDLE_FIRMWARE_TRAPPED;
   trap_ = trap;
   if (!console_.empty()) put_on_console('\n');
-  const auto place = [&symbol_of = attention_.options().firmware_symbol](std::uint32_t pc) {
-    const std::string symbol = symbol_of ? symbol_of(pc) : "";
-    return fmt::format("{:#x}{}", pc, symbol.empty() ? "" : " in " + symbol);
-  };
   std::string text =
-      fmt::format("firmware trap {} at PC {}", spec::kTrapNames[trap], place(core_.pc()));
+      fmt::format("firmware trap {} at PC {}", spec::kTrapNames[trap], place_of(core_.pc()));
   if (trap == HEDDLE_TRAP_BAD_ACCESS || trap == HEDDLE_TRAP_MISALIGNED_ACCESS) {
     text += fmt::format(", address {:#x}", core_.address());
   }
-  if (core_.last_jump()) text += ", after a jump from " + place(*core_.last_jump());
+  if (core_.last_jump()) text += ", after a jump from " + place_of(*core_.last_jump());
   attention_.warn(text);
   attention_.raise(HEDDLE_INTERRUPT_STATUS_TRAP);
   for (unsigned channel = 0; channel < HEDDLE_CHANNEL_COUNT; ++channel) {

@@ -26,7 +26,8 @@ class CommandProcessor : public sc_core::sc_module {
 
   heddle_firmware state() const { return state_; }
   bool awake() const {
-    return !asleep_ && (state_ == HEDDLE_FIRMWARE_BOOTING || state_ == HEDDLE_FIRMWARE_READY);
+    return !asleep_ && !stuck_ &&
+           (state_ == HEDDLE_FIRMWARE_BOOTING || state_ == HEDDLE_FIRMWARE_READY);
   }
   Rv32Core& core() { return core_; }
   heddle_trap trap() const { return trap_; }
@@ -55,6 +56,8 @@ class CommandProcessor : public sc_core::sc_module {
   void refuse_packet(const HostChannel& channel);
   void put_on_console(char character);
   void halt(heddle_trap trap);
+  /// "0x1c in main+0x8"
+  std::string place_of(std::uint32_t pc) const;
   /// Null unless a running channel is selected.
   HostChannel* selected();
 
@@ -69,6 +72,7 @@ class CommandProcessor : public sc_core::sc_module {
   heddle_firmware state_ = HEDDLE_FIRMWARE_HALTED;
   heddle_trap trap_ = HEDDLE_TRAP_NONE;
   bool asleep_ = false;
+  bool stuck_ = false;
   bool woken_ = false;  ///< Since the last `wfi`.
   std::optional<unsigned> selection_;
   Operands operands_;

@@ -100,7 +100,12 @@ std::optional<bool> branch_taken(uint32_t function, uint32_t a, uint32_t b) {
 
 Rv32Core::Stop Rv32Core::run(unsigned budget) {
   Stop stop = Stop::kBudget;
-  for (; budget > 0 && stop == Stop::kBudget; --budget) stop = step();
+  const uint32_t first_pc = pc_;
+  const auto first_x = x_;
+  for (stored_ = false; budget > 0 && stop == Stop::kBudget; --budget) {
+    stop = step();
+    if (stop == Stop::kBudget && pc_ == first_pc && !stored_ && x_ == first_x) return Stop::kStuck;
+  }
   return stop;
 }
 
@@ -201,6 +206,7 @@ Rv32Core::Stop Rv32Core::store(uint32_t instruction) {
     return size == 4 ? Stop::kStore : halt(HEDDLE_TRAP_BAD_ACCESS, address_);
   }
   std::memcpy(&memory_[address_], &stored_value_, size);
+  stored_ = true;
   retire(0, 0, pc_ + 4);
   return Stop::kBudget;
 }

@@ -16,9 +16,9 @@ namespace heddle::model {
 /// carries out and then completes.
 class Rv32Core {
  public:
-  enum class Stop { kBudget, kLoad, kStore, kSleep, kTrap };
+  enum class Stop { kBudget, kLoad, kStore, kSleep, kTrap, kStuck };
 
-  /// Runs at most `budget` instructions.
+  /// Runs at most `budget` instructions. kStuck: it is in a loop that changes nothing.
   Stop run(unsigned budget);
   /// Ends the access that `run` stopped at. A store ignores `value`.
   void complete_access(std::uint32_t value);
@@ -50,6 +50,7 @@ class Rv32Core {
   std::uint64_t retired_ = 0;
   std::uint32_t address_ = 0;
   std::uint32_t stored_value_ = 0;
+  bool stored_ = false;  ///< To its memory, in this call of `run`.
   unsigned access_destination_ = 0;
   heddle_trap trap_ = HEDDLE_TRAP_NONE;
 };

@@ -1,4 +1,4 @@
-heddle_test(host_tests SOURCES device_test.cpp hardware_test.cpp
+heddle_test(host_tests SOURCES device_test.cpp hardware_test.cpp random_test.cpp
             USES heddle_driver heddle_gpu heddle_platform)
 
 add_executable(driver_client driver_client.cpp)

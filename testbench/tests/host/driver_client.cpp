@@ -1,5 +1,7 @@
 // A program on the user-mode driver, for tests of the socket and of the kernel module.
 // Usage: driver_client SCENARIO. It prints "ok" if the scenario went as it should.
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +12,8 @@
 #include <map>
 #include <string>
 
+#include "firmware/linux/heddle_ioctl.h"
+#include "rtl/spec/page_table.h"
 #include "testbench/tests/host/native_kernel.h"
 
 namespace heddle::test {
@@ -66,6 +70,18 @@ bool sees_a_secret(Device& device, Address address) {
   return std::ranges::count(seen, 'S') > 0;
 }
 
+/// Whether a file that has opened no channel gets any page of registers but INFO.
+bool maps_privileged_registers() {
+  const int file = open(HEDDLE_DEVICE_NODE, O_RDWR);
+  std::vector<std::uint32_t> mapped;
+  for (std::uint32_t offset = 0; offset <= HEDDLE_BAR0_BYTES; offset += HEDDLE_PAGE_BYTES) {
+    if (mmap(nullptr, HEDDLE_PAGE_BYTES, PROT_READ, MAP_SHARED, file, offset) != MAP_FAILED) {
+      mapped.push_back(offset);
+    }
+  }
+  return mapped != std::vector{HEDDLE_INFO_TIME_LOW};
+}
+
 /// Another process fills its memory with a secret, and later exits. Needs the kernel module.
 bool cannot_read_another_process() {
   int told[2];
@@ -80,7 +96,8 @@ bool cannot_read_another_process() {
     if (write(told[1], &secret, sizeof secret) > 0) pause();
   }
   if (read(told[0], &secret, sizeof secret) != sizeof secret || secret == 0) return false;
-  bool hidden = !sees_a_secret(*device, secret) && device->failure();
+  bool hidden =
+      !maps_privileged_registers() && !sees_a_secret(*device, secret) && device->failure();
   device->reset();
   launch(*device, {}, increment_code(), secret);
   device->wait_idle();

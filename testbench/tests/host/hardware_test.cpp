@@ -1,112 +1,11 @@
 #include <gmock/gmock.h>
 
-#include <cstring>
-#include <random>
-
-#include "rtl/spec/packets.h"
-#include "rtl/spec/pci.h"
-#include "rtl/spec/register_table.h"
-#include "testbench/tests/host/board.h"
-#include "testbench/tests/host/native_kernel.h"
+#include "testbench/tests/host/bare_driver.h"
 
 namespace heddle::test {
 namespace {
 
 using testing::HasSubstr;
-
-/// A driver with nothing between it and the registers. Its address space is a few pages of host
-/// memory, which hold the page tables too.
-struct BareDriver : Board {
-  enum Page : unsigned {
-    kTables = 0,
-    kRings = 4,
-    kData = 6,
-    kSpare,
-    kKernels,
-    kPages = kKernels + 2
-  };
-  static constexpr std::uint32_t kOn = HEDDLE_PCI_COMMAND_MEMORY | HEDDLE_PCI_COMMAND_MASTER;
-
-  explicit BareDriver(const BoardOptions& options = {}) : Board(options) {}
-
-  static constexpr std::uint64_t address_of(unsigned page) { return page * HEDDLE_PAGE_BYTES; }
-  std::uint64_t physical(unsigned page) const {
-    return HEDDLE_PHYSICAL_SYSTEM | (granted + address_of(page));
-  }
-  void map(unsigned page, std::uint64_t to, std::uint64_t flags = 0) {
-    memory[kTables][page] = heddle_page_table_entry(to, flags);
-  }
-
-  void boot() {
-    bus.reset_function();
-    write(HEDDLE_PCI_COMMAND, kOn, HEDDLE_SPACE_CONFIG);
-    std::vector<std::byte> firmware(read(HEDDLE_ROM_SIZE));
-    bus.read(HEDDLE_SPACE_BAR0, HEDDLE_ROM(0), firmware);
-    bus.write(HEDDLE_SPACE_BAR0, HEDDLE_SRAM(0), firmware);
-    write(HEDDLE_FIRMWARE_START, 1);
-    ASSERT_EQ(read(HEDDLE_FIRMWARE_STATE), HEDDLE_FIRMWARE_READY);
-    std::memset(memory, 0, sizeof memory);
-    for (unsigned level = 1; level < 4; ++level)
-      memory[level][0] = heddle_page_table_entry(physical(level - 1), 0);
-    for (unsigned page = kRings; page < kPages; ++page) map(page, physical(page));
-    open(0);
-    open(1);
-  }
-
-  void open(unsigned channel) {
-    write(HEDDLE_SETUP_ENABLE(channel), 0);
-    write(HEDDLE_SETUP_ROOT_LOW(channel), physical(3));
-    write(HEDDLE_SETUP_ROOT_HIGH(channel), physical(3) >> 32);
-    write(HEDDLE_SETUP_RING_LOW(channel), address_of(kRings + channel));
-    write(HEDDLE_SETUP_RING_HIGH(channel), 0);
-    write(HEDDLE_SETUP_RING_ORDER(channel), HEDDLE_PAGE_SHIFT);
-    write(HEDDLE_SETUP_ENABLE(channel), 1);
-    put[channel] = 0;
-  }
-
-  template <class Packet>
-  void submit(unsigned channel, const Packet& packet) {
-    for (std::size_t done = 0; done < sizeof packet;
-         done += 8, put[channel] = (put[channel] + 8) % 4096) {
-      std::memcpy(&memory[kRings + channel][put[channel] / 8],
-                  reinterpret_cast<const char*>(&packet) + done, 8);
-    }
-    write(HEDDLE_CHANNEL_PUT(channel), put[channel]);
-  }
-
-  void release(unsigned channel, std::uint64_t value, std::uint32_t flags = 0) {
-    submit(channel,
-           heddle_semaphore_packet{{HEDDLE_PACKET_RELEASE, 24, flags}, address_of(kData), value});
-  }
-
-  void launch(unsigned channel, const std::vector<std::uint64_t>& code, unsigned data_page = kData,
-              unsigned threads = 1) {
-    const unsigned page = kKernels + channel;
-    heddle_launch descriptor = one_thread(address_of(page) + 512, code.size());
-    descriptor.block[0] = threads;
-    descriptor.invalidate = HEDDLE_INVALIDATE_CODE;
-    descriptor.banks[HEDDLE_BANK_LAUNCH] = {address_of(page) + 256, HEDDLE_PARAMETERS_OFFSET + 8,
-                                            0};
-    std::memcpy(memory[page], &descriptor, sizeof descriptor);
-    memory[page][(256 + HEDDLE_PARAMETERS_OFFSET) / 8] = address_of(data_page);
-    std::ranges::copy(code, &memory[page][512 / 8]);
-    submit(channel, heddle_address_packet{{HEDDLE_PACKET_LAUNCH, 16, 0}, address_of(page)});
-  }
-
-  heddle_wake settle() { return bus.wait_for_interrupt(100'000); }
-  std::uint32_t cause(unsigned channel) {
-    settle();
-    return read(HEDDLE_CHANNEL_CAUSE(channel));
-  }
-  std::uint64_t data() {
-    settle();
-    return memory[kData][0];
-  }
-
-  std::uint64_t memory[kPages][512]{};
-  std::uint64_t granted = bus.grant(std::as_writable_bytes(std::span(memory)), true);
-  std::uint32_t put[2]{};
-};
 
 struct Hardware : testing::Test, BareDriver {
   void SetUp() override { boot(); }
@@ -134,6 +33,34 @@ TEST_F(Hardware, InterruptIsHeldByItsMaskAndEndedByAcknowledgement) {
   EXPECT_EQ(settle(), HEDDLE_WAKE_INTERRUPT);
   write(HEDDLE_INTERRUPT_STATUS, HEDDLE_INTERRUPT_STATUS_FENCE);
   EXPECT_EQ(settle(), HEDDLE_WAKE_IDLE);
+}
+
+TEST_F(Hardware, MsiIsSentOnceInPlaceOfTheLine) {
+  std::vector<std::uint32_t> messages;
+  bus.on_msi = [&](std::uint64_t, std::uint32_t data) { messages.push_back(data); };
+  write(HEDDLE_PCI_MSI_ADDRESS_LOW, 0xfee00000, HEDDLE_SPACE_CONFIG);
+  write(HEDDLE_PCI_MSI_DATA, 0x41, HEDDLE_SPACE_CONFIG);
+  write(HEDDLE_PCI_MSI, HEDDLE_PCI_MSI_ENABLE, HEDDLE_SPACE_CONFIG);
+  write(HEDDLE_INTERRUPT_ENABLE, HEDDLE_INTERRUPT_ENABLE_FENCE);
+  release(0, 1, HEDDLE_RELEASE_INTERRUPT);
+  release(0, 2, HEDDLE_RELEASE_INTERRUPT);
+  EXPECT_EQ(settle(), HEDDLE_WAKE_INTERRUPT);
+  EXPECT_EQ(settle(), HEDDLE_WAKE_IDLE);
+  EXPECT_EQ(messages, std::vector{0x41U});
+}
+
+TEST_F(Hardware, CountersFollowTheWorkUntilAReset) {
+  submit(0, heddle_copy_packet{
+                {HEDDLE_PACKET_FILL, 72, 7}, {address_of(kSpare), 16, 0}, {}, 12, 3, 1});
+  launch(0, increment_code());
+  settle();
+  EXPECT_EQ(read(HEDDLE_COUNT_PACKETS), 2U);
+  EXPECT_EQ(read(HEDDLE_COUNT_COPIED_BYTES), 36U);
+  EXPECT_GT(read(HEDDLE_COUNT_COMPUTE_NS), 0U);
+  write(HEDDLE_RESET, 1);
+  for (unsigned at = HEDDLE_COUNT_PACKETS; at <= HEDDLE_COUNT_FIRMWARE_INSTRUCTIONS; at += 4) {
+    EXPECT_EQ(read(at), 0U);
+  }
 }
 
 TEST_F(Hardware, AlarmInterruptsAfterItsTime) {
@@ -280,108 +207,6 @@ TEST_F(Hardware, EachWrongRegisterAccessIsNamed) {
   EXPECT_THAT(mistake_of(HEDDLE_CHANNEL_PUT(0), 8), HasSubstr("DOORBELL_BEFORE_BOOT"));
   write(HEDDLE_PCI_COMMAND, 0, HEDDLE_SPACE_CONFIG);
   EXPECT_THAT(mistake_of(HEDDLE_WINDOW, 0), HasSubstr("DECODE_OFF"));
-}
-
-/// Writes and packets that are wrong, but near enough to right to get deep into the chip.
-class WildDriver : public BareDriver {
- public:
-  WildDriver(model::Mode mode, unsigned seed)
-      : BareDriver({.mode = mode, .max_cycles = 20'000}), random_(seed) {}
-
-  void act() {
-    const unsigned choice = below(100);
-    if (choice < 45)
-      write_register();
-    else if (choice < 90)
-      send_packet();
-    else if (choice < 93)
-      send_launch();
-    else if (choice < 95)
-      write(below(HEDDLE_BAR1_BYTES + 64), value(), HEDDLE_SPACE_BAR1);
-    else if (choice < 96)
-      write(below(280), value() | kOn, HEDDLE_SPACE_CONFIG);
-    else
-      read(below(0x3000) & ~3U);
-  }
-
- private:
-  unsigned below(unsigned limit) { return random_() % limit; }
-  std::uint64_t value() {
-    const std::uint64_t kinds[] = {below(2), below(64), 8 * below(512),
-                                   address_of(kData) + below(8192), random_()};
-    return kinds[below(std::size(kinds))];
-  }
-
-  void write_register() {
-    const spec::Register& which = spec::kRegisters[below(std::size(spec::kRegisters))];
-    if (which.offset == HEDDLE_RESET && below(8) != 0) return;
-    const unsigned index = below(below(2) == 0 ? which.count : std::min(which.count, 2U));
-    write(below(16) == 0 ? below(HEDDLE_BAR0_BYTES + 64) : which.offset + index * which.stride,
-          value());
-  }
-
-  void send_packet() {
-    const unsigned channel = below(2);
-    if (below(8) == 0 && read(HEDDLE_CHANNEL_CAUSE(channel)) != HEDDLE_CAUSE_NONE) open(channel);
-    const auto header = [&](unsigned opcode, unsigned size) {
-      return heddle_packet_header{static_cast<std::uint16_t>(below(32) == 0 ? value() : opcode),
-                                  static_cast<std::uint16_t>(below(32) == 0 ? value() : size),
-                                  below(9)};
-    };
-    const auto address = [&] { return below(8) == 0 ? value() : address_of(kData) + below(8192); };
-    constexpr unsigned kShort[] = {HEDDLE_PACKET_NOP, HEDDLE_PACKET_WRITE, HEDDLE_PACKET_RELEASE,
-                                   HEDDLE_PACKET_ACQUIRE};
-    if (below(2) == 0) {
-      submit(channel, heddle_semaphore_packet{header(kShort[below(4)], 24), address(),
-                                              below(8) == 0 ? value() : 0});
-    } else if (below(4) == 0) {
-      submit(channel,
-             heddle_address_packet{
-                 header(below(2) == 0 ? HEDDLE_PACKET_LAUNCH : HEDDLE_PACKET_TIMESTAMP, 16),
-                 address()});
-    } else {
-      submit(channel, heddle_copy_packet{header(HEDDLE_PACKET_COPY + below(2), 72),
-                                         {address(), value(), value()},
-                                         {address(), value(), value()},
-                                         value(),
-                                         below(4),
-                                         below(3)});
-    }
-  }
-
-  void send_launch() {
-    std::vector<std::uint64_t> code = below(2) == 0 ? increment_ : endless_;
-    code[below(code.size())] ^= std::uint64_t{below(2)} << below(64);
-    const unsigned channel = below(2);
-    launch(channel, code);
-    memory[kKernels + channel][below(sizeof(heddle_launch) / 8)] ^= below(2) == 0 ? value() : 0;
-  }
-
-  std::mt19937_64 random_;
-  std::vector<std::uint64_t> increment_ = increment_code();
-  std::vector<std::uint64_t> endless_ = endless_code();
-};
-
-void expect_to_survive(model::Mode mode, unsigned rounds) {
-  constexpr unsigned kActsPerRound = 500;
-  const unsigned seed = 1 + GTEST_FLAG_GET(random_seed);
-  WildDriver driver(mode, seed);
-  for (unsigned round = 0; round < rounds; ++round) {
-    driver.boot();
-    driver.launch(0, increment_code());
-    ASSERT_EQ(driver.data(), 1U) << "cause " << driver.cause(0) << ", fault "
-                                 << driver.read(HEDDLE_CHANNEL_FAULT_KIND(0)) << " in round "
-                                 << round << "; replay with --gtest_random_seed=" << seed - 1;
-    for (unsigned act = 0; act < kActsPerRound; ++act) driver.act();
-  }
-}
-
-TEST(RandomWritesAndPackets, AMillionLeaveAChipThatAResetMends) {
-  expect_to_survive(model::Mode::kFast, 2300);
-}
-
-TEST(RandomWritesAndPackets, LeaveATimedChipThatAResetMends) {
-  expect_to_survive(model::Mode::kCycle, 100);
 }
 
 }  // namespace

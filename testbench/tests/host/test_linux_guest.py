@@ -11,10 +11,9 @@ from hashlib import md5
 from pathlib import Path
 
 import pytest
-from conftest import BUILD
+from bring_up import CLIENT, HEDDLE
+from conftest import BUILD, ROOT
 
-HEDDLE = BUILD / "bin/heddle"
-CLIENT = BUILD / "tests/driver_client"
 LINUX = ("run", "--linux", "--mode", "fast")
 
 pytestmark = pytest.mark.skipif(
@@ -85,6 +84,14 @@ def test_processes_are_isolated_and_one_killed_in_mid_kernel_leaves_the_chip_usa
     assert "mistake" not in done.stderr
     assert "console log" not in done.stderr
     assert re.fullmatch(r"guest interrupts: [1-9]\d*", done.stderr.splitlines()[-1])
+
+
+@pytest.mark.usefixtures("nvcc")
+def test_cuda_program_runs_on_the_rtl_with_inta(heddle):
+    source = ROOT / "testbench/bench/workloads/bfs.cu"
+    done = heddle("run", "--linux", "--append", "pci=nomsi", source, "--", 1024)
+    assert done.stdout.startswith("PASS")
+    assert int(done.stderr.split()[-1]) > 1
 
 
 def test_own_module_gets_inta_and_input_and_its_oops_keeps_the_console(tiny_module, tmp_path):
