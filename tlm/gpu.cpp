@@ -44,7 +44,7 @@ struct Gpu::Blocks {
     bind(fast_engine.to_distributor, distributor.from_engines);
     if (options.mode == Mode::kFast) return;
     sm_array.emplace("sm_array", chip.limits, chip.sm, options, chip.cycle_ps(), memory);
-    sm_array->make_sms();
+    sm_array->make_sms(bind);
     bind(distributor.to_sm_array(), sm_array->from_distributor);
     bind(sm_array->to_distributor, distributor.from_engines);
   }

@@ -13,8 +13,9 @@ function(heddle_alu_shape name)
 endfunction()
 
 set(floating_point fp_pkg.sv float_ops_pkg.sv fma_pkg.sv)
-heddle_alu_shape(alu_slice ${floating_point} reduction_pkg.sv integer_pkg.sv video_pkg.sv fma_pipe.sv)
+set(fma fma_coverpoints.sv fma_pipe.sv)
+heddle_alu_shape(alu_slice ${floating_point} reduction_pkg.sv integer_pkg.sv video_pkg.sv ${fma})
 heddle_alu_shape(alu_sfu ${floating_point} reduction_pkg.sv "${generated}/sfu_tables_pkg.sv"
-                 sfu_pkg.sv fma_pipe.sv)
-heddle_alu_shape(alu_fp64 ${floating_point} fma_pipe.sv)
+                 sfu_pkg.sv ${fma})
+heddle_alu_shape(alu_fp64 ${floating_point} ${fma})
 heddle_alu_shape(alu_cross_lane)

@@ -3,27 +3,27 @@ module alu_cross_lane
   import isa_pkg::*;
   import alu_pkg::*;
 #(
-    localparam int unsigned Lanes = 32
+  localparam int unsigned Lanes = 32
 ) (
-    input  logic              clk_i,
-    input  logic              rst_ni,
-    // From operand collection
-    input  logic              in_valid_i,
-    output logic              in_ready_o,
-    input  tag_t              in_tag_i,
-    input  instruction_t      in_instruction_i,
-    input  logic [Lanes-1:0]  in_active_i,
-    input  logic [Lanes-1:0]  in_predicate_i,
-    input  word_t [Lanes-1:0] in_a_i,
-    input  word_t [Lanes-1:0] in_b_i,
-    input  word_t [Lanes-1:0] in_c_i,
-    // To write-back
-    output logic              out_valid_o,
-    input  logic              out_ready_i,
-    output tag_t              out_tag_o,
-    output word_t [Lanes-1:0] out_result_o,
-    output logic [Lanes-1:0]  out_predicate_o,
-    output logic              quiet_o
+  input  logic              clk_i,
+  input  logic              rst_ni,
+  // From operand collection
+  input  logic              in_valid_i,
+  output logic              in_ready_o,
+  input  tag_t              in_tag_i,
+  input  instruction_t      in_instruction_i,
+  input  logic [Lanes-1:0]  in_active_i,
+  input  logic [Lanes-1:0]  in_predicate_i,
+  input  word_t [Lanes-1:0] in_a_i,
+  input  word_t [Lanes-1:0] in_b_i,
+  input  word_t [Lanes-1:0] in_c_i,
+  // To write-back
+  output logic              out_valid_o,
+  input  logic              out_ready_i,
+  output tag_t              out_tag_o,
+  output word_t [Lanes-1:0] out_result_o,
+  output logic [Lanes-1:0]  out_predicate_o,
+  output logic              quiet_o
 );
   typedef logic [Lanes-1:0] mask_t;
   typedef logic [4:0] lane_t;
@@ -31,10 +31,12 @@ module alu_cross_lane
   // verilator lint_off UNUSEDSIGNAL
   function automatic lane_result_t vote(vote_modifiers_t m, mask_t voters, mask_t ayes);
     mask_t ballot = voters & ayes;
+    VoteIsSplit: cover (ballot != 0 && ballot != voters);
+    VoteIsUnanimous: cover (ballot == voters && $countones(voters) > 1);
     case (m.mode_m)
-      VoteAll: return {ballot == voters, ballot};
-      VoteUni: return {ballot == voters || ballot == 0, ballot};
-      default: return {ballot != 0, ballot};
+      VoteAll: vote = {ballot == voters, ballot};
+      VoteUni: vote = {ballot == voters || ballot == 0, ballot};
+      default: vote = {ballot != 0, ballot};
     endcase
   endfunction
 
@@ -52,8 +54,10 @@ module alu_cross_lane
       default: named = {1'b0, lane & segment | b[4:0] & ~segment};
     endcase
     if (named[5] || (m.mode_m == ShuffleUp ? named[4:0] < limit : named[4:0] > limit))
-      return {1'b0, lane};
-    return {1'b1, named[4:0]};
+      shuffle_source = {1'b0, lane};
+    else shuffle_source = {1'b1, named[4:0]};
+    ShuffleLeavesTheWarp: cover (named[5]);
+    ShuffleLeavesItsSegment: cover (!named[5] && !shuffle_source[5] && segment != 0);
   endfunction
   // verilator lint_on UNUSEDSIGNAL
 
@@ -62,17 +66,17 @@ module alu_cross_lane
   mask_t first_predicate_q;
 
   alu_pipeline pipeline (
-      .clk_i        (clk_i),
-      .rst_ni       (rst_ni),
-      .in_valid_i   (in_valid_i),
-      .in_ready_o   (in_ready_o),
-      .in_tag_i     (in_tag_i),
-      .load_first_o (load_first),
-      .load_second_o(load_second),
-      .out_valid_o  (out_valid_o),
-      .out_ready_i  (out_ready_i),
-      .out_tag_o    (out_tag_o),
-      .quiet_o      (quiet_o)
+    .clk_i,
+    .rst_ni,
+    .in_valid_i,
+    .in_ready_o,
+    .in_tag_i,
+    .load_first_o (load_first),
+    .load_second_o(load_second),
+    .out_valid_o,
+    .out_ready_i,
+    .out_tag_o,
+    .quiet_o
   );
 
   // Waveforms leave out the temporaries below.

@@ -7,25 +7,25 @@ module alu_fp64
   import fp_pkg::*;
   import float_ops_pkg::*;
 (
-    input  logic         clk_i,
-    input  logic         rst_ni,
-    // From operand collection
-    input  logic         in_valid_i,
-    output logic         in_ready_o,
-    input  tag_t         in_tag_i,
-    input  instruction_t in_instruction_i,
-    input  logic         in_active_i,
-    input  logic         in_predicate_i,
-    input  logic [63:0]  in_a_i,
-    input  logic [63:0]  in_b_i,
-    input  logic [63:0]  in_c_i,
-    // To write-back
-    output logic         out_valid_o,
-    input  logic         out_ready_i,
-    output tag_t         out_tag_o,
-    output logic [63:0]  out_result_o,
-    output logic         out_predicate_o,
-    output logic         quiet_o
+  input  logic         clk_i,
+  input  logic         rst_ni,
+  // From operand collection
+  input  logic         in_valid_i,
+  output logic         in_ready_o,
+  input  tag_t         in_tag_i,
+  input  instruction_t in_instruction_i,
+  input  logic         in_active_i,
+  input  logic         in_predicate_i,
+  input  logic [63:0]  in_a_i,
+  input  logic [63:0]  in_b_i,
+  input  logic [63:0]  in_c_i,
+  // To write-back
+  output logic         out_valid_o,
+  input  logic         out_ready_i,
+  output tag_t         out_tag_o,
+  output logic [63:0]  out_result_o,
+  output logic         out_predicate_o,
+  output logic         quiet_o
 );
   // verilator lint_off UNUSEDSIGNAL
   function automatic logic dsetp(dsetp_modifiers_t m, logic [63:0] a, logic [63:0] b, logic ps);
@@ -43,19 +43,21 @@ module alu_fp64
     l2f_modifiers_t l2f = bits;
     f2l_modifiers_t f2l = bits;
     case (opcode)
-      OpDmnmx: return extreme(Double, dmnmx.max_m, a, b);
-      OpF2d: return convert(Double, Single, flushed(b[31:0], f2d.ftz_m), RoundingRn, 1'b0);
+      OpDmnmx: execute = extreme(Double, dmnmx.max_m, a, b);
+      OpF2d: execute = convert(Double, Single, flushed(b[31:0], f2d.ftz_m), RoundingRn, f2d.ftz_m);
       OpD2f:
-      return convert(
+      execute = convert(
           format_of(d2f.to_m), Double, b, d2f.rounding_m, d2f.ftz_m && d2f.to_m == FloatTypeF32);
-      OpD2d: return is_nan(Double, b) ? nan_from(Double, b) : to_whole(Double, b, d2d.rounding_m);
-      OpI2d: return from_integer(Double, i2d.from_m, b, i2d.rounding_m);
-      OpD2i: return to_integer(Double, d2i.to_m, b, d2i.rounding_m);
+      OpD2d:
+      execute = is_nan(Double, b) ? nan_from(Double, b) : to_whole(Double, b, d2d.rounding_m);
+      OpI2d: execute = from_integer(Double, i2d.from_m, b, i2d.rounding_m);
+      OpD2i: execute = to_integer(Double, d2i.to_m, b, d2i.rounding_m);
       OpL2f:
-      return from_integer(Single, l2f.is_signed_m ? LongTypeS64 : LongTypeU64, b, l2f.rounding_m);
+      execute = from_integer(
+          Single, l2f.is_signed_m ? LongTypeS64 : LongTypeU64, b, l2f.rounding_m);
       default:
-      return to_integer(Single, f2l.is_signed_m ? LongTypeS64 : LongTypeU64,
-                        flushed(b[31:0], f2l.ftz_m), f2l.rounding_m);
+      execute = to_integer(Single, f2l.is_signed_m ? LongTypeS64 : LongTypeU64,
+                           flushed(b[31:0], f2l.ftz_m), f2l.rounding_m);
     endcase
   endfunction
   // verilator lint_on UNUSEDSIGNAL
@@ -69,32 +71,32 @@ module alu_fp64
   assign out_result_o = second_uses_fma_q ? fma_result : second_value_q;
 
   alu_pipeline pipeline (
-      .clk_i        (clk_i),
-      .rst_ni       (rst_ni),
-      .in_valid_i   (in_valid_i),
-      .in_ready_o   (in_ready_o),
-      .in_tag_i     (in_tag_i),
-      .load_first_o (load_first),
-      .load_second_o(load_second),
-      .out_valid_o  (out_valid_o),
-      .out_ready_i  (out_ready_i),
-      .out_tag_o    (out_tag_o),
-      .quiet_o      (quiet_o)
+    .clk_i,
+    .rst_ni,
+    .in_valid_i,
+    .in_ready_o,
+    .in_tag_i,
+    .load_first_o (load_first),
+    .load_second_o(load_second),
+    .out_valid_o,
+    .out_ready_i,
+    .out_tag_o,
+    .quiet_o
   );
 
   fma_pipe #(
-      .Format(Double),
-      .Lanes (1)
+    .Format(Double),
+    .Lanes (1)
   ) fma (
-      .clk_i        (clk_i),
-      .load_first_i (load_first && in_uses_fma),
-      .instruction_i(in_instruction_i),
-      .active_i     (in_active_i),
-      .a_i          (in_a_i),
-      .b_i          (in_b_i),
-      .c_i          (in_c_i),
-      .load_second_i(load_second && first_uses_fma_q),
-      .result_o     (fma_result)
+    .clk_i,
+    .load_first_i (load_first && in_uses_fma),
+    .instruction_i(in_instruction_i),
+    .active_i     (in_active_i),
+    .a_i          (in_a_i),
+    .b_i          (in_b_i),
+    .c_i          (in_c_i),
+    .load_second_i(load_second && first_uses_fma_q),
+    .result_o     (fma_result)
   );
 
   // Waveforms leave out the temporaries below.

@@ -4,20 +4,20 @@
 module alu_pipeline
   import alu_pkg::*;
 (
-    input  logic clk_i,
-    input  logic rst_ni,
-    // From operand collection
-    input  logic in_valid_i,
-    output logic in_ready_o,
-    input  tag_t in_tag_i,
-    // To the datapath
-    output logic load_first_o,
-    output logic load_second_o,
-    // To write-back
-    output logic out_valid_o,
-    input  logic out_ready_i,
-    output tag_t out_tag_o,
-    output logic quiet_o
+  input  logic clk_i,
+  input  logic rst_ni,
+  // From operand collection
+  input  logic in_valid_i,
+  output logic in_ready_o,
+  input  tag_t in_tag_i,
+  // To the datapath
+  output logic load_first_o,
+  output logic load_second_o,
+  // To write-back
+  output logic out_valid_o,
+  input  logic out_ready_i,
+  output tag_t out_tag_o,
+  output logic quiet_o
 );
   logic first_valid_q;
   tag_t first_tag_q;
@@ -40,4 +40,9 @@ module alu_pipeline
     if (load_first_o) first_tag_q <= in_tag_i;
     if (load_second_o) out_tag_o <= first_tag_q;
   end
+
+  BeatsBackToBack: cover property (@(posedge clk_i) load_first_o && load_second_o && out_valid_o);
+  BubbleClosesInAStall: cover property (@(posedge clk_i) load_first_o && !second_free);
+  FullPipeRefusesABeat: cover property (@(posedge clk_i) in_valid_i && !in_ready_o);
+  ResetDropsABeat: cover property (@(posedge clk_i) !rst_ni && !quiet_o);
 endmodule

@@ -20,25 +20,25 @@ package alu_pkg;
     return 1'(instruction >> (PsLsb + PsBits - 1));
   endfunction
 
-  function automatic lane_result_t value_only(word_t value);
-    return '{predicate: 1'b0, value: value};
-  endfunction
-
-  function automatic lane_result_t predicate_only(logic predicate);
-    return '{predicate: predicate, value: '0};
-  endfunction
-
   // The low `bits` of a word as a number.
   function automatic longint extend(word_t value, int bits, logic is_signed);
     logic [63:0] top = 64'(value) << (64 - bits);
     return is_signed ? longint'(top) >>> (64 - bits) : longint'(top >> (64 - bits));
   endfunction
 
+  function automatic longint least(longint a, longint b);
+    return a < b ? a : b;
+  endfunction
+
+  function automatic longint greatest(longint a, longint b);
+    return a < b ? b : a;
+  endfunction
+
   // The nearest number that `bits` bits can hold, for up to 32.
   function automatic longint clamp(longint value, int bits, logic is_signed);
     longint highest = (64'sd1 << (bits - int'(is_signed))) - 1;
     longint lowest = is_signed ? ~highest : 0;
-    return value < lowest ? lowest : value > highest ? highest : value;
+    return greatest(lowest, least(value, highest));
   endfunction
 
   // A comparison has a bit for each relation that satisfies it.
@@ -48,9 +48,9 @@ package alu_pkg;
 
   function automatic logic combine(combine_e how, logic result, logic source);
     case (how)
-      CombineOr: return result || source;
-      CombineXor: return result ^ source;
-      default: return result && source;
+      CombineOr: combine = result || source;
+      CombineXor: combine = result ^ source;
+      default: combine = result && source;
     endcase
   endfunction
 endpackage

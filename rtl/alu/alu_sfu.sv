@@ -5,27 +5,29 @@ module alu_sfu
   import isa_pkg::*;
   import alu_pkg::*;
 #(
-    localparam int unsigned Lanes = 8
+  localparam int unsigned Lanes = 8
 ) (
-    input  logic              clk_i,
-    input  logic              rst_ni,
-    // From operand collection
-    input  logic              in_valid_i,
-    output logic              in_ready_o,
-    input  tag_t              in_tag_i,
-    input  instruction_t      in_instruction_i,
-    input  logic [Lanes-1:0]  in_active_i,
-    input  logic [Lanes-1:0]  in_predicate_i,
-    input  word_t [Lanes-1:0] in_a_i,
-    input  word_t [Lanes-1:0] in_b_i,
-    input  word_t [Lanes-1:0] in_c_i,
-    // To write-back
-    output logic              out_valid_o,
-    input  logic              out_ready_i,
-    output tag_t              out_tag_o,
-    output word_t [Lanes-1:0] out_result_o,
-    output logic [Lanes-1:0]  out_predicate_o,
-    output logic              quiet_o
+  input  logic              clk_i,
+  input  logic              rst_ni,
+  // From operand collection
+  input  logic              in_valid_i,
+  output logic              in_ready_o,
+  input  tag_t              in_tag_i,
+  input  instruction_t      in_instruction_i,
+  input  logic [Lanes-1:0]  in_active_i,
+  // verilator lint_off UNUSEDSIGNAL
+  input  logic [Lanes-1:0]  in_predicate_i,
+  // verilator lint_on UNUSEDSIGNAL
+  input  word_t [Lanes-1:0] in_a_i,
+  input  word_t [Lanes-1:0] in_b_i,
+  input  word_t [Lanes-1:0] in_c_i,
+  // To write-back
+  output logic              out_valid_o,
+  input  logic              out_ready_i,
+  output tag_t              out_tag_o,
+  output word_t [Lanes-1:0] out_result_o,
+  output logic [Lanes-1:0]  out_predicate_o,
+  output logic              quiet_o
 );
   localparam int unsigned Interpolators = 2;
 
@@ -40,22 +42,20 @@ module alu_sfu
   assign out_result_o = second_uses_fma_q ? fma_result : second_value_q;
 
   // No instruction of this unit reads or writes a predicate.
-  logic unused_predicate;
-  assign unused_predicate = ^in_predicate_i;
-  assign out_predicate_o  = '0;
+  assign out_predicate_o = '0;
 
   alu_pipeline pipeline (
-      .clk_i        (clk_i),
-      .rst_ni       (rst_ni),
-      .in_valid_i   (in_valid_i && last_pass),
-      .in_ready_o   (first_free),
-      .in_tag_i     (in_tag_i),
-      .load_first_o (load_first),
-      .load_second_o(load_second),
-      .out_valid_o  (out_valid_o),
-      .out_ready_i  (out_ready_i),
-      .out_tag_o    (out_tag_o),
-      .quiet_o      (quiet_o)
+    .clk_i,
+    .rst_ni,
+    .in_valid_i   (in_valid_i && last_pass),
+    .in_ready_o   (first_free),
+    .in_tag_i,
+    .load_first_o (load_first),
+    .load_second_o(load_second),
+    .out_valid_o,
+    .out_ready_i,
+    .out_tag_o,
+    .quiet_o
   );
 
   // With the opcode fixed, synthesis leaves out the adder.
@@ -66,18 +66,18 @@ module alu_sfu
   end
 
   fma_pipe #(
-      .Format(fp_pkg::Single),
-      .Lanes (Lanes)
+    .Format(fp_pkg::Single),
+    .Lanes (Lanes)
   ) fma (
-      .clk_i        (clk_i),
-      .load_first_i (load_first && in_uses_fma),
-      .instruction_i(multiply),
-      .active_i     (in_active_i),
-      .a_i          (in_a_i),
-      .b_i          (in_b_i),
-      .c_i          (in_c_i),
-      .load_second_i(load_second && first_uses_fma_q),
-      .result_o     (fma_result)
+    .clk_i,
+    .load_first_i (load_first && in_uses_fma),
+    .instruction_i(multiply),
+    .active_i     (in_active_i),
+    .a_i          (in_a_i),
+    .b_i          (in_b_i),
+    .c_i          (in_c_i),
+    .load_second_i(load_second && first_uses_fma_q),
+    .result_o     (fma_result)
   );
 
   // Waveforms leave out the temporaries below.
@@ -99,7 +99,9 @@ module alu_sfu
     if (!rst_ni) pass_q <= '0;
   end
 
-  PassesBelongToAnOfferedBeat :
-  assert property (@(posedge clk_i) disable iff (!rst_ni)
-      pass_q != 0 |-> in_valid_i && !in_uses_fma);
+  PassesBelongToAnOfferedBeat: assert property (@(posedge clk_i) disable iff (!rst_ni)
+      pass_q == 0 || in_valid_i && !in_uses_fma);
+
+  MultiplyFollowsFunction: cover property (@(posedge clk_i)
+      load_first && load_second && in_uses_fma && !first_uses_fma_q);
 endmodule

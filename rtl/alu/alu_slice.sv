@@ -7,62 +7,64 @@ module alu_slice
   import video_pkg::*;
   import float_ops_pkg::*;
 #(
-    localparam int unsigned Lanes = 8
+  parameter int unsigned Lanes = 8
 ) (
-    input  logic              clk_i,
-    input  logic              rst_ni,
-    // From operand collection
-    input  logic              in_valid_i,
-    output logic              in_ready_o,
-    input  tag_t              in_tag_i,
-    input  instruction_t      in_instruction_i,
-    input  logic [Lanes-1:0]  in_active_i,
-    input  logic [Lanes-1:0]  in_predicate_i,
-    input  word_t [Lanes-1:0] in_a_i,
-    input  word_t [Lanes-1:0] in_b_i,
-    input  word_t [Lanes-1:0] in_c_i,
-    // To write-back
-    output logic              out_valid_o,
-    input  logic              out_ready_i,
-    output tag_t              out_tag_o,
-    output word_t [Lanes-1:0] out_result_o,
-    output logic [Lanes-1:0]  out_predicate_o,
-    output logic              quiet_o
+  input  logic              clk_i,
+  input  logic              rst_ni,
+  // From operand collection
+  input  logic              in_valid_i,
+  output logic              in_ready_o,
+  input  tag_t              in_tag_i,
+  input  instruction_t      in_instruction_i,
+  input  logic [Lanes-1:0]  in_active_i,
+  input  logic [Lanes-1:0]  in_predicate_i,
+  input  word_t [Lanes-1:0] in_a_i,
+  input  word_t [Lanes-1:0] in_b_i,
+  input  word_t [Lanes-1:0] in_c_i,
+  // To write-back
+  output logic              out_valid_o,
+  input  logic              out_ready_i,
+  output tag_t              out_tag_o,
+  output word_t [Lanes-1:0] out_result_o,
+  output logic [Lanes-1:0]  out_predicate_o,
+  output logic              quiet_o
 );
   // Everything but the multiply-add, which alone needs the second stage.
   function automatic lane_result_t execute(opcode_e opcode, modifiers_t m, word_t a, word_t b,
                                            word_t c, logic ps);
+    lane_result_t result = '0;
     case (opcode)
-      OpMov, OpMovi: return value_only(b);
-      OpIadd: return iadd(m, a, b, ps);
-      OpIsetp: return predicate_only(isetp(m, a, b, ps));
-      OpLea: return lea(m, a, b, ps);
-      OpImad, OpImad24: return value_only(imad(m, opcode == OpImad24, a, b, c));
-      OpImad16: return value_only(imad16(m, a, b, c));
-      OpLop: return value_only(lop(m, a, b));
-      OpShl: return value_only(shl(m, a, b));
-      OpShr: return value_only(shr(m, a, b));
-      OpSel: return value_only(ps ? a : b);
-      OpIsad: return value_only(isad(m, a, b, c));
-      OpImnmx: return value_only(imnmx(m, a, b));
-      OpPlop: return predicate_only(plop(m, a, ps));
-      OpPopc: return value_only($countones(b));
-      OpFlo: return value_only(flo(m, b));
-      OpBrev: return value_only(brev(b));
-      OpBfe: return value_only(bfe(m, a, b));
-      OpBfi: return value_only(bfi(a, b, c));
-      OpPrmt: return value_only(prmt(a, b, c));
-      OpFmnmx: return value_only(fmnmx(m, a, b));
-      OpFsetp: return predicate_only(fsetp(m, a, b, ps));
-      OpI2i: return value_only(i2i(m, b));
-      OpI2f: return value_only(i2f(m, b));
-      OpF2i: return value_only(f2i(m, b));
-      OpF2f: return value_only(f2f(m, b));
-      OpRro: return value_only(reduction_pkg::rro(m, b));
-      OpVideo: return value_only(video(m, a, b, c));
-      OpVmad: return value_only(vmad(m, a, b, c));
-      default: return value_only(vsimd(m, a, b, c));
+      OpMov, OpMovi: result.value = b;
+      OpIadd: result = iadd(m, a, b, ps);
+      OpIsetp: result.predicate = isetp(m, a, b, ps);
+      OpLea: result = lea(m, a, b, ps);
+      OpImad, OpImad24: result.value = imad(m, opcode == OpImad24, a, b, c);
+      OpImad16: result.value = imad16(m, a, b, c);
+      OpLop: result.value = lop(m, a, b);
+      OpShl: result.value = shl(m, a, b);
+      OpShr: result.value = shr(m, a, b);
+      OpSel: result.value = ps ? a : b;
+      OpIsad: result.value = isad(m, a, b, c);
+      OpImnmx: result.value = imnmx(m, a, b);
+      OpPlop: result.predicate = plop(m, a, ps);
+      OpPopc: result.value = $countones(b);
+      OpFlo: result.value = flo(m, b);
+      OpBrev: result.value = brev(b);
+      OpBfe: result.value = bfe(m, a, b);
+      OpBfi: result.value = bfi(a, b, c);
+      OpPrmt: result.value = prmt(a, b, c);
+      OpFmnmx: result.value = fmnmx(m, a, b);
+      OpFsetp: result.predicate = fsetp(m, a, b, ps);
+      OpI2i: result.value = i2i(m, b);
+      OpI2f: result.value = i2f(m, b);
+      OpF2i: result.value = f2i(m, b);
+      OpF2f: result.value = f2f(m, b);
+      OpRro: result.value = reduction_pkg::rro(m, b);
+      OpVideo: result.value = video(m, a, b, c);
+      OpVmad: result.value = vmad(m, a, b, c);
+      default: result.value = vsimd(m, a, b, c);
     endcase
+    return result;
   endfunction
 
   logic load_first, load_second;
@@ -74,32 +76,32 @@ module alu_slice
   assign out_result_o = second_uses_fma_q ? fma_result : second_value_q;
 
   alu_pipeline pipeline (
-      .clk_i        (clk_i),
-      .rst_ni       (rst_ni),
-      .in_valid_i   (in_valid_i),
-      .in_ready_o   (in_ready_o),
-      .in_tag_i     (in_tag_i),
-      .load_first_o (load_first),
-      .load_second_o(load_second),
-      .out_valid_o  (out_valid_o),
-      .out_ready_i  (out_ready_i),
-      .out_tag_o    (out_tag_o),
-      .quiet_o      (quiet_o)
+    .clk_i,
+    .rst_ni,
+    .in_valid_i,
+    .in_ready_o,
+    .in_tag_i,
+    .load_first_o (load_first),
+    .load_second_o(load_second),
+    .out_valid_o,
+    .out_ready_i,
+    .out_tag_o,
+    .quiet_o
   );
 
   fma_pipe #(
-      .Format(fp_pkg::Single),
-      .Lanes (Lanes)
+    .Format(fp_pkg::Single),
+    .Lanes (Lanes)
   ) fma (
-      .clk_i        (clk_i),
-      .load_first_i (load_first && in_uses_fma),
-      .instruction_i(in_instruction_i),
-      .active_i     (in_active_i),
-      .a_i          (in_a_i),
-      .b_i          (in_b_i),
-      .c_i          (in_c_i),
-      .load_second_i(load_second && first_uses_fma_q),
-      .result_o     (fma_result)
+    .clk_i,
+    .load_first_i (load_first && in_uses_fma),
+    .instruction_i(in_instruction_i),
+    .active_i     (in_active_i),
+    .a_i          (in_a_i),
+    .b_i          (in_b_i),
+    .c_i          (in_c_i),
+    .load_second_i(load_second && first_uses_fma_q),
+    .result_o     (fma_result)
   );
 
   // Waveforms leave out the temporaries below.
@@ -126,4 +128,10 @@ module alu_slice
       end
     end
   end
+
+  FmaFollowsOtherBeat: cover property (@(posedge clk_i)
+      load_first && load_second && in_uses_fma && !first_uses_fma_q);
+  OtherBeatFollowsFma: cover property (@(posedge clk_i)
+      load_first && load_second && !in_uses_fma && first_uses_fma_q);
+  BeatHasNoActiveLane: cover property (@(posedge clk_i) load_first && in_active_i == '0);
 endmodule

@@ -14,16 +14,19 @@ package float_ops_pkg;
 
   function automatic logic compare(format_t format, logic [3:0] relations, logic [63:0] a,
                                    logic [63:0] b);
-    if (is_nan(format, a) || is_nan(format, b)) return relations[3];
-    return satisfies(relations[2:0], rank(format, a), rank(format, b));
+    ComparesBothZeros: cover ((a ^ b) == sign_bit(format) && magnitude_of(format, a) == 0);
+    if (is_nan(format, a) || is_nan(format, b)) compare = relations[3];
+    else compare = satisfies(relations[2:0], rank(format, a), rank(format, b));
   endfunction
 
   function automatic logic [63:0] extreme(format_t format, logic max, logic [63:0] a,
                                           logic [63:0] b);
-    logic a_negative = is_negative(format, a);
-    logic a_less = a_negative != is_negative(format, b) ? a_negative : (a < b) != a_negative;
-    if (is_nan(format, a)) return is_nan(format, b) ? nan_from(format, b) : b;
-    return is_nan(format, b) || a_less != max ? a : b;
+    logic a_less = rank(format, a) < rank(format, b) ||
+        is_negative(format, a) && !is_negative(format, b);
+    ExtremeOfBothZeros: cover ((a ^ b) == sign_bit(format) && magnitude_of(format, a) == 0);
+    ExtremeOfOneNan: cover (is_nan(format, a) != is_nan(format, b));
+    if (is_nan(format, a)) extreme = is_nan(format, b) ? nan_from(format, b) : b;
+    else extreme = is_nan(format, b) || a_less != max ? a : b;
   endfunction
 
   // Integer types come in pairs of one size, the unsigned one first.
@@ -36,15 +39,20 @@ package float_ops_pkg;
   endfunction
 
   function automatic longint read_integer(logic [2:0] kind, logic [63:0] value);
-    if (bits_of_type(kind) == 64) return value;
-    return extend(word_t'(value), bits_of_type(kind), is_signed_type(kind));
+    if (bits_of_type(kind) == 64) read_integer = value;
+    else read_integer = extend(word_t'(value), bits_of_type(kind), is_signed_type(kind));
+  endfunction
+
+  function automatic logic [63:0] from_whole(format_t format, logic negative,
+                                             logic [63:0] magnitude, rounding_e rounding);
+    return round_scaled(format, negative, 0, magnitude, rounding, 1'b0);
   endfunction
 
   function automatic logic [63:0] from_integer(format_t format, logic [2:0] kind,
                                                logic [63:0] value, rounding_e rounding);
     longint number = read_integer(kind, value);
-    logic negative = is_signed_type(kind) && number < 0;
-    return round_scaled(format, negative, 0, negative ? -number : number, rounding, 1'b0);
+    logic negative = is_signed_type(kind) && number[63];
+    return from_whole(format, negative, negative ? -number : number, rounding);
   endfunction
 
   // The magnitude rounded to a whole number, or all ones if that needs more than 64 bits.
@@ -52,12 +60,11 @@ package float_ops_pkg;
                                                   rounding_e rounding);
     logic [63:0] significand = significand_of(format, value);
     int exponent = exponent_of(format, value);
-    logic [63:0] kept, dropped;
-    if (exponent > 63) return '1;
-    kept = significand >> (63 - exponent);
-    dropped = exponent >= 0 ? significand << (exponent + 1) :
+    logic [63:0] kept = significand >> (63 - exponent);
+    logic [63:0] dropped = exponent >= 0 ? significand << (exponent + 1) :
         shift_right_sticky(significand, -1 - exponent);
-    return kept + 64'(rounds_up(rounding, is_negative(format, value), kept[0], dropped));
+    logic up = rounds_up(rounding, is_negative(format, value), kept[0], dropped);
+    return exponent > 63 ? '1 : kept + 64'(up);
   endfunction
 
   // Clamps. A NaN gives zero, or the top bit alone if either side has 64 bits, as on silicon.
@@ -67,18 +74,25 @@ package float_ops_pkg;
     logic [63:0] magnitude = whole_magnitude(format, value, rounding);
     logic negative = is_negative(format, value);
     logic [63:0] limit;
-    if (is_nan(format, value)) return format == Double || top[63] ? read_integer(kind, top) : 0;
     if (is_signed_type(kind)) limit = negative ? top : top - 1;
     else limit = negative ? 0 : (top << 1) - 1;
-    if (magnitude > limit) magnitude = limit;
-    return negative ? -magnitude : magnitude;
+    if (is_nan(format, value)) begin
+      to_integer = format == Double || top[63] ? read_integer(kind, top) : 0;
+    end else begin
+      IntegerClampsHigh: cover (magnitude > limit && !negative);
+      IntegerClampsLow: cover (magnitude > limit && negative);
+      LowestIntegerFits: cover (magnitude == top && limit == top);
+      if (magnitude > limit) magnitude = limit;
+      to_integer = negative ? -magnitude : magnitude;
+    end
   endfunction
 
   function automatic logic [63:0] to_whole(format_t format, logic [63:0] value,
                                            rounding_e rounding);
-    if (exponent_of(format, value) >= int'(format.fraction_bits)) return value;
-    return value & sign_bit(format) |
-        round_scaled(format, 1'b0, 0, whole_magnitude(format, value, rounding), rounding, 1'b0);
+    if (exponent_of(format, value) >= int'(format.fraction_bits)) to_whole = value;
+    else
+      to_whole = value & sign_bit(format) |
+          from_whole(format, 1'b0, whole_magnitude(format, value, rounding), rounding);
   endfunction
 
   // A NaN keeps its sign and leading bits if either format is FP64.
@@ -88,13 +102,20 @@ package float_ops_pkg;
     logic [63:0] sign = negative ? sign_bit(to) : 0;
     logic [63:0] payload = value << (64 - from.fraction_bits) >> (64 - to.fraction_bits);
     if (is_nan(from, value)) begin
-      if (to != Double && from != Double) return nan_from(to, value);
-      return sign | infinity(to) | quiet_bit(to) | payload;
+      if (to != Double && from != Double) convert = nan_from(to, value);
+      else convert = sign | infinity(to) | quiet_bit(to) | payload;
+    end else if (magnitude_of(from, value) == infinity(from)) begin
+      convert = sign | infinity(to);
+    end else if (magnitude_of(from, value) == 0) begin
+      convert = sign;
+    end else begin
+      convert = round(
+          to, negative, exponent_of(from, value), significand_of(from, value), rounding, flush);
+      NarrowingOverflows: cover (!is_finite(to, convert));
+      NarrowingGivesSubnormal: cover (to != from && magnitude_of(to, convert) != 0 &&
+                                      (convert & infinity(to)) == 0);
+      WideningNormalises: cover ((value & infinity(from)) == 0 && (convert & infinity(to)) != 0);
     end
-    if (magnitude_of(from, value) == infinity(from)) return sign | infinity(to);
-    if (magnitude_of(from, value) == 0) return sign;
-    return round(
-        to, negative, exponent_of(from, value), significand_of(from, value), rounding, flush);
   endfunction
 
   function automatic format_t format_of(float_type_e kind);

@@ -6,31 +6,29 @@ module fma_pipe
   import fp_pkg::*;
   import fma_pkg::*;
 #(
-    parameter format_t Format = Single,
-    parameter int unsigned Lanes = 8,
-    localparam int Width = 1 + int'(Format.exponent_bits) + int'(Format.fraction_bits)
+  parameter format_t Format = Single,
+  parameter int unsigned Lanes = 8,
+  localparam int Width = 1 + int'(Format.exponent_bits) + int'(Format.fraction_bits)
 ) (
-    input  logic                                clk_i,
-    // First stage
-    input  logic                                load_first_i,
-    input  instruction_t                        instruction_i,
-    input  logic         [Lanes-1:0]            active_i,
-    input  logic         [Lanes-1:0][Width-1:0] a_i,
-    input  logic         [Lanes-1:0][Width-1:0] b_i,
-    input  logic         [Lanes-1:0][Width-1:0] c_i,
-    // Second stage
-    input  logic                                load_second_i,
-    output logic         [Lanes-1:0][Width-1:0] result_o
+  input  logic                                clk_i,
+  // First stage
+  input  logic                                load_first_i,
+  input  instruction_t                        instruction_i,
+  input  logic         [Lanes-1:0]            active_i,
+  input  logic         [Lanes-1:0][Width-1:0] a_i,
+  input  logic         [Lanes-1:0][Width-1:0] b_i,
+  input  logic         [Lanes-1:0][Width-1:0] c_i,
+  // Second stage
+  input  logic                                load_second_i,
+  output logic         [Lanes-1:0][Width-1:0] result_o
 );
   localparam int Precision = int'(Format.fraction_bits) + 1;
   // A carry, the exact product, and a sticky bit. That is enough: a term loses bits in alignment
   // only when it is so much the smaller that the sum cannot cancel by more than one place.
   localparam int SumBits = 2 * Precision + 2;
-  // Twice the range of the format, subnormals included, with a sign and room for ZeroExponent.
-  localparam int ExponentBits = int'(Format.exponent_bits) + 3;
-  // Far enough below any other that a zero term is always the one that is shifted.
-  localparam int ZeroExponent = -(1 << (ExponentBits - 1));
 
+  // Twice the range of the format, subnormals included. The spare bit makes FP32's sum_t 64.
+  typedef logic signed [Format.exponent_bits+2:0] exponent_t;
   typedef logic [Width-1:0] float_t;
   typedef logic [SumBits-1:0] magnitude_t;
 
@@ -39,7 +37,7 @@ module fma_pipe
     logic is_final;  // the magnitude's low bits are the result: a NaN, an infinity or a zero
     logic negative;
     logic loses_sign_if_flushed;
-    logic signed [ExponentBits-1:0] exponent;
+    exponent_t exponent;
     magnitude_t magnitude;
   } sum_t;
 
@@ -60,12 +58,17 @@ module fma_pipe
   function automatic float_t beyond_finite(logic [63:0] a, logic [63:0] b, logic [63:0] c);
     logic [63:0] invalid = nan_from(Format, sign_bit(Format) | infinity(Format));
     logic [63:0] product = (a ^ b) & sign_bit(Format) | infinity(Format);
-    if (is_nan(Format, b)) return Width'(nan_from(Format, b));
-    if (is_nan(Format, c)) return Width'(nan_from(Format, c));
-    if (is_nan(Format, a)) return Width'(nan_from(Format, a));
-    if (is_finite(Format, a) && is_finite(Format, b)) return Width'(c);
-    if (magnitude_of(Format, a) == 0 || magnitude_of(Format, b) == 0) return Width'(invalid);
-    return Width'(is_finite(Format, c) || c == product ? product : invalid);
+    // verilator lint_off UNUSEDSIGNAL
+    logic [63:0] result;
+    // verilator lint_on UNUSEDSIGNAL
+    if (is_nan(Format, b)) result = nan_from(Format, b);
+    else if (is_nan(Format, c)) result = nan_from(Format, c);
+    else if (is_nan(Format, a)) result = nan_from(Format, a);
+    else if (is_finite(Format, a) && is_finite(Format, b)) result = c;
+    else if (magnitude_of(Format, a) == 0 || magnitude_of(Format, b) == 0) result = invalid;
+    else if (is_finite(Format, c) || c == product) result = product;
+    else result = invalid;
+    return Width'(result);
   endfunction
 
   // a * b + c, all finite.
@@ -78,18 +81,16 @@ module fma_pipe
     magnitude_t addend = SumBits'(significand(c)) << (Precision + 1);
     int product_exponent = exponent_of(Format, a) + exponent_of(Format, b) + 1;
     int addend_exponent = exponent_of(Format, c);
-    int distance;
-    logic addend_leads, borrows;
+    int distance = product_exponent - addend_exponent;
+    // A zero term has no exponent to speak of, and is always the one that is shifted.
+    logic addend_leads = product == 0 || addend != 0 && distance[31];
+    logic borrows;
     magnitude_t trailing, total;
     sum_t sum;
 
-    if (product == 0) product_exponent = ZeroExponent;
-    if (addend == 0) addend_exponent = ZeroExponent;
-    else if (cuts_product) product &= {SumBits{1'b1}} << (Precision + int'(product[SumBits-2]));
-    addend_leads = addend_exponent > product_exponent;
-    distance = addend_leads ? addend_exponent - product_exponent :
-        product_exponent - addend_exponent;
-    trailing = align(addend_leads ? product : addend, distance);
+    if (cuts_product && addend != 0)
+      product &= {SumBits{1'b1}} << (Precision + int'(product[SumBits-2]));
+    trailing = align(addend_leads ? product : addend, addend_leads ? -distance : distance);
 
     total = addend_leads ? addend : product;
     total += (trailing ^ {SumBits{subtracts}}) + SumBits'(subtracts);
@@ -98,10 +99,13 @@ module fma_pipe
     sum.negative = product_negative ^ (subtracts & addend_leads) ^ borrows;
     // The 1.x mad adds a zero to the rounded product, and -0 + +0 is +0.
     sum.loses_sign_if_flushed = cuts_product && c == 0;
-    sum.exponent = ExponentBits'(addend_leads ? addend_exponent : product_exponent);
+    sum.exponent = exponent_t'(addend_leads ? addend_exponent : product_exponent);
     sum.magnitude = (total ^ {SumBits{borrows}}) + SumBits'(borrows);
-    if (total != 0) return sum;
-    return final_sum({subtracts ? rounding == RoundingRm : product_negative, (Width - 1)'(0)});
+    CancelsToZero: cover (total == 0 && product != 0);
+    CancelsToMinusZero: cover (total == 0 && product != 0 && rounding == RoundingRm);
+    if (total == 0)
+      sum = final_sum({subtracts ? rounding == RoundingRm : product_negative, (Width - 1)'(0)});
+    return sum;
   endfunction
 
   // An add multiplies by one, and a multiply adds a zero of the product's sign.
@@ -113,12 +117,12 @@ module fma_pipe
     logic [63:0] c = 64'(b_in);
     if (control.multiplies) begin
       b = modify(Format, 64'(b_in), control.flush, 1'b0, 1'b0);
-      c = control.adds ? 64'(c_in) : (a ^ b) & sign_bit(Format);
+      c = control.adds_c ? 64'(c_in) : (a ^ b) & sign_bit(Format);
     end
     c = modify(Format, c, control.flush, control.abs_addend, control.negate_addend);
     if (is_finite(Format, a) && is_finite(Format, b) && is_finite(Format, c))
-      return finite_sum(a, b, c, control.cuts_product, control.rounding);
-    return final_sum(beyond_finite(a, b, c));
+      multiply_add = finite_sum(a, b, c, control.cuts_product, control.rounding);
+    else multiply_add = final_sum(beyond_finite(a, b, c));
   endfunction
   // verilator lint_on UNUSEDSIGNAL
 
@@ -128,7 +132,7 @@ module fma_pipe
     int zeros;
     float_t result;
     {upper, lower} = {sum.magnitude, (128 - SumBits)'(0)};
-    if (SumBits > 64 && upper == 0) begin
+    if (Format == Double && upper == 0) begin
       upper = lower;
       lower = '0;
       exponent -= 64;
@@ -136,8 +140,9 @@ module fma_pipe
     zeros = leading_zeros(upper);
     upper = upper << zeros | lower >> (64 - zeros) | 64'(lower << zeros != 0);
     result = Width'(round(Format, sum.negative, exponent - zeros, upper, rounding, flush));
-    if (sum.is_final) return sum.magnitude[Width-1:0];
-    return sum.loses_sign_if_flushed && result[Width-2:0] == 0 ? '0 : result;
+    if (sum.is_final) result = sum.magnitude[Width-1:0];
+    else if (sum.loses_sign_if_flushed && result[Width-2:0] == 0) result = '0;
+    return result;
   endfunction
 
   sum_t [Lanes-1:0] sum_q;
@@ -167,4 +172,20 @@ module fma_pipe
       saturate_q <= control.saturate;
     end
   end
+
+`ifdef COVERAGE
+  for (genvar lane = 0; lane < Lanes; lane++) begin : lanes
+    fma_coverpoints #(.Format(Format)) u_coverpoints (
+      .clk_i,
+    .takes_i    (load_first_i && active_i[lane]),
+    .a_i        (64'(a_i[lane])),
+    .rounds_i   (load_second_i && active_q[lane] && !sum_q[lane].is_final),
+    .negative_i (sum_q[lane].negative),
+    .exponent_i (int'(sum_q[lane].exponent) + 1),
+    .magnitude_i({sum_q[lane].magnitude, (128 - SumBits)'(0)}),
+    .rounding_i (rounding_q),
+    .flush_i    (flush_q)
+    );
+  end
+`endif
 endmodule

@@ -8,7 +8,7 @@ package fma_pkg;
 
   typedef struct packed {
     logic multiplies;  // otherwise a is the product, and b the addend
-    logic adds;
+    logic adds_c;
     logic cuts_product;  // to the format's precision, as the 1.x mad does
     logic abs_a, negate_a;
     logic abs_addend, negate_addend;
@@ -32,7 +32,6 @@ package fma_pkg;
     fma_control_t control = '0;
     case (opcode_of(instruction))
       OpFadd: begin
-        control.adds = 1'b1;
         {control.abs_a, control.negate_a} = {fadd.abs_a_m, fadd.neg_a_m};
         {control.abs_addend, control.negate_addend} = {fadd.abs_b_m, fadd.neg_b_m};
         {control.flush, control.saturate} = {fadd.ftz_m, fadd.sat_m};
@@ -45,18 +44,17 @@ package fma_pkg;
         control.rounding = fmul.rounding_m;
       end
       OpFfma: begin
-        {control.multiplies, control.adds} = '1;
+        {control.multiplies, control.adds_c} = '1;
         {control.negate_a, control.negate_addend} = {ffma.neg_m, ffma.neg_c_m};
         {control.flush, control.saturate} = {ffma.ftz_m, ffma.sat_m};
         control.rounding = ffma.rounding_m;
       end
       OpFmad: begin
-        {control.multiplies, control.adds, control.cuts_product, control.flush} = '1;
+        {control.multiplies, control.adds_c, control.cuts_product, control.flush} = '1;
         {control.negate_a, control.negate_addend} = {fmad.neg_m, fmad.neg_c_m};
         control.saturate = fmad.sat_m;
       end
       OpDadd: begin
-        control.adds = 1'b1;
         {control.abs_a, control.negate_a} = {dadd.abs_a_m, dadd.neg_a_m};
         {control.abs_addend, control.negate_addend} = {dadd.abs_b_m, dadd.neg_b_m};
         control.rounding = dadd.rounding_m;
@@ -67,7 +65,7 @@ package fma_pkg;
         control.rounding = dmul.rounding_m;
       end
       default: begin
-        {control.multiplies, control.adds} = '1;
+        {control.multiplies, control.adds_c} = '1;
         {control.negate_a, control.negate_addend} = {dfma.neg_m, dfma.neg_c_m};
         control.rounding = dfma.rounding_m;
       end

@@ -73,7 +73,7 @@ package fp_pkg;
 
   // Clamps to [+0, 1]. NaNs and negative numbers both lie above infinity as unsigned integers.
   function automatic logic [63:0] saturate(format_t format, logic [63:0] value);
-    return value > infinity(format) ? 0 : value > one(format) ? one(format) : value;
+    return value > infinity(format) ? 0 : alu_pkg::least(value, one(format));
   endfunction
 
   // Finds the leading nibble, then the bit within it. Zero gives 63.
@@ -93,15 +93,15 @@ package fp_pkg;
   // A non-zero finite value is significand_of * 2^(exponent_of - 63), with bit 63 set.
   function automatic logic [63:0] significand_of(format_t format, logic [63:0] value);
     logic [63:0] fraction = magnitude_of(format, value) << (63 - format.fraction_bits);
-    if ((value & infinity(format)) != 0) return fraction | 64'd1 << 63;
-    return fraction << leading_zeros(fraction);
+    if ((value & infinity(format)) != 0) significand_of = fraction | 64'd1 << 63;
+    else significand_of = fraction << leading_zeros(fraction);
   endfunction
 
   function automatic int exponent_of(format_t format, logic [63:0] value);
     int biased = int'(magnitude_of(format, value) >> format.fraction_bits);
-    if (biased != 0) return biased - bias(format);
-    return 1 - bias(format) -
-        leading_zeros(magnitude_of(format, value) << (63 - format.fraction_bits));
+    if (biased == 0)
+      biased = 1 - leading_zeros(magnitude_of(format, value) << (63 - format.fraction_bits));
+    return biased - bias(format);
   endfunction
 
   // Any one that is shifted out sticks in bit 0, which is all that rounding needs to know of it.
@@ -110,40 +110,51 @@ package fp_pkg;
     return shifted | 64'(shifted << distance != value);
   endfunction
 
+  function automatic logic points_outward(rounding_e rounding, logic negative);
+    return rounding == (negative ? RoundingRm : RoundingRp);
+  endfunction
+
   // Whether to add one to a magnitude. `dropped` is the part cut from it, aligned to the left.
   function automatic logic rounds_up(rounding_e rounding, logic negative, logic odd,
                                      logic [63:0] dropped);
-    if (rounding == RoundingRn) return (dropped | 64'(odd)) > 64'd1 << 63;
-    return dropped != 0 && rounding == (negative ? RoundingRm : RoundingRp);
+    if (rounding == RoundingRn) rounds_up = (dropped | 64'(odd)) > 64'd1 << 63;
+    else rounds_up = dropped != 0 && points_outward(rounding, negative);
   endfunction
 
   // Rounds significand * 2^(exponent - 63), whose bit 63 is set. With `flush`, it rounds as if the
   // exponent had no lower limit and then gives zero for anything below the normal range.
   function automatic logic [63:0] round(format_t format, logic negative, int exponent,
                                         logic [63:0] significand, rounding_e rounding, logic flush);
-    int biased = exponent + bias(format);
+    int above_subnormal = exponent + bias(format) - 1;
+    int biased;
     logic [63:0] kept, magnitude;
-    if (biased < 1 && !flush) begin
-      significand = shift_right_sticky(significand, 1 - biased);
-      biased = 1;
+    if (above_subnormal[31] && !flush) begin
+      significand = shift_right_sticky(significand, -above_subnormal);
+      above_subnormal = 0;
     end
     kept = significand >> (63 - format.fraction_bits);
     kept += 64'(rounds_up(rounding, negative, kept[0], significand << (format.fraction_bits + 1)));
     // Above the fraction stands 0 for a subnormal, 1 as a rule, and 2 after a carry.
-    biased += int'(kept >> format.fraction_bits) - 1;
-    if (biased < 1 && flush) magnitude = 0;
-    else if (biased > 2 * bias(format))
-      magnitude = infinity(format) - 64'(!rounds_up(rounding, negative, 1'b1, '1));
-    else magnitude = 64'(biased) << format.fraction_bits | kept & (smallest_normal(format) - 1);
+    biased = above_subnormal + int'(kept >> format.fraction_bits);
+    if (biased < 1 && flush) begin
+      magnitude = 0;
+    end else if (biased > 2 * bias(format)) begin
+      magnitude = infinity(format);
+      if (rounding != RoundingRn && !points_outward(rounding, negative)) magnitude -= 1;
+    end else begin
+      magnitude = 64'(biased) << format.fraction_bits | kept & (smallest_normal(format) - 1);
+    end
     return magnitude | 64'(negative) << (format.exponent_bits + format.fraction_bits);
   endfunction
 
-  // Rounds magnitude * 2^scale, for any magnitude.
+  // Rounds magnitude * 2^scale, for any magnitude. A zero is positive.
   function automatic logic [63:0] round_scaled(format_t format, logic negative, int scale,
                                                logic [63:0] magnitude, rounding_e rounding,
                                                logic flush);
     int zeros = leading_zeros(magnitude);
-    if (magnitude == 0) return 0;
-    return round(format, negative, scale + 63 - zeros, magnitude << zeros, rounding, flush);
+    if (magnitude == 0) round_scaled = 0;
+    else
+      round_scaled = round(
+          format, negative, scale + 63 - zeros, magnitude << zeros, rounding, flush);
   endfunction
 endpackage

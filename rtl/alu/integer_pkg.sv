@@ -9,7 +9,12 @@ package integer_pkg;
   // The predicate result is the carry out.
   function automatic lane_result_t add(word_t a, word_t b, logic carry, logic saturate);
     lane_result_t sum = 33'(a) + 33'(b) + 33'(carry);
-    if (saturate && a[31] == b[31] && sum.value[31] != a[31]) sum.value = {a[31], {31{!a[31]}}};
+    if (saturate && a[31] == b[31] && sum.value[31] != a[31]) begin
+      sum.value = {a[31], {31{!a[31]}}};
+      SumSaturatesHigh: cover (!a[31]);
+      SumSaturatesLow: cover (a[31]);
+    end
+    CarryCrossesTheWord: cover (carry && sum.predicate && a == ~b);
     return sum;
   endfunction
 
@@ -52,15 +57,17 @@ package integer_pkg;
   function automatic logic isetp(isetp_modifiers_t m, word_t a, word_t b, logic ps);
     logic holds = satisfies(
         m.compare_m, extend(a, 32, m.is_signed_m), extend(b, 32, m.is_signed_m));
-    if (m.combine_m == CombineEx) return a == b ? ps : holds;
-    return combine(m.combine_m, holds, ps);
+    LowWordsDecide: cover (m.combine_m == CombineEx && a == b);
+    SignednessDecides: cover (a[31] != b[31]);
+    if (m.combine_m == CombineEx) isetp = a == b ? ps : holds;
+    else isetp = combine(m.combine_m, holds, ps);
   endfunction
 
   function automatic word_t bitwise(logic_e operation, word_t a, word_t b);
     case (operation)
-      LogicAnd: return a & b;
-      LogicOr: return a | b;
-      default: return a ^ b;
+      LogicAnd: bitwise = a & b;
+      LogicOr: bitwise = a | b;
+      default: bitwise = a ^ b;
     endcase
   endfunction
 
@@ -73,6 +80,8 @@ package integer_pkg;
   endfunction
 
   function automatic logic [5:0] shift_count(word_t count, logic wrap);
+    ShiftClamps: cover (!wrap && count > 31);
+    ShiftWraps: cover (wrap && count > 31);
     return !wrap && count > 31 ? 6'd32 : 6'(count[4:0]);
   endfunction
 
@@ -85,8 +94,10 @@ package integer_pkg;
   endfunction
 
   function automatic word_t flo(flo_modifiers_t m, word_t b);
-    int zeros = fp_pkg::leading_zeros({m.is_signed_m && b[31] ? ~b : b, 32'd0});
-    return zeros > 31 ? '1 : m.shift_amount_m ? zeros : 31 - zeros;
+    word_t bits = m.is_signed_m && b[31] ? ~b : b;
+    int zeros = fp_pkg::leading_zeros({bits, 32'd0});
+    NoLeadingOne: cover (bits == 0);
+    return bits == 0 ? '1 : m.shift_amount_m ? zeros : 31 - zeros;
   endfunction
 
   function automatic word_t brev(word_t b);
@@ -95,12 +106,14 @@ package integer_pkg;
 
   // The bits of a word from field[7:0] up, for a length of field[15:8].
   function automatic word_t field_mask(word_t field);
+    FieldIsEmpty: cover (field[15:8] == 0);
+    FieldRunsPastTheWord: cover (field[7:0] < 32 && 9'(field[7:0]) + 9'(field[15:8]) > 32);
     return ~(32'hffff_ffff << field[15:8]) << field[7:0];
   endfunction
 
   function automatic word_t bfe(bfe_modifiers_t m, word_t a, word_t b);
     logic [8:0] last = 9'(b[7:0]) + 9'(b[15:8]) - 9'd1;
-    logic negative = m.is_signed_m && b[15:8] != 0 && a[last > 31 ? 5'd31 : last[4:0]];
+    logic negative = m.is_signed_m && b[15:8] != 0 && a[|last[8:5] ? 5'd31 : last[4:0]];
     word_t fill = {32{negative}};
     return ((a ^ fill) & field_mask(b)) >> b[7:0] ^ fill;
   endfunction

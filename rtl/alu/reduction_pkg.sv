@@ -32,20 +32,21 @@ package reduction_pkg;
     logic [63:0] product = 64'({1'b1, b[22:0]}) * TwoOverPi;
     // This wraps for angles too large to have a phase, which then get none.
     logic [8:0] shift = 9'(bias(Single) + 23 + 32 - ArgumentBits) - 9'(b[30:23]);
+    AngleHasNoPhase: cover (b[30:23] > 8'd155 && is_finite(Single, 64'(b)));
     return {b[31], &b[30:23], 2'b00, 28'(product >> shift)};
   endfunction
 
   function automatic power_t reduce_power(word_t b);
     localparam logic [30:0] Limit = 31'h437f_0000;  // 255.0
-    logic [30:0] limited = b[30:0] > Limit ? Limit : b[30:0];
+    logic [30:0] limited = 31'(least(64'(b[30:0]), 64'(Limit)));
     logic [30:0] scaled = limited + {8'd23, 23'd0};
     word_t fixed = word_t'(float_ops_pkg::whole_magnitude(Single, 64'(scaled), RoundingRn));
-    if (is_nan(Single, 64'(b))) return NanPower;
-    return b[31] ? -fixed : fixed;
+    PowerIsLimited: cover (b[30:0] > Limit && is_finite(Single, 64'(b)));
+    return is_nan(Single, 64'(b)) ? NanPower : b[31] ? -fixed : fixed;
   endfunction
 
   function automatic word_t rro(rro_modifiers_t m, word_t b);
-    if (m.reduction_m == ReductionSincos) return reduce_angle(b);
-    return reduce_power(b);
+    if (m.reduction_m == ReductionSincos) rro = reduce_angle(b);
+    else rro = reduce_power(b);
   endfunction
 endpackage

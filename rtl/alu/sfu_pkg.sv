@@ -40,11 +40,11 @@ package sfu_pkg;
       end
       FunctionRsqrt: begin
         lookup.table_name = exponent[0] ? TableRsqrtOdd : TableRsqrtEven;
-        lookup.exponent = -12'(exponent >>> 1);
+        lookup.exponent = -exponent[12:1];
       end
       FunctionSqrt: begin
         lookup.table_name = exponent[0] ? TableSqrtOdd : TableSqrtEven;
-        lookup.exponent = 12'(exponent >>> 1) + 12'sd1;
+        lookup.exponent = exponent[12:1] + 12'sd1;
       end
       FunctionLg2: begin
         lookup.table_name = TableLg2;
@@ -80,16 +80,14 @@ package sfu_pkg;
     word_t infinite = word_t'(infinity(format));
     word_t magnitude = word_t'(magnitude_of(format, 64'(b)));
     angle_t angle = b;
-    if (which == FunctionEx2) return {b == NanPower, nan};
-    if (which == FunctionSin || which == FunctionCos) return {angle.nan, nan};
-    if (magnitude > infinite || (b[31] && magnitude != 0 && which != FunctionRcp))
-      return {1'b1, nan};
-    if (magnitude != 0 && magnitude != infinite) return '0;
-    case (which)
-      FunctionSqrt: return {1'b1, b};
-      FunctionLg2: return {1'b1, magnitude == 0, infinite[30:0]};
-      default: return {1'b1, b ^ infinite};  // zero and infinity change places
-    endcase
+    if (which == FunctionEx2) special_case = {b == NanPower, nan};
+    else if (which == FunctionSin || which == FunctionCos) special_case = {angle.nan, nan};
+    else if (magnitude > infinite || (b[31] && magnitude != 0 && which != FunctionRcp))
+      special_case = {1'b1, nan};
+    else if (magnitude != 0 && magnitude != infinite) special_case = '0;
+    else if (which == FunctionSqrt) special_case = {1'b1, b};
+    else if (which == FunctionLg2) special_case = {1'b1, magnitude == 0, infinite[30:0]};
+    else special_case = {1'b1, b ^ infinite};  // zero and infinity change places
   endfunction
 
   function automatic word_t approximate(format_t format, function_e which, logic flush, word_t b);
@@ -101,7 +99,12 @@ package sfu_pkg;
         interpolate(lookup.table_name, lookup.argument);
     int scale = int'(lookup.exponent) - SfuFractionBits;
     word_t rounded = word_t'(round_scaled(
-        format, fixed < 0, scale, fixed < 0 ? -fixed : fixed, RoundingRn, flush));
+        format, fixed[63], scale, fixed[63] ? -fixed : fixed, RoundingRn, flush));
+    if (!special.predicate) begin
+      FunctionOfSubnormal: cover (!reduced && (64'(operand) & infinity(format)) == 0);
+      FunctionGivesSubnormal: cover (rounded != 0 && (64'(rounded) & infinity(format)) == 0);
+      FunctionOverflows: cover (!is_finite(format, 64'(rounded)));
+    end
     return special.predicate ? special.value : rounded | {lookup.negative, 31'd0};
   endfunction
 

@@ -12,10 +12,10 @@ package video_pkg;
 
   function automatic int start_of(select_e part);
     case (part)
-      SelectB1: return 8;
-      SelectB2, SelectH1: return 16;
-      SelectB3: return 24;
-      default: return 0;
+      SelectB1: start_of = 8;
+      SelectB2, SelectH1: start_of = 16;
+      SelectB3: start_of = 24;
+      default: start_of = 0;
     endcase
   endfunction
 
@@ -39,19 +39,19 @@ package video_pkg;
     case (m.op_m)
       VideoOpAdd: result = a + b;
       VideoOpSub: result = a - b;
-      VideoOpAbsdiff: result = a < b ? b - a : a - b;
-      VideoOpMin: result = a < b ? a : b;
-      VideoOpMax: result = a < b ? b : a;
+      VideoOpAbsdiff: result = greatest(a - b, b - a);
+      VideoOpMin: result = least(a, b);
+      VideoOpMax: result = greatest(a, b);
       VideoOpShl: result = longint'(signed'(34'(a << count)));
       VideoOpShr: result = a >>> count;
       default: result = longint'(satisfies(m.compare_m, a, b));
     endcase
     if (m.sat_m) result = clamp(result, bits_of(target), m.d_signed_m);
     case (m.second_m)
-      SecondOpThenAdd: return word_t'(result + c);
-      SecondOpThenMin: return word_t'(result < c ? result : c);
-      SecondOpThenMax: return word_t'(result < c ? c : result);
-      default: return merge(c_word, start_of(target), bits_of(target), word_t'(result));
+      SecondOpThenAdd: video = word_t'(result + c);
+      SecondOpThenMin: video = word_t'(least(result, c));
+      SecondOpThenMax: video = word_t'(greatest(result, c));
+      default: video = merge(c_word, start_of(target), bits_of(target), word_t'(result));
     endcase
   endfunction
 
@@ -69,21 +69,24 @@ package video_pkg;
     sum = sum_t'(first) * sum_t'(second) + sum_t'(addend);
     if (m.scale_m == ScaleShr7) sum >>>= 7;
     if (m.scale_m == ScaleShr15) sum >>>= 15;
-    if (!m.sat_m) return sum[31:0];
-    // To clamp, it is enough to know the sign and whether any upper bit differs from it.
-    sum[32] = sum[66] ? &sum[65:32] : |sum[65:32];
-    return word_t'(clamp({{31{sum[66]}}, sum[32:0]}, 32, is_signed));
+    if (m.sat_m) begin
+      // To clamp, it is enough to know the sign and whether any upper bit differs from it.
+      sum[32] = sum[66] ? &sum[65:32] : |sum[65:32];
+      sum[31:0] = word_t'(clamp({{31{sum[66]}}, sum[32:0]}, 32, is_signed));
+    end
+    return sum[31:0];
   endfunction
 
   function automatic longint simd_part(vsimd_modifiers_t m, longint a, longint b);
+    longint sum = a + b;
     case (m.op_m)
-      SimdOpAdd: return a + b;
-      SimdOpSub: return a - b;
-      SimdOpAbsdiff: return a < b ? b - a : a - b;
-      SimdOpMin: return a < b ? a : b;
-      SimdOpMax: return a < b ? b : a;
-      SimdOpAvrg: return (a + b + longint'(a + b >= 0)) >>> 1;
-      default: return longint'(satisfies(m.compare_m, a, b));
+      SimdOpAdd: simd_part = sum;
+      SimdOpSub: simd_part = a - b;
+      SimdOpAbsdiff: simd_part = greatest(a - b, b - a);
+      SimdOpMin: simd_part = least(a, b);
+      SimdOpMax: simd_part = greatest(a, b);
+      SimdOpAvrg: simd_part = (sum + longint'(!sum[63])) >>> 1;
+      default: simd_part = longint'(satisfies(m.compare_m, a, b));
     endcase
   endfunction
 

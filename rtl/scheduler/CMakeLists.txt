@@ -8,4 +8,4 @@ heddle_shape(scheduler TOP scheduler ADAPTOR tlm/cosim/scheduler_pins.cpp OPTION
           scheduler.sv scheduler_contract.sv)
 
 heddle_shape(barrier_unit TOP barrier_unit ADAPTOR tlm/cosim/barrier_pins.cpp OPTIONS ${options}
-  SOURCES barrier_pkg.sv barrier_unit.sv)
+  SOURCES barrier_pkg.sv barrier_unit.sv barrier_contract.sv)

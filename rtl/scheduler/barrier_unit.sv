@@ -119,20 +119,13 @@ module barrier_unit
     if (arrives || opens) in_use_q[block_q][barrier] <= !opens;
   end
 
-  // Only for the coverage plan.
+`ifdef COVERAGE
+  // verilator coverage_off
   logic [Blocks-1:0] occupied_q;
   always_ff @(posedge clk_i) begin
     if (!rst_ni) occupied_q <= '0;
     else if (event_q == BlockLaunches || exits) occupied_q[block_q] <= !exits || live != '0;
   end
-
-  logic warp_is_live;
-  assign warp_is_live = live_q[block_q][warp_q];
-
-  EventsComeFromLiveWarps: assert property (@(posedge clk_i) disable iff (!rst_ni)
-      !(arrives || exits) || warp_is_live);
-  OnlyLiveWarpsAreReleased: assert property (@(posedge clk_i) disable iff (!rst_ni)
-      (released_o & ~live) == '0);
 
   AllWarpsMeet: cover property (@(posedge clk_i)
       opens && tally.expected == '0 && $countones(live) > 1);
@@ -149,4 +142,6 @@ module barrier_unit
   for (genvar number = 0; number < Barriers; number++) begin : g_barrier
     BarrierOpens: cover property (@(posedge clk_i) opens && barrier == barrier_t'(number));
   end
+  // verilator coverage_on
+`endif
 endmodule

@@ -58,8 +58,9 @@ module flow_unit
   assign command_ready_o = unwinding_i == '0 && outcome_o != Repeat;
 
   logic push, pop, stack_empty, top_on_chip;
-  entry_t pushed, top;
+  entry_t pushed, top, entered;
 
+  assign entered = command_q == Fill ? filled_q : top;
   assign pop = command_q == NoCommand && unwinding_i != '0 && !stack_empty;
 
   reconvergence_stack u_stack (
@@ -79,7 +80,7 @@ module flow_unit
   );
 
   opcode_e opcode;
-  pc_t following, target, meeting;
+  pc_t following, target, meeting, second_pc;
   logic indirect, fall_first;
 
   assign opcode = opcode_e'(word_i[OpcodeLsb+:OpcodeBits]);
@@ -88,19 +89,18 @@ module flow_unit
   assign target = indirect ? target_q : pc_t'(word_i >> TargetLsb);
   assign meeting = pc_t'(word_i >> JoinLsb);
   assign fall_first = !indirect && word_i[ModifiersLsb];
+  assign second_pc = indirect ? pc_i : fall_first ? target : following;
 
   pc_t join_d;
-  lanes_t active_d, live_d, broken_d, returned_d;
+  lanes_t active, active_d, live_d, broken_d, returned_d;
+
+  assign active = active_q[slot_o];
 
   always_comb begin
-    entry_t entered;
-    pc_t second_pc;
-    entered = '0;
-    second_pc = '0;
     outcome_o = Idle;
     pc_o = following;
     join_d = joins_q[slot_o];
-    active_d = active_q[slot_o];
+    active_d = active;
     live_d = live_q[slot_o];
     broken_d = broken_q[slot_o];
     returned_d = returned_q[slot_o];
@@ -142,7 +142,6 @@ module flow_unit
           pc_o = pc_i;
           join_d = meeting;
         end else begin
-          second_pc = indirect ? pc_i : fall_first ? target : following;
           push = second_pc != join_d;
           pushed = '{PathEntry, join_d, second_pc, fall_first ? lanes_q : active_d & ~lanes_q};
           pc_o = fall_first ? following : target;
@@ -151,7 +150,6 @@ module flow_unit
       end
     end else if (command_q == Fill || pop && top_on_chip) begin
       outcome_o = Run;
-      entered = command_q == Fill ? filled_q : top;
       if (entered.kind == BreakEntry) broken_d &= ~entered.lanes;
       if (entered.kind == CallEntry) returned_d &= ~entered.lanes;
       pc_o = entered.pc;
@@ -189,18 +187,17 @@ module flow_unit
     end
   end
 
-  logic taken_are_active;
-  assign taken_are_active = (lanes_q & ~active_q[slot_o]) == '0;
-
   OnlyActiveLanesTransfer: assert property (@(posedge clk_i) disable iff (!rst_ni)
-      command_q != Resolve || taken_are_active);
+      command_q != Resolve || (lanes_q & ~active) == '0);
   ParkedLanesDoNotRun: assert property (@(posedge clk_i) disable iff (!rst_ni)
       outcome_o != Run || (active_d & (broken_d | returned_d | ~live_d)) == '0);
 
+`ifdef COVERAGE
+  // verilator coverage_off
   logic resolves, splits;
   assign resolves = command_q == Resolve;
   assign splits = resolves && (opcode == OpBra || indirect) && outcome_o != Repeat &&
-      active_d != active_q[slot_o];
+      active_d != active;
 
   BranchPushesItsJoin: cover property (@(posedge clk_i) outcome_o == Repeat);
   TakenSideFirst: cover property (@(posedge clk_i) splits && push && !fall_first);
@@ -219,4 +216,6 @@ module flow_unit
       resolves && opcode == OpExit && outcome_o == Unwind);
   PoppedEntryHasNoLanes: cover property (@(posedge clk_i) pop && top_on_chip && active_d == '0);
   CommandWaitsForPop: cover property (@(posedge clk_i) command_i != NoCommand && !command_ready_o);
+  // verilator coverage_on
+`endif
 endmodule

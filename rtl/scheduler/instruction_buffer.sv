@@ -77,12 +77,12 @@ module instruction_buffer
   assign quiet_o = to_examine == '0;
 
   always_comb begin
-    line = '0;
+    line = line_of(fetch_slot_pc_i);
     reads_ahead = 1'b0;
     fetch_valid_o = 1'b0;
     if (to_examine != '0) begin
-      reads_ahead = holds(fetch_slot_o, line_of(fetch_slot_pc_i));
-      line = line_of(fetch_slot_pc_i) + line_t'(reads_ahead);
+      reads_ahead = holds(fetch_slot_o, line);
+      line += line_t'(reads_ahead);
       fetch_valid_o = !holds(fetch_slot_o, line);
     end
   end

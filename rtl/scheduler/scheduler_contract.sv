@@ -1,5 +1,6 @@
 // What any scheduler promises at its pins, and what the SM promises in return. It is bound to the
 // module named scheduler, and so to a user's own as well.
+// verilator coverage_off
 module scheduler_contract
   import isa_pkg::*;
   import scheduler_pkg::*;
@@ -7,6 +8,9 @@ module scheduler_contract
   input logic           clk_i,
   input logic           rst_ni,
   input logic           dual_issue_i,
+  input command_e       command_i,
+  input logic           command_ready_i,
+  input slot_t          command_slot_i,
   input logic           fetch_valid_i,
   input slot_t          fetch_slot_i,
   input pc_t            fetch_pc_i,
@@ -26,6 +30,8 @@ module scheduler_contract
 );
   slots_t fetching_q, was_ready_q;
   logic had_room_q;
+  command_e refused_q;
+  slot_t refused_slot_q;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
@@ -37,6 +43,10 @@ module scheduler_contract
       had_room_q <= (units_wanted_i & units_ready_i) != '0;
     end
     was_ready_q <= ready_slots_i;
+    if (rst_ni && refused_q != NoCommand)
+      RefusedCommandHolds: assert (command_i == refused_q && command_slot_i == refused_slot_q);
+    refused_q <= rst_ni && !command_ready_i ? command_i : NoCommand;
+    refused_slot_q <= command_slot_i;
   end
 
   OnlyReadyWarpsIssue: assert property (@(posedge clk_i) disable iff (!rst_ni)
@@ -54,11 +64,15 @@ module scheduler_contract
   QuietMeansSilent: assert property (@(posedge clk_i) disable iff (!rst_ni)
       !quiet_i || {issue_count_i, fetch_valid_i, exit_valid_i, stack_request_i} == '0);
 endmodule
+// verilator coverage_on
 
 bind scheduler scheduler_contract u_contract (
   .clk_i,
   .rst_ni,
   .dual_issue_i,
+  .command_i,
+  .command_ready_i(command_ready_o),
+  .command_slot_i,
   .fetch_valid_i  (fetch_valid_o),
   .fetch_slot_i   (fetch_slot_o),
   .fetch_pc_i     (fetch_pc_o),

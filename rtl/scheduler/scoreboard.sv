@@ -56,6 +56,14 @@ module scoreboard
     return {met, predicates_q[slot] & operands.predicates} != '0;
   endfunction
 
+  function automatic logic is_waiting(slot_t slot);
+    return is_pending(slot, watched_q[slot]);
+  endfunction
+
+  function automatic logic is_owed(slot_t slot);
+    return registers_q[slot] != '0 || predicates_q[slot] != '0;
+  endfunction
+
   function automatic logic is_written(tag_t tag, operands_t operands);
     logic [3:0] met;
     met = '0;
@@ -73,30 +81,20 @@ module scoreboard
   end
 
   always_comb begin
-    logic blocked;
-    blocked = 1'b0;
     blocked_o = blocked_q;
     owed_o = owed_q;
     for (int port = 0; port < WriteBackPorts; port++) begin
       if (recheck_q[port]) begin
-        blocked = is_pending(recheck_slot_q[port], watched_q[recheck_slot_q[port]]);
-        blocked_o &= ~only(recheck_slot_q[port], !blocked);
-        owed_o &= ~only(
-            recheck_slot_q[port],
-            (registers_q[recheck_slot_q[port]] == '0) & (predicates_q[recheck_slot_q[port]] == '0)
-        );
+        blocked_o &= ~only(recheck_slot_q[port], !is_waiting(recheck_slot_q[port]));
+        owed_o &= ~only(recheck_slot_q[port], !is_owed(recheck_slot_q[port]));
       end
     end
     owed_o |= only(issue_slot_i, (first_tag_i | second_tag_i) != '0);
     if (next_valid_i) begin
-      blocked = is_pending(issue_slot_i, next_i) | is_written(first_tag_i, next_i) |
-          is_written(second_tag_i, next_i);
-      blocked_o = blocked_o & ~only(issue_slot_i, 1'b1) | only(issue_slot_i, blocked);
+      blocked_o[issue_slot_i] = is_pending(issue_slot_i, next_i) |
+          is_written(first_tag_i, next_i) | is_written(second_tag_i, next_i);
     end
-    if (wake_valid_i) begin
-      blocked   = is_pending(wake_slot_i, wake_i);
-      blocked_o = blocked_o & ~only(wake_slot_i, 1'b1) | only(wake_slot_i, blocked);
-    end
+    if (wake_valid_i) blocked_o[wake_slot_i] = is_pending(wake_slot_i, wake_i);
   end
 
   assign quiet_o = recheck_q == '0;
@@ -141,19 +139,20 @@ module scoreboard
     end
   end
 
-  logic issue_hazard;
-  always_comb begin
-    issue_hazard = 1'b0;
-    if (issue_i) issue_hazard = is_pending(issue_slot_i, watched_q[issue_slot_i]);
+  // verilator coverage_off
+  // As a property, this would have a simulator copy the scoreboard on every clock.
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && issue_i) NoHazardIssues: assert (!is_waiting(issue_slot_i));
   end
+  // verilator coverage_on
+  NothingOwedAtLaunch: assert property (@(posedge clk_i) disable iff (!rst_ni)
+      !(launch_i && owed_q[launch_slot_i]));
 
+`ifdef COVERAGE
+  // verilator coverage_off
   logic next_needs_second, next_needs_predicate;
   assign next_needs_second = is_written(second_tag_i, next_i);
   assign next_needs_predicate = (predicate_of(first_tag_i.predicate_n) & next_i.predicates) != '0;
-
-  NoHazardIssues: assert property (@(posedge clk_i) disable iff (!rst_ni) !issue_hazard);
-  NothingOwedAtLaunch: assert property (@(posedge clk_i) disable iff (!rst_ni)
-      !(launch_i && owed_q[launch_slot_i]));
 
   AllWriteBackPortsBusy: cover property (@(posedge clk_i) &recheck_q);
   TwoWriteBacksToOneWarp: cover property (@(posedge clk_i)
@@ -164,4 +163,6 @@ module scoreboard
   NextWaitsForPredicate: cover property (@(posedge clk_i) next_needs_predicate);
   QuadReserved: cover property (@(posedge clk_i) &first_tag_i.registers.mask);
   WokenWarpIsBlocked: cover property (@(posedge clk_i) wake_valid_i && blocked_o[wake_slot_i]);
+  // verilator coverage_on
+`endif
 endmodule

@@ -66,6 +66,8 @@ module warp_arbiter
     else if (launch_i) ages_q <= after_launch(launch_slot_i);
   end
 
+`ifdef COVERAGE
+  // verilator coverage_off
   logic oldest_is_not_lowest;
   assign oldest_is_not_lowest = oldest(eligible_i) != lowest(eligible_i);
 
@@ -75,4 +77,6 @@ module warp_arbiter
       policy_i == GreedyThenOldest && eligible_i[grant_slot_o] && $countones(eligible_i) > 1);
   OldestIsNotLowest: cover property (@(posedge clk_i)
       policy_i == GreedyThenOldest && !eligible_i[grant_slot_o] && oldest_is_not_lowest);
+  // verilator coverage_on
+`endif
 endmodule

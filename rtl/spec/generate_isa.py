@@ -185,8 +185,8 @@ def sv_package(table: Table) -> Iterator[str]:
   typedef struct packed {{logic [6:0] first; logic [2:0] count;}} registers_t;
   // What the scheduler needs of a word. A predicate that it does not name is TruePredicate.
   typedef struct packed {{
-    logic legal; opcode_e opcode; unit_e unit; registers_t d, a, b, c; \
-logic [2:0] guard, pd, pa, ps;
+    logic legal; opcode_e opcode; unit_e unit; registers_t d, a, b, c;
+    logic [2:0] guard, pd, pa, ps;
   }} decoded_t;
 
   function automatic modifiers_t modifiers_of(logic [63:0] word);

@@ -97,7 +97,7 @@ int simulate(const SimulationOptions& options,
   if (covers && options.gpu.mode != model::Mode::kRtl) {
     throw InputError("--coverage counts what the RTL does, and so needs --mode rtl");
   }
-  if (covers) verify::Coverage().add_to(options.coverage_folder);  // a bad folder fails now
+  if (covers) verify::check_coverage_folder(options.coverage_folder);
   catch_signals();
   Progress progress;
   RunOutputs outputs(options, chip, [cycle_ps = chip.cycle_ps()] {

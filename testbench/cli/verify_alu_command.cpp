@@ -9,6 +9,7 @@
 #include "testbench/verify/alu/block_bench.h"
 #include "testbench/verify/alu/sfu_sweep.h"
 #include "testbench/verify/alu/testfloat.h"
+#include "testbench/verify/coverage.h"
 #include "tlm/cosim/mismatch.h"
 #include "tlm/cosim/pipe_timing.h"
 
@@ -25,6 +26,7 @@ struct Settings {
   unsigned warps = 20'000;
   unsigned block = kBlockKinds;
   Check check = Check::kCycles;
+  std::string coverage_folder;
   verify::VectorFile vectors;
   std::vector<std::string> sweeps;
   bool sfu_error = false;
@@ -32,13 +34,16 @@ struct Settings {
 };
 
 int check_blocks(const Settings& settings) {
+  const bool covers = !settings.coverage_folder.empty();
+  if (covers) verify::check_coverage_folder(settings.coverage_folder);
   for (unsigned block = 0; block < kBlockKinds; ++block) {
     if (settings.block != kBlockKinds && settings.block != block) continue;
     const auto kind = static_cast<model::PipeKind>(block);
     const char* name = model::block_shape(kind).scope;
     const bool lockstep = settings.check == Check::kCycles;
     try {
-      verify::run_block_bench(kind, settings.seed, settings.warps, {.lockstep = lockstep});
+      verify::run_block_bench(kind, settings.seed, settings.warps,
+                              {.lockstep = lockstep, .coverage = covers});
     } catch (const model::RtlMismatch& mismatch) {
       fmt::print(
           stderr, "heddle: {}\nreplay: heddle verify alu --block {} --seed {} --warps {}{}\n",
@@ -46,6 +51,10 @@ int check_blocks(const Settings& settings) {
       return kRtlMismatch;
     }
     fmt::print("{}: {} warps agree with the twin\n", name, settings.warps);
+  }
+  if (covers) {
+    verify::Coverage::of_this_process().add_to(settings.coverage_folder);
+    fmt::print("{}", verify::write_coverage_report(settings.coverage_folder));
   }
   return 0;
 }
@@ -93,6 +102,10 @@ int verify_alu(const Settings& settings) {
   if (int{vectors} + int{!settings.sweeps.empty()} + int{settings.sfu_error} > 1) {
     throw InputError("give only one of --vectors, --sweep and --sfu-error");
   }
+  if (!settings.coverage_folder.empty() &&
+      (vectors || !settings.sweeps.empty() || settings.sfu_error)) {
+    throw InputError("--coverage counts only the random bench");
+  }
   if (vectors) return run_vectors(settings.vectors);
   if (!settings.sweeps.empty()) return sweep(settings);
   return settings.sfu_error ? measure_errors(settings.stride) : check_blocks(settings);
@@ -110,6 +123,9 @@ void add_verify_alu_command(Command verify) {
   command.choice("--block", settings.block, {"slice", "sfu", "fp64", "cross_lane", "all"}, "Which")
       .group(bench);
   command.choice("--check", settings.check, {"cycles", "results"}, "results allows other timing")
+      .group(bench);
+  command.option("--coverage", settings.coverage_folder, "Add to the counts and the report there")
+      .value_name("DIR")
       .group(bench);
 
   const std::string vectors = "TestFloat vectors";

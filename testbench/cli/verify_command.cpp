@@ -190,6 +190,8 @@ int record_outcomes(const Campaign& campaign, const std::string& file) {
 
 int run_and_report(const Campaign& campaign, const Settings& settings) {
   if (!settings.junit_file.empty()) check_writable(settings.junit_file);
+  const std::string& coverage_folder = settings.trial.coverage_folder;
+  if (!coverage_folder.empty()) verify::check_coverage_folder(coverage_folder);
   std::vector<verify::NamedOutcome> cases;
   std::vector<std::size_t> failed;
   campaign.run([&](std::size_t index, Outcome outcome) {
@@ -217,9 +219,7 @@ int run_and_report(const Campaign& campaign, const Settings& settings) {
     outcome.message += '\n' + note;
   }
   if (!settings.junit_file.empty()) write_file(settings.junit_file, verify::to_junit(cases));
-  if (!settings.trial.coverage_folder.empty() && failed.size() < cases.size()) {
-    fmt::print("{}", verify::write_coverage_report(settings.trial.coverage_folder));
-  }
+  if (!coverage_folder.empty()) fmt::print("{}", verify::write_coverage_report(coverage_folder));
   const auto lost = std::ranges::count(cases, Verdict::kLost,
                                        [](const auto& each) { return each.outcome.verdict; });
   fmt::print("{} passed, {} failed{}\n", cases.size() - failed.size(), failed.size() - lost,

@@ -7,8 +7,10 @@ The build writes a recipe for each shape to build/rtl/SHAPE.json. To try a chang
 """
 
 import argparse
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,11 +27,20 @@ def stage_sources(recipe: Recipe, replacements: list[Path], work: Path) -> list[
     for source in map(Path, recipe["sources"]):
         relative = Path("rtl", source.parent.name, source.name)
         (work / relative).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(changed.pop(source.name, source), work / relative)
+        chosen = changed.pop(source.name, source)
+        for file in (chosen, *chosen.parent.glob("*.svh"), *chosen.parent.glob("*.vh")):
+            shutil.copyfile(file, work / relative.with_name(file.name))
         staged.append(str(relative))
     if changed:
         sys.exit(f"{recipe['name']} has no source named {', '.join(changed)}")
     return staged
+
+
+def keep_packages(sources: list[str], work: Path) -> None:
+    """Verilator drops a package that has no variable, and with it the counters of its functions."""
+    for source in (work / name for name in sources):
+        variable = rb"\g<0> logic _counted /*verilator public_flat_rd*/;"
+        source.write_bytes(re.sub(rb"(?m)^\s*package\s+\w+\s*;", variable, source.read_bytes()))
 
 
 def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> None:
@@ -40,9 +51,12 @@ def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> 
         "--trace",
         "--trace-structs",
     ]
+    # For RTL of a user's own. Of two modules with one name, Verilator would take ours.
+    command += ["-Werror-MODDUP", "--relative-includes", "--no-timing"]
     if coverage:
         # Splitting a block can leave its counters in a part that never runs again.
-        command += ["--coverage", "-fno-split"]
+        command += ["--coverage", "-fno-split", "-DCOVERAGE"]
+        keep_packages(sources, work)
     subprocess.run([*command, *sources], cwd=work, check=True)
 
 
@@ -60,6 +74,9 @@ def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> 
     flags = [f"-I{os.path.relpath(folder, work)}" for folder in recipe["includes"]]
     flags += ["-Imodel", f"-DVM_COVERAGE={int(coverage)}", "-DVM_TRACE=1", "-DVM_TRACE_VCD=1"]
     flags += ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-w"]
+    sources = b"".join(path.read_bytes() for path in sorted(work.glob("rtl/*/*")))
+    digest = hashlib.sha256(sources).hexdigest()[:16] if coverage else ""
+    flags += [f'-DHEDDLE_SHAPE_NAME="{recipe["name"]}"', f'-DHEDDLE_SHAPE_DIGEST="{digest}"']
     for unit, files in units.items():
         (work / f"{unit}.cpp").write_text("".join(f'#include "{file}"\n' for file in files))
         level = optimise if unit == "clocked" else "0"
@@ -124,6 +141,8 @@ def main() -> None:
         )
     except subprocess.CalledProcessError as error:
         sys.exit(error.returncode)
+    except OSError as error:
+        sys.exit(str(error))
     if args.depfile:
         write_depfile(library, args.work, args.depfile)
 

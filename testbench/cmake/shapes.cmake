@@ -4,6 +4,11 @@ set(HEDDLE_SHAPE_FOLDER "${PROJECT_BINARY_DIR}/lib/heddle/rtl")
 set(HEDDLE_VERILATOR_INCLUDES "${VERILATOR_ROOT}/include" "${VERILATOR_ROOT}/include/vltstd")
 set(HEDDLE_USER_RTL "" CACHE PATH "A folder of SystemVerilog that replaces files of the same name")
 
+if(HEDDLE_USER_RTL)
+  # Without a trailing slash, so that its files' names can be compared.
+  get_filename_component(HEDDLE_USER_RTL "${HEDDLE_USER_RTL}" ABSOLUTE)
+endif()
+
 function(heddle_json_list result)
   list(TRANSFORM ARGN REPLACE "([\"\\])" "\\\\\\1")
   list(TRANSFORM ARGN REPLACE ".+" "\"\\0\"")
@@ -13,15 +18,17 @@ endfunction()
 
 # Puts the user's files in the place of ours. Those that replace nothing follow our packages.
 function(heddle_apply_user_rtl variable)
-  file(GLOB extra CONFIGURE_DEPENDS "${HEDDLE_USER_RTL}/*.sv")
-  if(NOT extra)
-    message(FATAL_ERROR "HEDDLE_USER_RTL: no .sv file in ${HEDDLE_USER_RTL}")
-  endif()
+  file(GLOB extra CONFIGURE_DEPENDS "${HEDDLE_USER_RTL}/*.sv" "${HEDDLE_USER_RTL}/*.v")
+  set(theirs ${extra})
   file(GLOB ours "${PROJECT_SOURCE_DIR}/rtl/*/*.sv")
   foreach(source IN LISTS ours ${variable})
     cmake_path(GET source FILENAME name)
     list(REMOVE_ITEM extra "${HEDDLE_USER_RTL}/${name}")
   endforeach()
+  if("${extra}" STREQUAL "${theirs}")
+    message(FATAL_ERROR "HEDDLE_USER_RTL: no file in ${HEDDLE_USER_RTL} has the name of one of "
+                        "ours under rtl/, such as scheduler.sv, so none would be used")
+  endif()
   foreach(source IN LISTS ${variable})
     cmake_path(GET source FILENAME name)
     if(EXISTS "${HEDDLE_USER_RTL}/${name}")
@@ -48,6 +55,7 @@ function(heddle_shape name)
   endforeach()
   if(HEDDLE_USER_RTL)
     heddle_apply_user_rtl(sources)
+    file(GLOB headers CONFIGURE_DEPENDS "${HEDDLE_USER_RTL}/*.svh" "${HEDDLE_USER_RTL}/*.vh")
   endif()
 
   separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
@@ -82,7 +90,7 @@ function(heddle_shape name)
       COMMAND Python3::Interpreter "${script}" "${recipe}" -o "${HEDDLE_SHAPE_FOLDER}"
               --work "${PROJECT_BINARY_DIR}/rtl" --depfile "${work}.d"
               "$<$<BOOL:${variant}>:--coverage;-O1>"
-      DEPENDS "${script}" "${recipe}" ${sources}
+      DEPENDS "${script}" "${recipe}" ${sources} ${headers}
       DEPFILE "${work}.d"
       COMMENT "Verilating ${name}${variant}" COMMAND_EXPAND_LISTS VERBATIM)
     string(REPLACE "." "_" target "${name}${variant}_shape")

@@ -1,10 +1,8 @@
-// One barrier of one block slot opens exactly when its rule is met, and then releases exactly
+// Any barrier of any block slot opens exactly when its rule is met, and then releases exactly
 // the warps that wait at it, with the sum of their votes, whatever happens at the others.
 module barrier_unit_proof
   import barrier_pkg::*;
-#(
-  parameter int unsigned Slot = '0
-) (
+(
   input logic     clk_i,
   input event_e   event_i,
   input block_t   block_i,
@@ -14,12 +12,12 @@ module barrier_unit_proof
   input count_t   expected_i,
   input count_t   votes_i
 );
-  localparam block_t Block = block_t'(Slot % Blocks);
-  localparam barrier_t Number = barrier_t'(Slot / 2);
-
   logic rst_n = 1'b0;
-  warp_t waiter;  // holds whatever it powers up with, so the proof is of every value
-  always_ff @(posedge clk_i) {rst_n, waiter} <= {1'b1, waiter};
+  // These hold whatever they power up with, so the proof is of every value.
+  block_t block;
+  barrier_t number;
+  warp_t waiter;
+  always_ff @(posedge clk_i) {rst_n, block, number, waiter} <= {1'b1, block, number, waiter};
 
   warps_t released;
   votes_t released_votes;
@@ -44,11 +42,11 @@ module barrier_unit_proof
   count_t exited_q, exited, arrivals_q, arrivals, expected_q, expected;
   votes_t votes_q, votes;
 
-  assign ours = dut.block_q == Block;
+  assign ours = dut.block_q == block;
   assign warp = warps_t'(1) << dut.warp_q;
   assign launches = ours && dut.event_q == BlockLaunches;
   assign exits = ours && dut.event_q == WarpExits;
-  assign arrives = ours && dut.barrier_q == Number && dut.event_q inside {WarpSyncs, WarpArrives};
+  assign arrives = ours && dut.barrier_q == number && dut.event_q inside {WarpSyncs, WarpArrives};
   assign syncs = arrives && dut.event_q == WarpSyncs;
 
   assign live = exits ? live_q & ~warp : live_q;
@@ -70,10 +68,10 @@ module barrier_unit_proof
   end
 
   logic in_use;
-  assign in_use = dut.in_use_q[Block][Number];
+  assign in_use = dut.in_use_q[block][number];
 
   function automatic logic names_it(warp_t which);
-    return !waiting_q[which] || dut.last_barrier_q[which] == Number;
+    return !waiting_q[which] || dut.last_barrier_q[which] == number;
   endfunction
 
   always_comb begin
@@ -88,11 +86,11 @@ module barrier_unit_proof
       assert (!opens || released_votes == votes &&
               released == (dut.event_q == WarpArrives ? waiting | warp : waiting));
       HoldsUntilComplete :
-      assert (opens || !(ours && dut.barrier == Number) || (released & waiting) == '0);
-      InvariantBlock : assert (dut.live_q[Block] == live_q && dut.exited_q[Block] == exited_q);
+      assert (opens || !(ours && dut.barrier == number) || (released & waiting) == '0);
+      InvariantBlock : assert (dut.live_q[block] == live_q && dut.exited_q[block] == exited_q);
       InvariantBarrier :
       assert ({waiting_q, arrivals_q, expected_q, votes_q} ==
-              (in_use ? {dut.waiting_q[{Block, Number}], dut.tallies_q[{Block, Number}]} : '0));
+              (in_use ? {dut.waiting_q[{block, number}], dut.tallies_q[{block, number}]} : '0));
       InvariantWaiters : assert (names_it(waiter) && (waiting_q & ~live_q) == '0);
       // That is shown of any warp, so an exit may use it of the one that it looks up.
       if (exits) assume (names_it(dut.lowest_warp(live)));

@@ -5,14 +5,14 @@
 module flow_unit_proof
   import isa_pkg::*;
   import scheduler_pkg::*;
-#(
-  parameter slot_t Slot = '0
-) (
+(
   input logic   clk_i,
   input lanes_t lanes_i,
   input pc_t    target_i,
   input word_t  word_i
 );
+  // flow_step_proof is of every slot and lane.
+  localparam slot_t Slot = 21;
   localparam int unsigned Lane = 13;
 
   logic rst_n = 1'b0, offered_launch = 1'b0, launched = 1'b0, ended = 1'b0, unwinding = 1'b0;

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+BY_INDUCTION = "by induction"
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,15 @@ class Proof:
     shape: str
     clocks: int  # from power-up, and for induction also the length of the step
     cover_clocks: int
-    by_induction: bool = True
-    one_slot: bool = True
+    extent: str = BY_INDUCTION
 
 
 PROOFS = {
-    "warp_arbiter": Proof("scheduler", 3, 35, one_slot=False),
+    "warp_arbiter": Proof("scheduler", 3, 35),
     "scoreboard": Proof("scheduler", 3, 8),
     "reconvergence_stack": Proof("scheduler", 3, 13),
-    "flow_unit": Proof("scheduler", 9, 10, by_induction=False),
+    "flow_step": Proof("scheduler", 2, 1, "from any state"),
+    "flow_unit": Proof("scheduler", 9, 10, "for 9 clocks"),
     "barrier_unit": Proof("barrier_unit", 3, 7),
 }
 
@@ -39,14 +40,13 @@ def run(command: list[str], work: Path) -> str:
     return done.stdout + done.stderr
 
 
-def write_models(unit: str, sources: list[Path], slot: int, work: Path) -> None:
+def write_models(unit: str, sources: list[Path], work: Path) -> None:
     # Links give the sources names that need no quoting.
     sources = [*sources, HERE / f"{unit}_proof.sv"]
     for source in (*sources, HERE / "cover_as_assert.v"):
         (work / source.name).symlink_to(source)
-    parameter = f"-G Slot={slot}" if PROOFS[unit].one_slot else ""
     script = [
-        f"read_slang --top {unit}_proof {parameter} {' '.join(path.name for path in sources)}",
+        f"read_slang --top {unit}_proof {' '.join(path.name for path in sources)}",
         # The unit's own assertions rest on its neighbours, of which a harness assumes less.
         "chformal -remove c:dut.*",
         "prep; async2sync; chformal -lower; memory_map; opt -fast -keepdc; dffunmap",
@@ -65,7 +65,7 @@ def write_models(unit: str, sources: list[Path], slot: int, work: Path) -> None:
 def solve(proof: Proof, work: Path) -> str | None:
     """Returns what failed."""
     steps = [("asserts", f"bmc3 -F {proof.clocks}", f"No output asserted in {proof.clocks} frames")]
-    if proof.by_induction:
+    if proof.extent == BY_INDUCTION:
         steps += [("asserts", f"orpos; ind -F {proof.clocks}", "Networks are equivalent")]
     steps += [
         ("covers", f"bmc3 -a -F {proof.cover_clocks}", r"All \d+ outputs are found to be SAT")
@@ -77,7 +77,7 @@ def solve(proof: Proof, work: Path) -> str | None:
     return None
 
 
-def prove(unit: str, build: Path, replacements: list[Path], slot: int) -> bool:
+def prove(unit: str, build: Path, replacements: list[Path]) -> bool:
     proof = PROOFS[unit]
     recipe = json.loads((build / "rtl" / f"{proof.shape}.json").read_text())
     changed = {path.name: path.resolve() for path in replacements}
@@ -85,12 +85,10 @@ def prove(unit: str, build: Path, replacements: list[Path], slot: int) -> bool:
     needed = [path for path in sources if not path.stem.endswith("_contract")]
 
     with tempfile.TemporaryDirectory() as folder:
-        write_models(unit, needed, slot, Path(folder))
+        write_models(unit, needed, Path(folder))
         failure = solve(proof, Path(folder))
 
-    extent = "by induction" if proof.by_induction else f"for {proof.clocks} clocks"
-    extent += f" in slot {slot}" if proof.one_slot else ""
-    verdict = f"FAILED: {failure}" if failure else f"proven {extent}, covers reached"
+    verdict = f"FAILED: {failure}" if failure else f"proven {proof.extent}, covers reached"
     print(f"{unit}: {verdict}", flush=True)
     return not failure
 
@@ -100,14 +98,13 @@ def main() -> None:
     parser.add_argument("units", nargs="*", metavar="UNIT", help=f"of {', '.join(PROOFS)}")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--replace", type=Path, action="append", default=[], metavar="FILE")
-    parser.add_argument("--slot", type=int, choices=range(32), default=21, metavar="0..31")
     args = parser.parse_args()
     for unit in set(args.units) - set(PROOFS):
         parser.error(f"there is no proof of {unit}")
     if not shutil.which("yosys"):
         parser.error("the proofs need Yosys 0.69 or newer")
 
-    results = [prove(unit, args.build, args.replace, args.slot) for unit in args.units or PROOFS]
+    results = [prove(unit, args.build, args.replace) for unit in args.units or PROOFS]
     sys.exit(0 if all(results) else 1)
 
 

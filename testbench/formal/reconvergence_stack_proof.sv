@@ -2,9 +2,7 @@
 // chip, or by a fill from the place to which it was spilled.
 module reconvergence_stack_proof
   import scheduler_pkg::*;
-#(
-  parameter slot_t Slot = '0
-) (
+(
   input logic   clk_i,
   input slot_t  slot_i,
   input logic   clear_i,
@@ -13,8 +11,10 @@ module reconvergence_stack_proof
   input logic   pop_i
 );
   logic rst_n = 1'b0;
-  depth_t index;  // holds whatever it powers up with, so the proof is of every value
-  always_ff @(posedge clk_i) {rst_n, index} <= {1'b1, index};
+  // These hold whatever they power up with, so the proof is of every value.
+  slot_t slot;
+  depth_t index;
+  always_ff @(posedge clk_i) {rst_n, slot, index} <= {1'b1, slot, index};
 
   logic empty, top_on_chip;
   entry_t top, spill_entry;
@@ -41,9 +41,9 @@ module reconvergence_stack_proof
   depth_t depth, on_chip;
   entry_t pushed, in_memory;
 
-  assign chosen = slot_i == Slot;
+  assign chosen = slot_i == slot;
   assign pops_it = cleared && chosen && pop_i && depth == index + 1'b1;
-  assign on_chip = depth_t'(dut.on_chip_q[Slot]);
+  assign on_chip = depth_t'(dut.on_chip_q[slot]);
 
   always_ff @(posedge clk_i) begin
     cleared <= rst_n && (cleared || chosen && clear_i);
@@ -62,10 +62,10 @@ module reconvergence_stack_proof
       PopYieldsWhatWasPushed :
       assert (!pops_it || (top_on_chip ? top == pushed :
               request == FillRequest && request_index == index && in_memory == pushed));
-      InvariantDepth : assert (dut.depth_q[Slot] == depth && on_chip <= 8 && on_chip <= depth);
+      InvariantDepth : assert (dut.depth_q[slot] == depth && on_chip <= 8 && on_chip <= depth);
       InvariantEntryIsKept :
       assert (index >= depth || pushed ==
-              (index >= depth - on_chip ? dut.entries_q[{Slot, index[2:0]}] : in_memory));
+              (index >= depth - on_chip ? dut.entries_q[{slot, index[2:0]}] : in_memory));
 
       EntryIsPopped : cover (pops_it && index != '0);
       EntryIsSpilled : cover (index < depth - on_chip);

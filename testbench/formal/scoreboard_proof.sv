@@ -3,9 +3,7 @@
 // instruction and for the second of a pair.
 module scoreboard_proof
   import scheduler_pkg::*;
-#(
-  parameter slot_t Slot = '0
-) (
+(
   input logic                       clk_i,
   input logic                       launch_i,
   input slot_t                      launch_slot_i,
@@ -24,7 +22,8 @@ module scoreboard_proof
   input tag_t  [WriteBackPorts-1:0] tags_i
 );
   logic rst_n = 1'b0;
-  always_ff @(posedge clk_i) rst_n <= 1'b1;
+  slot_t slot;  // holds whatever it powers up with, so the proof is of every value
+  always_ff @(posedge clk_i) {rst_n, slot} <= {1'b1, slot};
 
   logic write_back_valid[WriteBackPorts], partner_blocked;
   slot_t write_back_slot[WriteBackPorts];
@@ -83,9 +82,9 @@ module scoreboard_proof
   logic resident, pending_q, pending, has_head_q, has_head;
   operands_t head_q, head;
 
-  assign launches = launch_i && launch_slot_i == Slot;
-  assign issues = issue_i && issue_slot_i == Slot;
-  assign wakes = wake_valid_i && wake_slot_i == Slot;
+  assign launches = launch_i && launch_slot_i == slot;
+  assign issues = issue_i && issue_slot_i == slot;
+  assign wakes = wake_valid_i && wake_slot_i == slot;
   assign pending = pending_q || issues && (writes(first_tag_i) || writes(second_tag_i));
   assign has_head = issues ? next_valid_i : has_head_q || wakes;
   assign head = issues ? next_i : wakes ? wake_i : head_q;
@@ -93,7 +92,7 @@ module scoreboard_proof
   always_comb begin
     returns = 1'b0;
     for (int port = 0; port < WriteBackPorts; port++) begin
-      returns |= valids_i[port] && slots_i[port] == Slot && writes(tags_i[port]);
+      returns |= valids_i[port] && slots_i[port] == slot && writes(tags_i[port]);
     end
   end
 
@@ -105,8 +104,8 @@ module scoreboard_proof
   end
 
   logic marked;
-  assign marked = name[7] ? dut.predicates_q[Slot][name[2:0]] :
-      dut.registers_q[Slot][name[6:2]][name[1:0]];
+  assign marked = name[7] ? dut.predicates_q[slot][name[2:0]] :
+      dut.registers_q[slot][name[6:2]][name[1:0]];
 
   always_comb begin
     assume (name < 8'd135);
@@ -115,17 +114,17 @@ module scoreboard_proof
     assume (!wakes || resident && !has_head_q);
     assume (!launches || !has_head_q && !pending_q && !wakes);
     if (rst_n) begin
-      HazardBlocks : assert (!(has_head && pending && names(head)) || blocked[Slot]);
+      HazardBlocks : assert (!(has_head && pending && names(head)) || blocked[slot]);
       HazardBlocksPartner :
       assert (!(issues && (pending_q || writes(first_tag_i)) && names(partner_i)) ||
               partner_blocked);
-      ResultHoldsBackExit : assert (!pending || owed[Slot]);
+      ResultHoldsBackExit : assert (!pending || owed[slot]);
       InvariantMarks : assert (resident ? marked == pending_q : !pending_q && !has_head_q);
-      InvariantWatchesHead : assert (!has_head_q || dut.watched_q[Slot] == head_q);
+      InvariantWatchesHead : assert (!has_head_q || dut.watched_q[slot] == head_q);
 
       WriteBackUnblocks :
-      cover (has_head && !issues && !wakes && names(head) && dut.blocked_q[Slot] &&
-             !blocked[Slot]);
+      cover (has_head && !issues && !wakes && names(head) && dut.blocked_q[slot] &&
+             !blocked[slot]);
       PartnerIsBlocked : cover (issues && pending_q && names(partner_i));
     end
   end

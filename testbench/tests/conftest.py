@@ -1,6 +1,7 @@
 """Fixtures for the tests that drive the built `heddle` command."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -46,23 +47,35 @@ def nvcc():
 
 
 @pytest.fixture(scope="session")
-def plant(tmp_path_factory):
-    """Builds a shape from a copy of an RTL file in which each `old, new` pair has been replaced.
-    Returns the environment in which the command loads it."""
+def plant_all(tmp_path_factory):
+    """Builds a shape from copies of its RTL files, in which each (file, old, new) has been applied.
+    Returns the environment in which the command loads it.
 
-    def build(shape, file, *edits):
-        text = (ROOT / file).read_text()
-        for old, new in zip(edits[::2], edits[1::2], strict=True):
-            assert text.count(old) == 1, f"{file} must hold this once: {old}"
-            text = text.replace(old, new)
-        changed = tmp_path_factory.mktemp(shape) / Path(file).name
-        changed.write_text(text)
-        command = [sys.executable, ROOT / "testbench/cmake/build_shape.py", "-O0"]
-        command += [BUILD / "rtl" / f"{shape}.json", "-o", changed.parent, "--replace", changed]
-        subprocess.run(command, check=True)
-        return {"HEDDLE_RTL_PATH": str(changed.parent)}
+    One build may hold many faults: `FAULT(name)` is true where the variable FAULT is that name."""
+
+    def build(shape, edits):
+        folder = tmp_path_factory.mktemp(shape)
+        texts = {file: (ROOT / file).read_text() for file, _, _ in edits}
+        for file, old, new in edits:
+            assert texts[file].count(old) == 1, f"{file} must hold this once: {old}"
+            chosen = r'$c1("(std::strcmp(std::getenv(\\"FAULT\\"), \\"\1\\") == 0)")'
+            texts[file] = texts[file].replace(old, re.sub(r"FAULT\((\w+)\)", chosen, new))
+        command = [sys.executable, ROOT / "testbench/cmake/build_shape.py", "-O0", "-o", folder]
+        for file, text in texts.items():
+            (folder / Path(file).name).write_text(text)
+            command += ["--replace", folder / Path(file).name]
+        subprocess.run([*command, BUILD / "rtl" / f"{shape}.json"], check=True)
+        return {"HEDDLE_RTL_PATH": str(folder), "FAULT": ""}
 
     return build
+
+
+@pytest.fixture(scope="session")
+def plant(plant_all):
+    """The same for `old, new` pairs in one file."""
+    return lambda shape, file, *edits: plant_all(
+        shape, [(file, *pair) for pair in zip(edits[::2], edits[1::2], strict=True)]
+    )
 
 
 @pytest.fixture

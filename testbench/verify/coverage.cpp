@@ -5,43 +5,70 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <charconv>
 #include <fstream>
-#include <set>
-#include <sstream>
+#include <iterator>
 #include <string_view>
-#include <tuple>
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
+#include "testbench/verify/waivers.h"
 #include "tlm/cosim/cover_points.h"
+#include "tlm/cosim/instruction_coverage.h"
+#include "tlm/cosim/rtl_block.h"
 
 namespace heddle::verify {
 namespace {
 
 constexpr const char* kCountsFile = "counts.tsv";
 constexpr std::string_view kFormat = "heddle coverage 1";
+constexpr const char* kShapes[] = {"scheduler", "barrier_unit", "alu_slice",
+                                   "alu_sfu",   "alu_fp64",     "alu_cross_lane"};
+/// The kind of a row of the file that holds a shape's name and digest.
+constexpr std::string_view kShapeRow = "shape";
 
-Coverage::Point describe(const model::CoverPoint& counter) {
-  const std::string_view page = counter.page;
-  Coverage::Point point{model::kInstructionPage, counter.file, static_cast<unsigned>(counter.line),
-                        static_cast<unsigned>(counter.column), counter.name};
-  if (page.starts_with("v_toggle")) {
-    point.kind = "toggle";
-  } else if (page.starts_with("v_user")) {
-    // A coverpoint in a generate loop has a bin for each turn, which Verilator spells in its scope.
-    constexpr std::string_view kBracket = "__BRA__";
-    const std::string_view scope = counter.scope;
-    if (scope.ends_with("__KET__." + point.name)) {
-      const std::string_view index = scope.substr(scope.rfind(kBracket) + kBracket.size());
-      point.name += fmt::format("[{}]", index.substr(0, index.find('_')));
+/// A coverpoint has a bin for each turn of each loop round it whose name starts with g_.
+std::string bin_of(std::string_view scope) {
+  std::string bin;
+  for (std::size_t at = 0; (at = scope.find(".g_", at)) != std::string_view::npos;) {
+    const std::string_view block = scope.substr(at + 1, scope.find('.', at + 1) - at - 1);
+    const std::size_t last = block.find_last_of("0123456789");
+    if (last != std::string_view::npos && (block.ends_with("__KET__") || block.ends_with(']'))) {
+      const std::size_t first = block.find_last_not_of("0123456789", last) + 1;
+      bin += fmt::format("[{}]", block.substr(first, last + 1 - first));
     }
+    at += block.size();
+  }
+  return bin;
+}
+
+Coverage::Point describe(const model::CoverPoint& counted) {
+  Coverage::Point point{model::kInstructionPage, counted.file, counted.line, counted.column,
+                        counted.name};
+  if (counted.page.starts_with("v_toggle")) {
+    point.kind = "toggle";
+  } else if (counted.page.starts_with("v_user")) {
     point.kind = "plan";
-  } else if (page != model::kInstructionPage) {
+    point.name += bin_of(counted.scope);
+  } else if (counted.page != model::kInstructionPage) {
     point.kind = "line";
-    point.name += fmt::format(" {}", counter.lines);
+    point.name += " " + counted.lines;
   }
   return point;
+}
+
+/// Takes the next of the fields that tabs divide.
+std::string_view take_field(std::string_view& row) {
+  const std::string_view field = row.substr(0, row.find('\t'));
+  row.remove_prefix(std::min(field.size() + 1, row.size()));
+  return field;
+}
+
+template <class Number>
+bool take_number(std::string_view& row, Number& number) {
+  const std::string_view field = take_field(row);
+  const auto [end, error] = std::from_chars(field.begin(), field.end(), number);
+  return error == std::errc() && end == field.end();
 }
 
 class FolderLock {
@@ -63,15 +90,18 @@ class FolderLock {
 }  // namespace
 
 Coverage Coverage::of_this_process() {
-  // Instances of one shape share their texts, so they are summed before any string is made.
-  using Identity = std::tuple<const char*, int, int, const char*, const char*, const char*>;
-  std::map<Identity, std::pair<const model::CoverPoint*, std::uint64_t>> sums;
-  for (const model::CoverPoint& each : model::cover_points()) {
-    auto& sum = sums[{each.name, each.line, each.column, each.scope, each.file, each.lines}];
-    sum = {&each, sum.second + *each.hits};
+  model::add_instruction_bins();
+  for (const char* shape : kShapes) {
+    if (!model::CountedShape::all().contains(shape))
+      model::make_rtl_instance(shape, {.coverage = true});
   }
   Coverage coverage;
-  for (const auto& [identity, sum] : sums) coverage.hits_[describe(*sum.first)] += sum.second;
+  for (const auto& [name, shape] : model::CountedShape::all()) {
+    if (!shape.digest().empty()) coverage.digests_[name] = shape.digest();
+    const std::vector<std::uint64_t> hits = shape.hits();
+    for (std::size_t i = 0; i < hits.size(); ++i)
+      coverage.hits_[describe(shape.points()[i])] += hits[i];
+  }
   return coverage;
 }
 
@@ -86,33 +116,39 @@ Coverage Coverage::read(const std::filesystem::path& folder) {
     throw InputError(path, 1, fmt::format("expected '{}'", kFormat));
   }
   for (unsigned line = 2; std::getline(file, text); ++line) {
-    std::istringstream fields(text);
+    std::string_view row = text;
     Point point;
     std::uint64_t hits = 0;
-    fields >> hits >> point.kind >> point.line >> point.column >> std::ws;
-    if (!std::getline(fields, point.file, '\t') || !std::getline(fields, point.name)) {
+    bool is_sound = take_number(row, hits);
+    point.kind = take_field(row);
+    is_sound = is_sound && take_number(row, point.line) && take_number(row, point.column);
+    point.file = take_field(row);
+    point.name = row;
+    if (!is_sound || row.empty()) {
       throw InputError(path, line, "expected hits, kind, line, column, file and name");
     }
-    coverage.hits_.emplace_hint(coverage.hits_.end(), std::move(point), hits);
+    if (point.kind == kShapeRow) {
+      coverage.digests_[point.file] = point.name;
+    } else {
+      coverage.hits_.emplace_hint(coverage.hits_.end(), std::move(point), hits);
+    }
   }
   return coverage;
 }
 
 void Coverage::merge(const Coverage& other) {
-  // A run may lack some shapes, and so some points of a file that shapes share. If each side has
-  // points that the other lacks, though, the file has changed.
-  std::set<std::string_view> only_here;
-  for (const auto& [point, hits] : hits_) {
-    if (!other.hits_.contains(point)) only_here.insert(point.file);
-  }
-  for (const auto& [point, hits] : other.hits_) {
-    if (only_here.contains(point.file) && !hits_.contains(point)) {
-      throw InputError(point.file +
-                       " has changed since this coverage was counted: start afresh "
-                       "in an empty folder");
+  for (const auto& [shape, digest] : other.digests_) {
+    if (digests_.try_emplace(shape, digest).first->second != digest) {
+      throw InputError(
+          "the RTL of " + shape +
+          " has changed since this coverage was counted: start afresh in an empty folder");
     }
   }
-  for (const auto& [point, hits] : other.hits_) hits_[point] += hits;
+  auto place = hits_.begin();
+  for (const auto& [point, hits] : other.hits_) {
+    place = hits_.try_emplace(place, point);
+    place++->second += hits;
+  }
 }
 
 void Coverage::add_to(const std::filesystem::path& folder) const {
@@ -120,11 +156,21 @@ void Coverage::add_to(const std::filesystem::path& folder) const {
   Coverage merged = read(folder);
   merged.merge(*this);
   std::string text = fmt::format("{}\n", kFormat);
-  for (const auto& [point, hits] : merged.hits_) {
-    text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", hits, point.kind, point.line, point.column,
-                        point.file, point.name);
-  }
+  const auto add_row = [&](std::uint64_t hits, const Point& point) {
+    fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\t{}\t{}\n", hits, point.kind,
+                   point.line, point.column, point.file, point.name);
+  };
+  for (const auto& [shape, digest] : merged.digests_)
+    add_row(0, {std::string(kShapeRow), shape, 0, 0, digest});
+  for (const auto& [point, hits] : merged.hits_) add_row(hits, point);
   cli::write_file(folder / kCountsFile, text);
+}
+
+void check_coverage_folder(const std::filesystem::path& folder) {
+  const FolderLock lock(folder);
+  cli::check_writable(folder / kCountsFile);
+  read_waivers(folder);
+  Coverage::read(folder).merge(Coverage::of_this_process());
 }
 
 }  // namespace heddle::verify

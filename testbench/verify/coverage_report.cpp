@@ -7,12 +7,17 @@
 
 #include "testbench/cli/files.h"
 #include "testbench/verify/coverage.h"
+#include "testbench/verify/waivers.h"
 
 namespace heddle::verify {
 namespace {
 
-using Counted = std::pair<const Coverage::Point, std::uint64_t>;
-using Files = std::map<std::string, std::vector<const Counted*>>;
+struct Counted {
+  const Coverage::Point& point;
+  std::uint64_t hits;
+  bool is_waived;  ///< never of a point that was hit
+};
+using Files = std::map<std::string, std::vector<Counted>>;
 
 struct Kind {
   const char* name;
@@ -21,7 +26,7 @@ struct Kind {
 constexpr Kind kKinds[] = {
     {"instruction", "each opcode's forms and modifiers, guarded, and on whole and partial warps"},
     {"plan", "the coverpoints written in the RTL"},
-    {"line", "blocks and branches of the RTL; Verilator 5.006 leaves out those in packages"},
+    {"line", "blocks and branches of the RTL"},
     {"toggle", "bits of the RTL's signals that changed after reset"},
 };
 
@@ -38,17 +43,19 @@ ul { columns: 22rem; font: 13px/1.5 monospace } .hole { color: #b3261e }
 )";
 
 struct Score {
-  std::size_t hit = 0;
-  std::size_t points = 0;
+  std::size_t hit = 0, waived = 0, points = 0;
 
-  void add(const std::vector<const Counted*>& counted) {
-    points += counted.size();
-    hit += std::ranges::count_if(counted, [](const Counted* each) { return each->second != 0; });
+  void add(const std::vector<Counted>& counted) {
+    for (const Counted& each : counted) {
+      hit += each.hits != 0 ? 1 : 0;
+      ++(each.is_waived ? waived : points);
+    }
   }
   /// Rounds down, so that 100% means all.
   std::string text() const {
-    const std::size_t tenths = 1000 * hit / points;
-    return fmt::format("{}.{}% ({} of {})", tenths / 10, tenths % 10, hit, points);
+    const std::size_t tenths = points == 0 ? 1000 : 1000 * hit / points;
+    return fmt::format("{}.{}% ({} of {}{})", tenths / 10, tenths % 10, hit, points,
+                       waived == 0 ? "" : fmt::format(", and {} waived", waived));
   }
   std::string html() const {
     return fmt::format("<meter value={} max={}></meter> {}", hit, points, text());
@@ -76,15 +83,15 @@ std::vector<unsigned> lines_of(const Coverage::Point& point) {
   return lines;
 }
 
-/// A line has the hits of its least hit point, and each point is a branch of its line.
+/// A line has the hits of its least hit point, and each point that is not waived is a branch.
 std::string lcov(const Files& files) {
   std::string text;
   for (const auto& [file, counted] : files) {
     text += fmt::format("SF:{}\n", file);
     std::map<unsigned, std::uint64_t> lines;
     unsigned branch = 0;
-    for (const Counted* each : counted) {
-      const auto& [point, hits] = *each;
+    for (const auto& [point, hits, is_waived] : counted) {
+      if (is_waived) continue;
       text += fmt::format("BRDA:{},0,{},{}\n", std::max(point.line, 1U), branch++, hits);
       for (const unsigned line : lines_of(point)) {
         std::uint64_t& least = lines.try_emplace(line, hits).first->second;
@@ -105,10 +112,11 @@ std::string section(const Kind& kind, const Files& files) {
     html += fmt::format("<details><summary><span>{}</span>{}</summary><ul>\n", escaped(file),
                         score.html());
     const bool lists_all = std::string_view(kind.name) == "plan";
-    for (const Counted* each : counted) {
-      const auto& [point, hits] = *each;
+    for (const auto& [point, hits, is_waived] : counted) {
       const std::string place = point.line != 0 ? fmt::format("line {}: ", point.line) : "";
-      if (hits == 0) {
+      if (is_waived) {
+        html += fmt::format("<li>{}{}: <a href=#waivers>waived</a>\n", place, escaped(point.name));
+      } else if (hits == 0) {
         html += fmt::format("<li class=hole>{}{}: never\n", place, escaped(point.name));
       } else if (lists_all) {
         html += fmt::format("<li>{}{}: {}\n", place, escaped(point.name), hits);
@@ -119,17 +127,41 @@ std::string section(const Kind& kind, const Files& files) {
   return html;
 }
 
+/// `uses` are the points that each waiver excused.
+std::string waiver_section(const std::vector<Waiver>& waivers,
+                           const std::vector<std::size_t>& uses) {
+  std::string html =
+      "<h2 id=waivers>waivers</h2>\n<table>\n<tr><th>kind<th>points<th>unhit<th>reason\n";
+  for (std::size_t i = 0; i < waivers.size(); ++i) {
+    const Waiver& waiver = waivers[i];
+    html +=
+        fmt::format("<tr><td>{}<td>{}{}<br><code>{}</code><td>{}<td>{}\n", waiver.kind,
+                    escaped(waiver.file), waiver.line != 0 ? fmt::format(":{}", waiver.line) : "",
+                    escaped(waiver.name), uses[i], escaped(waiver.reason));
+  }
+  return html + "</table>\n";
+}
+
 }  // namespace
 
 std::string write_coverage_report(const std::filesystem::path& folder) {
   const Coverage coverage = Coverage::read(folder);
   std::string summary = fmt::format("coverage in {}\n", (folder / "index.html").string());
+  const std::vector<Waiver> waivers = read_waivers(folder);
+  std::vector<std::size_t> uses(waivers.size());
+  const auto excuse = [&](const Coverage::Point& point) {
+    const auto found =
+        std::ranges::find_if(waivers, [&](const Waiver& each) { return each.covers(point); });
+    if (found != waivers.end()) ++uses[found - waivers.begin()];
+    return found != waivers.end();
+  };
   std::string totals;
   std::string sections;
   for (const Kind& kind : kKinds) {
     Files files;
-    for (const Counted& each : coverage.hits()) {
-      if (each.first.kind == kind.name) files[each.first.file].push_back(&each);
+    for (const auto& [point, hits] : coverage.hits()) {
+      if (point.kind == kind.name)
+        files[point.file].push_back({point, hits, hits == 0 && excuse(point)});
     }
     if (files.empty()) continue;
     Score score;
@@ -141,6 +173,7 @@ std::string write_coverage_report(const std::filesystem::path& folder) {
     sections += section(kind, files);
     cli::write_file(folder / fmt::format("{}.info", kind.name), lcov(files));
   }
+  sections += waiver_section(waivers, uses);
   cli::write_file(folder / "index.html",
                   fmt::format("{}<table>\n{}</table>\n{}</html>\n", kPageStart, totals, sections));
   return summary;

@@ -38,10 +38,15 @@ TOKEN = re.compile(
     r"[A-Za-z_$][\w$]*|\d*'s?[bdh]\w+|'[01]|\d+'?"
     r"|>>>=?|<<=?|>>=?|[-+]:|\+\+|--|&&|\|\||[-+&|^=!<>]=|\S"
 )
-# Comments, checks, and widths and sizes, where a change would mostly break the build or add a bit.
 NOT_LOGIC = re.compile(
-    r"//[^\n]*|\b(?:assert|assume|cover|bind|typedef|parameter)\b[^;]*;|\bfor \([^\n]*?;.*?\)"
-    r"|\b(?:logic|signed|\w+_t)\s*(?:\[[^\]]*\])+|\[[^\[\]?]*:[^\[\]]*\]"
+    # What only checks or counts, which synthesis leaves out.
+    r"`ifdef COVERAGE\n[\s\S]*?`endif|// verilator coverage_off[\s\S]*?// verilator coverage_on"
+    r"|//[^\n]*|\b(?:assert|assume|cover|bind)\b[^;]*;"
+    # Widths and sizes, where a change would mostly break the build or add a bit that nothing reads.
+    r"|\b(?:typedef|parameter|localparam int unsigned)\b[^;]*;|\bfor \([^\n]*?;.*?\)"
+    r"|\b(?:logic|signed|\w+_t)\s*(?:\[[^\]]*\])+|\[[^\[\]?]*:[^\[\]]*\]|\{\d+(?=\{)"
+    r"|^ *(?:input |output )? *(?:logic|\w+_t) +\w+ *\[[^\]]*\]",
+    re.MULTILINE,
 )
 
 

@@ -48,10 +48,9 @@ class Kit:
         return cls(build, shapes, plan["check"], equivalent)
 
     def files(self) -> list[Path]:
-        """What people wrote and synthesis keeps: not generated packages, nor bound checkers."""
+        """All but the generated packages."""
         sources = {path for paths in self.shapes.values() for path in paths}
-        written = (path for path in sources if not path.is_relative_to(self.build))
-        return sorted(path for path in written if "\nbind " not in path.read_text())
+        return sorted(path for path in sources if not path.is_relative_to(self.build))
 
     def failure(self, check: dict[str, str], folder: Path | None) -> str | None:
         """What the check says if it fails with the shapes in `folder`."""

@@ -11,6 +11,9 @@ import tempfile
 from pathlib import Path
 
 LATCHES = "t:$dlatch t:$adlatch t:$dlatchsr t:$sr"
+MAPPING = "synth -noshare -run :fine; memory_map; techmap; opt_clean; abc -script +strash;map"
+# Its lanes share no logic, and mapping all eight at once takes ten gigabytes.
+MAPPED_BY_LANE = "alu_slice"
 
 
 def synthesize(
@@ -21,12 +24,14 @@ def synthesize(
     changed = {path.name: path.resolve() for path in replacements}
     sources = [Path(source) for source in recipe["sources"]]
     defines = [option for option in recipe["verilator_options"] if option.startswith("-D")]
+    if gates and recipe["top"] == MAPPED_BY_LANE:
+        defines.append("-G Lanes=1")
     script = [
         f"read_slang --ignore-assertions --top {recipe['top']} {' '.join(defines)} "
         + " ".join(source.name for source in sources),
         f"select -assert-none {LATCHES}",
         "opt_clean; check -assert",
-        "synth -noshare -noabc; abc -script +strash;map\nopt_clean" if gates else "",
+        f"{MAPPING}\nopt_clean" if gates else "",
         "tee -q -o cells.json stat -json",
     ]
     # Links give the sources names that need no quoting.
@@ -54,7 +59,8 @@ def main() -> None:
         except (OSError, subprocess.CalledProcessError) as error:
             sys.exit(f"{recipe.stem}: {error if isinstance(error, OSError) else 'Yosys objects'}")
         flops = sum(count for kind, count in cells.items() if "DFF" in kind)
-        row = f"| `{recipe.stem}` | {sum(cells.values()) - flops:,} | {flops:,} |"
+        part = ", each of 8 lanes" if recipe.stem == MAPPED_BY_LANE else ""
+        row = f"| `{recipe.stem}`{part} | {sum(cells.values()) - flops:,} | {flops:,} |"
         print(f"{recipe.stem}: no latch or loop" if args.check_only else row, flush=True)
 
 

@@ -3,7 +3,8 @@ set(verilator_library verilated.cpp verilated_threads.cpp verilated_vcd_c.cpp)
 list(TRANSFORM verilator_library PREPEND "${VERILATOR_ROOT}/include/")
 set_source_files_properties(${verilator_library} PROPERTIES COMPILE_OPTIONS
   "-w;-O1;-include;tlm/cosim/verilated_output.h")
-add_library(heddle_verilated SHARED rtl_tap.cpp verilated_runtime.cpp ${verilator_library})
+add_library(heddle_verilated SHARED cover_points.cpp rtl_tap.cpp verilated_runtime.cpp
+            ${verilator_library})
 set_target_properties(heddle_verilated PROPERTIES
   CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_SHAPE_FOLDER}")
 target_compile_options(heddle_verilated PRIVATE ${HEDDLE_WARNINGS}

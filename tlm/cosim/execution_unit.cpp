@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <random>
 #include <vector>
 
-#include "tlm/cosim/alu_ports.h"
+#include "tlm/cosim/alu_handshake.h"
 #include "tlm/cosim/mismatch.h"
 #include "tlm/cosim/pipe_timing.h"
 #include "tlm/cosim/twin_probes.h"
@@ -87,6 +88,8 @@ class RtlPipe final : public ExecutionUnit {
     for (Block& block : blocks_) {
       block.rtl->reset();
       block.taken = block.returned = 0;
+      block.handshake = {};
+      block.shows_result = false;
     }
     timing_.reset();
     offered_ = retired_ = 0;
@@ -113,6 +116,8 @@ class RtlPipe final : public ExecutionUnit {
     std::unique_ptr<AluBlock> rtl;
     AluTwinProbes probes;
     std::uint64_t taken = 0, returned = 0;  ///< Counts of beats.
+    AluHandshake handshake{};
+    bool shows_result = false;
   };
 
   static void copy_operand(Lanes* to, const Lanes* from, unsigned registers) {
@@ -136,6 +141,10 @@ class RtlPipe final : public ExecutionUnit {
 
   bool lockstep() const { return config_.engine == PipeEngine::kRtlLockstep; }
 
+  bool stalls() const { return config_.rtl.stall_seed != 0; }
+  /// Without stalls, a beat's cycle is known as soon as it is offered.
+  bool keeps_schedule() const { return lockstep() && !stalls(); }
+
   /// Returns the block's quiet_o.
   bool clock_block(unsigned index, Cycle now) {
     Block& block = blocks_[index];
@@ -144,19 +153,42 @@ class RtlPipe final : public ExecutionUnit {
       in = {&job_at(block.taken >> beat_bits_).operands, first_lane(index, block.taken),
             static_cast<std::uint16_t>(block.taken)};
     }
+    bool shown_before = false;
+    if (stalls()) [[unlikely]] {
+      in.out_ready = random_() % 4 != 0;
+      shown_before = block.shows_result && !in.out_ready;
+    }
     AluOutputs out;
     try {
       block.rtl->clock(in, out);
     } catch (const RtlAssertionFailure& failure) {
       throw RtlMismatch(place(index, now, oldest_job()), failure.what());
     }
+    if (stalls()) [[unlikely]] {
+      follow_handshake(index, in, out, now);
+    }
     block.taken += out.taken ? 1 : 0;
-    const bool empty = block.taken == block.returned;
+    const bool empty = block.taken == block.returned && !shown_before;
     if (out.quiet != empty && (out.quiet || lockstep())) {
       throw RtlMismatch(place(index, now, oldest_job()), "quiet_o", out.quiet, empty);
     }
-    if (out.valid) collect(index, out, now);
+    if (out.valid && !shown_before) collect(index, out, now);
     return out.quiet;
+  }
+
+  [[gnu::noinline]] void follow_handshake(unsigned index, const AluInputs& in,
+                                          const AluOutputs& out, Cycle now) {
+    Block& block = blocks_[index];
+    block.shows_result = out.valid;
+    if (!lockstep()) return;
+    const AluOutputs twin =
+        block.handshake.clock(in, job_at(block.taken >> beat_bits_).schedule.cycles_per_beat);
+    if (out.taken != twin.taken) {
+      throw RtlMismatch(place(index, now, oldest_job()), "in_ready_o", out.taken, twin.taken);
+    }
+    if (out.valid != twin.valid) {
+      throw RtlMismatch(place(index, now, oldest_job()), "out_valid_o", out.valid, twin.valid);
+    }
   }
 
   void collect(unsigned index, const AluOutputs& out, Cycle now) {
@@ -173,7 +205,7 @@ class RtlPipe final : public ExecutionUnit {
     }
     const Cycle beats_after = ~beat & (timing_.beats - 1);
     const Cycle due = job.schedule.done - beats_after * job.schedule.cycles_per_beat;
-    if (lockstep() && due != now + 1) {
+    if (due != now + 1 && keeps_schedule()) {
       throw RtlMismatch(place(index, now, &job, first), "the cycle of out_valid_o", now + 1, due);
     }
     ++block.returned;
@@ -221,7 +253,7 @@ class RtlPipe final : public ExecutionUnit {
   }
 
   void check_not_late(const Job& job, Cycle now) {
-    if (now + 1 < job.schedule.done + (lockstep() ? 0 : kPatienceCycles)) return;
+    if (now + 1 < job.schedule.done + (keeps_schedule() ? 0 : kPatienceCycles)) return;
     const unsigned lane = std::countr_zero(job.missing);
     throw RtlMismatch(place(block_of(lane), now, &job, lane), "out_valid_o", 0, 1);
   }
@@ -255,6 +287,7 @@ class RtlPipe final : public ExecutionUnit {
   std::vector<Block> blocks_;
   std::vector<Job> jobs_ = std::vector<Job>(2);  ///< A ring of the jobs from retired_ to offered_.
   std::uint64_t offered_ = 0, retired_ = 0;
+  std::minstd_rand random_{config_.rtl.stall_seed + config_.index};
 };
 
 }  // namespace

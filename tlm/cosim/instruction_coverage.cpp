@@ -53,11 +53,12 @@ std::deque<Bin> bins_of(spec::Opcode opcode) {
 
 struct Bins {
   Bins() {
+    CountedShape::begin_instance("instructions", "");
     for (unsigned opcode = 0; opcode < spec::kOpcodes; ++opcode) {
       by_opcode[opcode] = bins_of(static_cast<spec::Opcode>(opcode));
       for (Bin& bin : by_opcode[opcode]) {
-        cover_points().push_back({&bin.hits, kInstructionPage, "rtl/spec/instructions.toml", 0, 0,
-                                  "", bin.name.c_str(), ""});
+        *CountedShape::add_counter(&bin.hits) = {
+            .page = kInstructionPage, .file = "rtl/spec/instructions.toml", .name = bin.name};
       }
     }
   }
@@ -65,12 +66,18 @@ struct Bins {
   std::deque<Bin> by_opcode[spec::kOpcodes];
 };
 
+Bins& bins() {
+  static Bins made;
+  return made;
+}
+
 }  // namespace
 
+void add_instruction_bins() { bins(); }
+
 void cover_instruction(std::uint64_t word, LaneMask active) {
-  static Bins bins;
   const Instruction instruction = spec::decode(word);
-  for (Bin& bin : bins.by_opcode[static_cast<unsigned>(instruction.opcode)]) {
+  for (Bin& bin : bins().by_opcode[static_cast<unsigned>(instruction.opcode)]) {
     bin.hits += bin.matches(instruction, active) ? 1 : 0;
   }
 }

@@ -6,8 +6,12 @@
 
 namespace heddle::model {
 
-/// Counts an issued word in its opcode's bins, which the first call adds to cover_points(): each
-/// form of b, each value of each modifier, with a guard and without, on a whole warp and on a part.
+/// Each opcode has a bin for each form of b and each value of each modifier, for a guard, for a
+/// whole warp and for a part of one. The first call of either function adds them to the counted
+/// shapes.
+void add_instruction_bins();
+
+/// Counts an issued word in its opcode's bins.
 void cover_instruction(std::uint64_t word, LaneMask active);
 
 }  // namespace heddle::model

@@ -17,6 +17,8 @@ struct RtlOptions {
   bool never_skip = false;
   /// If not 0, flip-flops and memories power up with random contents from this seed.
   std::uint32_t power_up_seed = 0;
+  /// If not 0, write-back refuses results of the arithmetic blocks at random, from this seed.
+  std::uint32_t stall_seed = 0;
   /// Load the shapes that count line, toggle and `cover property` hits, and count instructions.
   bool coverage = false;
 };

@@ -16,7 +16,6 @@
 #include <verilated.h>
 
 #include <memory>
-#include <string_view>
 
 #include "Vshape.h"
 #include "tlm/cosim/cover_points.h"
@@ -33,15 +32,11 @@ template <class Pins>
 class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pins::Outputs> {
  public:
   VerilatedBlock() {
-    const std::size_t first_point = cover_points().size();
+    if (VM_COVERAGE) CountedShape::begin_instance(HEDDLE_SHAPE_NAME, HEDDLE_SHAPE_DIGEST);
     rtl_ = std::make_shared<Vshape>(&verilated_context(), "rtl");
     reset();
-    if (VM_COVERAGE) keep_for_coverage(rtl_);
     // Powering up toggles bits, and meets coverpoints, that nothing else would.
-    for (auto i = first_point; i < cover_points().size(); ++i) {
-      const CoverPoint& point = cover_points()[i];
-      if (!std::string_view(point.page).starts_with("v_line")) *point.hits = 0;
-    }
+    if (VM_COVERAGE) CountedShape::end_instance(rtl_);
   }
 
   void reset() override {

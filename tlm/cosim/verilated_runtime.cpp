@@ -8,10 +8,8 @@
 #include <cstdlib>
 #include <filesystem>
 #include <utility>
-#include <vector>
 
 #include "rtl/spec/input_error.h"
-#include "tlm/cosim/cover_points.h"
 #include "tlm/cosim/rtl_block.h"
 #include "tlm/cosim/verilated_output.h"
 
@@ -23,13 +21,20 @@ constexpr int kRandomReset = 2;
 
 std::string failed_assertion;
 
-std::filesystem::path find_library(const std::string& file) {
+std::filesystem::path find_library(const std::string& shape, bool coverage) {
+  const std::string file = shape + (coverage ? ".coverage.so" : ".so");
   if (const char* folder = std::getenv("HEDDLE_RTL_PATH")) {
     if (!std::filesystem::is_directory(folder)) {
       throw InputError(std::string("HEDDLE_RTL_PATH names no folder: ") + folder);
     }
     const auto changed = std::filesystem::absolute(folder) / file;
     if (std::filesystem::exists(changed)) return changed;
+    // To run the built library instead would pass off our RTL as the changed one.
+    if (std::filesystem::exists(changed.parent_path() /
+                                (shape + (coverage ? ".so" : ".coverage.so")))) {
+      throw InputError("HEDDLE_RTL_PATH has no " + file + ": run build_shape.py " +
+                       (coverage ? "with" : "without") + " --coverage too");
+    }
   }
   Dl_info self{};
   dladdr(&failed_assertion, &self);
@@ -58,19 +63,9 @@ VerilatedContext& verilated_context() {
   return *context;
 }
 
-std::deque<CoverPoint>& cover_points() {
-  static std::deque<CoverPoint> points;
-  return points;
-}
-
-void keep_for_coverage(std::shared_ptr<void> model) {
-  static std::vector<std::shared_ptr<void>> models;
-  models.push_back(std::move(model));
-}
-
 std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape,
                                                const RtlOptions& options) {
-  const auto path = find_library(shape + (options.coverage ? ".coverage.so" : ".so"));
+  const auto path = find_library(shape, options.coverage);
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* make = library != nullptr ? dlsym(library, "heddle_make_shape") : nullptr;
   if (make == nullptr) throw InputError("cannot load the RTL of " + shape + ": " + dlerror());

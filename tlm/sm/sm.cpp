@@ -21,7 +21,8 @@ PipeEngine pipe_engine(const GpuOptions& options, unsigned sm) {
 
 }  // namespace
 
-Sm::Sm(const sc_core::sc_module_name& name, unsigned index, SmContext& context)
+Sm::Sm(const sc_core::sc_module_name& name, unsigned index, SmContext& context,
+       const SocketBinder& bind)
     : sc_module(name),
       index_(index),
       context_(context),
@@ -37,7 +38,7 @@ Sm::Sm(const sc_core::sc_module_name& name, unsigned index, SmContext& context)
                                  has_rtl(context.options, index) ? &context.options.rtl : nullptr)),
       observers_(context.options.observers),
       warps_(context.limits.warps_per_sm) {
-  registers_.socket.bind(register_file_.from_sm);
+  bind(registers_.socket, register_file_.from_sm);
   if (context.options.check == Check::kResults)
     observers_.push_back(&checker_.emplace(warps_.size()));
   for (unsigned slot = 0; slot < warps_.size(); ++slot) {

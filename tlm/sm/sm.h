@@ -40,7 +40,8 @@ struct SmContext {
 /// own: the array steps it only in cycles where something happens.
 class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySink {
  public:
-  Sm(const sc_core::sc_module_name& name, unsigned index, SmContext& context);
+  Sm(const sc_core::sc_module_name& name, unsigned index, SmContext& context,
+     const SocketBinder& bind);
 
   void start_block(const Block& block, Cycle now);
   /// Does the work of one cycle, and returns the next that has any, or kNever.

@@ -21,9 +21,10 @@ SmArray::SmArray(const sc_core::sc_module_name& name, const spec::Limits& limits
 
 SmArray::~SmArray() = default;
 
-void SmArray::make_sms() {
+void SmArray::make_sms(const SocketBinder& bind) {
   for (unsigned index = 0; index < due_.size(); ++index) {
-    sms_.push_back(std::make_unique<Sm>(("sm" + std::to_string(index)).c_str(), index, *context_));
+    sms_.push_back(
+        std::make_unique<Sm>(("sm" + std::to_string(index)).c_str(), index, *context_, bind));
   }
 }
 

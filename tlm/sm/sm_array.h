@@ -22,7 +22,7 @@ class SmArray : public Engine {
   ~SmArray() override;
 
   /// Makes the SMs, as children of the module whose constructor calls this.
-  void make_sms();
+  void make_sms(const SocketBinder& bind);
 
   std::vector<WarpPlace> places() const override;
 

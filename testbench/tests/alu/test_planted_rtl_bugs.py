@@ -24,7 +24,7 @@ THREADS = 64
 
 @pytest.fixture(scope="module")
 def xor_is_or(plant):
-    return plant("alu_slice", "rtl/alu/integer_pkg.sv", "return a ^ b;", "return a | b;")
+    return plant("alu_slice", "rtl/alu/integer_pkg.sv", "bitwise = a ^ b;", "bitwise = a | b;")
 
 
 @pytest.fixture

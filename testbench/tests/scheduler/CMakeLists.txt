@@ -1,6 +1,5 @@
-heddle_test(scheduler_test SOURCES scheduler_test.cpp scheduler_bench.cpp
+heddle_test(scheduler_test SOURCES scheduler_test.cpp scheduler_pins_test.cpp scheduler_bench.cpp
             USES heddle_warp_control heddle_warp_flow heddle_coverage)
-add_dependencies(scheduler_test scheduler_coverage_shape barrier_unit_coverage_shape)
 
 # The command once more, with the mistake in its twin that test_scheduler_checkers.py plants in the
 # RTL. Its own object comes before the library's.

@@ -244,15 +244,15 @@ TEST_P(RandomCode, IssuesAlikeOnTwinsAndOnRtlWhetherOrNotQuietClocksAreSkipped) 
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 25U));
 
-TEST(CoveragePlan, RandomCodeHitsEveryCoverpointOfBothBlocks) {
+TEST(CoveragePlan, RandomCodeHitsEveryCoverpointAndLineOfBothBlocks) {
   const RtlOptions counting{.coverage = true};
   for (unsigned seed = 1; seed <= 24; ++seed) run_random(seed, &counting);
   const auto coverage = verify::Coverage::of_this_process();
   unsigned planned = 0;
   for (const auto& [point, hits] : coverage.hits()) {
-    if (point.kind != "plan") continue;
-    ++planned;
-    EXPECT_NE(hits, 0U) << point.name;
+    if (point.kind == "toggle" || !point.file.starts_with("rtl/scheduler/")) continue;
+    planned += point.kind == "plan" ? 1 : 0;
+    EXPECT_NE(hits, 0U) << point.file << ":" << point.line << ": " << point.name;
   }
   EXPECT_GT(planned, kWarpSlots + kBlockSlots);
 }

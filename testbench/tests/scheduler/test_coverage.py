@@ -41,10 +41,47 @@ def test_runs_add_up_and_what_never_happened_is_listed(cover, counts):
         assert counts.with_name(f"{kind}.info").read_text().startswith("SF:rtl/")
 
 
+def test_a_block_that_never_ran_is_a_hole(cover, counts):
+    cover()
+    assert hits(counts)["VoteIsSplit"] == hits(counts)["TieAboveOdd[64][3]"] == 0
+
+
+def test_the_arithmetic_bench_hits_every_coverpoint_and_line_of_its_blocks(heddle, counts):
+    heddle("verify", "alu", "--warps", 1500, "--coverage", counts.parent)
+    rows = [line.split("\t") for line in counts.read_text().splitlines()[1:]]
+    rows = [row for row in rows if row[1] != "toggle" and re.match("rtl/alu/", row[4])]
+    assert sum(row[4].endswith("_pkg.sv") for row in rows) > 200
+    assert [row for row in rows if row[0] == "0"] == []
+
+
+def test_a_waiver_excuses_only_holes_and_shows_its_reason(cover, counts):
+    before = re.search(r"plan .*\((\d+) of (\d+)\)", cover())
+    waiver = '[[waiver]]\nkind = "plan"\nname = "SlotIssues[*]"\nreason = "8 <warps>"\n'
+    counts.with_name("waivers.toml").write_bytes(("\ufeff" + waiver).replace("\n", "\r\n").encode())
+    assert f"({before[1]} of {int(before[2]) - 24}, and 24 waived)" in cover()
+    assert "<td>24<td>8 &lt;warps>" in counts.with_name("index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('\n[[waiver]]\nkind = "line"', "waivers.toml:2: a waiver needs a reason"),
+        ('[[waiver]]\nkind = "lines"\nreason = "x"', "waivers.toml:1: a waiver's kind is"),
+        ('[[waiver]]\nkind = "line"\nline = "3"', "waivers.toml:3: a waiver has"),
+        ("[waiver]", "waivers.toml:1: expected [[waiver]]"),
+    ],
+)
+def test_a_wrong_waiver_is_refused_before_the_run(cover, counts, text, message):
+    counts.parent.mkdir()
+    counts.with_name("waivers.toml").write_text(text)
+    assert message in cover(status=2)
+    assert not counts.exists()
+
+
 def test_counts_of_other_rtl_are_not_merged(cover, counts):
     cover()
-    counts.write_text(counts.read_text().replace("StackSpills", "StackOverflows"))
-    assert "reconvergence_stack.sv has changed" in cover(status=2)
+    counts.write_text(counts.read_text().replace("\tscheduler\t", "\tscheduler\t0"))
+    assert "the RTL of scheduler has changed" in cover(status=2)
 
 
 def test_damaged_counts_are_refused_with_their_line(cover, counts):
@@ -56,7 +93,7 @@ def test_damaged_counts_are_refused_with_their_line(cover, counts):
 def test_the_written_plan_names_the_coverpoints_of_the_rtl():
     rtl = "".join(path.read_text() for path in ROOT.glob("rtl/*/*.sv"))
     plan = (ROOT / "docs/coverage-plan.md").read_text()
-    coverpoints = set(re.findall(r"(\w+) ?:\s+cover property", rtl))
+    coverpoints = set(re.findall(r"(\w+) ?:\s+cover\b", rtl))
     assert set(re.findall(r"`([A-Z]\w+)`", plan)) == coverpoints
 
 

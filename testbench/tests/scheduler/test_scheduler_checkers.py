@@ -8,16 +8,38 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT
+from planted_faults import BARRIER_UNIT, SCHEDULER
 
 KERNEL = Path(__file__).with_name("diverge.hasm")
 RIGHT = [(thread ^ 128) + 2 - thread % 2 for thread in range(256)]
+START = ".kernel leave\n.param u64 out\n"
+RETURNS_FROM_NO_CALL = START + " s2r.laneid r0\n isetp.lt p0, r0, 16, pt\n @p0 exit\n ret\n"
+EXITS_BEFORE_A_COLD_LINE = START + " bra last, none\n" + " nop\n" * 254 + "last: exit\n nop\n"
+# For each assertion, the kernel that shows its fault if diverge.hasm does not.
+TRIPPED_BY = {
+    "PairsNeedTheStrap": None,
+    "QuietMeansSilent": None,
+    "OnlyReadyWarpsIssue": None,
+    "OneAlignedFetchAWarp": None,
+    "SteeredWarpHasNoHead": None,
+    "NoHazardIssues": None,
+    "NothingOwedAtLaunch": None,
+    "IssueHasLiveLanes": None,
+    "DepthNeverWraps": None,
+    "OnlyArrivedWarpsAreReleased": None,
+    "QuietReleasesNobody": None,
+    "ExitLeavesNoFetch": EXITS_BEFORE_A_COLD_LINE,
+    "ParkedLanesDoNotRun": RETURNS_FROM_NO_CALL,
+    "NoPopWhenEmpty": RETURNS_FROM_NO_CALL,
+}
 
 
 @pytest.fixture
 def launch(heddle, tmp_path):
-    def run(*options, **how):
+    def run(*options, text=None, **how):
+        (tmp_path / "k.hasm").write_text(text or KERNEL.read_text())
         done = heddle(
-            *("run", KERNEL, "--chip", "gt200", "--grid", 1, "--block", 256),
+            *("run", "k.hasm", "--chip", "gt200", "--grid", 1, "--block", 256),
             *("--arg", "out:out.bin:1024", *options),
             **how,
         )
@@ -29,10 +51,57 @@ def launch(heddle, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def lane_5_skips_its_side(plant):
+def fault(plant_all):
+    """Gives the environment in which the scheduler and the barrier unit have the named fault."""
+    built = plant_all("scheduler", SCHEDULER)
+    barrier_unit = Path(
+        plant_all("barrier_unit", BARRIER_UNIT)["HEDDLE_RTL_PATH"], "barrier_unit.so"
+    )
+    barrier_unit.rename(Path(built["HEDDLE_RTL_PATH"], barrier_unit.name))
+    return lambda name: {**built, "FAULT": name}
+
+
+@pytest.fixture
+def lane_5_skips_its_side(fault):
     """CMakeLists.txt plants the same mistake in the twin of heddle_with_faulty_twin."""
-    old = "fall_first ? lanes_q : active_d & ~lanes_q}"
-    return plant("scheduler", "rtl/scheduler/flow_unit.sv", old, old.replace("}", " & ~32'h20}"))
+    return fault("lost_lane")
+
+
+def test_the_faults_are_harmless_until_one_is_chosen(heddle, launch, fault):
+    assert launch(env=fault("none")).words == RIGHT
+    heddle("verify", "--seeds", "1..2", env=fault("none"))
+
+
+@pytest.mark.parametrize("assertion", TRIPPED_BY)
+def test_a_broken_promise_fails_its_assertion(launch, fault, assertion):
+    done = launch("--check", "off", text=TRIPPED_BY[assertion], env=fault(assertion), status=4)
+    assert f".{assertion} " in done.stderr
+
+
+def test_every_assertion_of_the_rtl_is_tripped_by_some_test():
+    rtl = "".join(path.read_text() for path in ROOT.glob("rtl/*/*.sv"))
+    labels = re.findall(r"(?:(\w+) ?:\s+)?\bassert (?:property )?\(", rtl)
+    tests = ["scheduler/scheduler_pins_test.cpp", "alu/alu_test.cpp", "alu/test_alu_checkers.py"]
+    named = "".join((ROOT / "testbench/tests" / test).read_text() for test in tests)
+    assert len(labels) > len(TRIPPED_BY)
+    assert [each for each in labels if each not in TRIPPED_BY and f'"{each}"' not in named] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "in_lockstep", "by_reference"),
+    [
+        ("wrong_pc", "fetch_valid_o", "the pc"),
+        ("wrong_word", "issue_word_o", "the instruction word"),
+        ("IssueHasLiveLanes", "issue_live_o", "the live mask"),
+        ("NoHazardIssues", "states_o", "the readiness of p1"),
+        ("early_end", "states_o", "of a warp that ends"),
+        ("deaf", "states_o", "being able to go on"),
+        ("opens_early", "barrier unit: released_o", "the barrier's being open"),
+    ],
+)
+def test_the_twin_and_the_reference_both_catch(launch, fault, name, in_lockstep, by_reference):
+    assert in_lockstep in launch(env=fault(name), status=4).stderr
+    assert by_reference in launch("--check", "results", env=fault(name), status=4).stderr
 
 
 @pytest.mark.parametrize("check", ["cycles", "results"])
@@ -65,28 +134,14 @@ def test_a_mistake_that_rtl_and_twin_share_is_caught_by_fast_mode(lane_5_skips_i
     assert "fast" in done.stderr and "RTL mismatch" not in done.stderr
 
 
-def test_an_issue_over_a_pending_register_fails_its_assertion(launch, plant):
-    changed = plant(
-        "scheduler", "rtl/scheduler/scoreboard.sv", "is_written(first_tag_i, next_i) |", ""
-    )
-    assert "NoHazardIssues" in launch("--check", "off", env=changed, status=4).stderr
+def test_a_register_without_its_reset_shows_under_random_power_up(heddle, launch, fault):
+    assert launch(env=fault("no_reset")).words == RIGHT
+    heddle("verify", "--seeds", "1..1", "--shrink", 0, env=fault("no_reset"), status=4)
 
 
-def test_a_barrier_that_opens_early_is_caught_by_the_lockstep(launch, plant):
-    changed = plant("barrier_unit", "rtl/scheduler/barrier_unit.sv", "waiting == live &&", "")
-    assert "barrier unit: released_o" in launch(env=changed, status=4).stderr
-    assert launch("--check", "off", env=changed).words != RIGHT
-
-
-def test_a_register_without_its_reset_shows_under_random_power_up(heddle, launch, plant):
-    changed = plant(
-        "barrier_unit",
-        "rtl/scheduler/barrier_unit.sv",
-        "rst_ni ? event_i : NoEvent",
-        "rst_ni ? event_i : event_q",
-    )
-    assert launch(env=changed).words == RIGHT
-    heddle("verify", "--seeds", "1..20", "--fail-fast", "--shrink", 0, env=changed, status=4)
+def test_coverage_never_falls_back_on_the_built_rtl(launch, fault):
+    done = launch("--coverage", "counts", env=fault("none"), status=2)
+    assert "HEDDLE_RTL_PATH has no scheduler.coverage.so" in done.stderr
 
 
 def test_another_arbiter_passes_once_timing_is_left_to_it(heddle, launch, tmp_path):

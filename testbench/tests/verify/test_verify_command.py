@@ -48,8 +48,12 @@ def test_a_profile_sets_instructions_and_launch_shapes(heddle, tmp_path):
     (tmp_path / "p.toml").write_text(
         "[pieces]\narithmetic = 100000\n[instructions]\nbrev = 1000000\n[launch]\nthreads = 33\n"
     )
-    program = heddle("verify", "--print", "--profile", "p.toml").stdout
-    assert re.search("block=(33,1,1|11,3,1|11,1,3)", program) and program.count("brev") >= 15
+    programs = [
+        heddle("verify", "--print", "--profile", "p.toml", "--seeds", seed).stdout
+        for seed in range(1, 5)
+    ]
+    assert all(re.search("block=(33,1,1|11,3,1|11,1,3)", program) for program in programs)
+    assert "".join(programs).count("brev") >= 40
     heddle("verify", "--seeds", "1..3", "--profile", "p.toml")
 
 

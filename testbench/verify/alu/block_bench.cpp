@@ -9,7 +9,7 @@
 
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/alu/warp_runner.h"
-#include "tlm/cosim/alu_ports.h"
+#include "tlm/cosim/alu_handshake.h"
 #include "tlm/cosim/mismatch.h"
 #include "tlm/cosim/pipe_timing.h"
 
@@ -94,24 +94,6 @@ class Stimulus {
 
   HardOperands& random_;
   std::vector<Opcode> opcodes_;  ///< Those with more modifiers appear more often.
-};
-
-/// What the handshake of a two-stage pipeline does, given how many passes the offered beat takes.
-class Handshake {
- public:
-  model::AluOutputs clock(const model::AluInputs& in, unsigned passes) {
-    const bool second_free = !second_ || in.out_ready;
-    const bool first_free = !first_ || second_free;
-    const bool taken = in.operands != nullptr && first_free && ++pass_ == passes;
-    if (taken) pass_ = 0;
-    if (second_free) second_ = first_;
-    if (first_free) first_ = taken;
-    return {.taken = taken, .valid = second_, .quiet = !first_ && !second_};
-  }
-
- private:
-  bool first_ = false, second_ = false;
-  unsigned pass_ = 0;
 };
 
 class BlockBench {
@@ -239,7 +221,7 @@ class BlockBench {
   Stimulus stimulus_;
   std::unique_ptr<model::AluBlock> rtl_;
   model::AluOutputs out_;
-  Handshake handshake_;
+  model::AluHandshake handshake_;
   std::deque<Beat> in_flight_;
   unsigned stall_odds_ = 0;  ///< Out of four.
   model::Cycle cycle_ = 0, last_retired_ = 0;

@@ -48,6 +48,8 @@ void Draft::choose_launch() {
   launch.grid = factor(blocks, {limits.grid_x, limits.grid_y, limits.grid_z});
   launch.bytes = kCommonBytes + blocks * threads * kSlotBytes;
   launch.may_fault = percent(profile.fault_percent);
+  launch.stalls = percent(profile.stalls_percent);
+  launch.other_policy = percent(profile.other_policy_percent);
   if (percent(profile.reset_percent)) launch.reset_after = 1 + random.below(100 * blocks);
 }
 

@@ -115,7 +115,7 @@ class Generator {
         barrier(scope);
         break;
       case Piece::kExit:
-        exit();
+        exit_if(condition(2 << d_.random.below(3)));
         break;
       case Piece::kBranch:
         branch(scope, share);
@@ -151,13 +151,18 @@ class Generator {
     const bool joins = !(scope.can_break || scope.can_return) || !d_.random.one_in(4);
     d_.add("@{} bra{} {}, {}", guard, either_first(), other, joins ? join : "none");
     const unsigned first_share = d_.random.below(share + 1);
-    sequence(scope.inner(), first_share);
+    const bool both_leave = (scope.can_break || scope.can_return) && d_.random.one_in(8);
+    const auto side = [&](unsigned pieces) {
+      sequence(scope.inner(), pieces);
+      if (both_leave) single("{}", scope.can_break ? "brk" : "ret");
+    };
+    side(first_share);
     if (first_share != share) {
       single("bra {}, none", join);
       if (d_.random.one_in(4)) straight_.fault();  // It is fetched, and must not be issued.
     }
     d_.bind(other);
-    sequence(scope.inner(), share - first_share);
+    side(share - first_share);
     d_.bind(join);
   }
 
@@ -249,16 +254,28 @@ class Generator {
     d_.add("@{} {}", guard, scope.can_break ? "brk" : "ret");
   }
 
-  void exit() {
-    const std::string guard = condition(2 << d_.random.below(3));
+  void exit_if(const std::string& guard) {
     d_.add("@{} st.global.b32.a64 [r{}+{}], r{}", guard, d_.slot, Draft::kScratchBytes,
            d_.checksum);
     d_.add("@{} exit", guard);
   }
 
+  /// The last warps exit with a load outstanding, and so end after the others have gone on.
+  void late_exit() {
+    d_.begin();
+    d_.add("isetp.ge p{}, r{}, {}, pt", d_.condition, d_.shared_place,
+           d_.within({1, d_.threads}) * Draft::kSharedBytes);
+    d_.add("@p{} ld.global.b32.a64.volatile r{}, [r{}]", d_.condition, d_.temporary, d_.slot);
+    exit_if(fmt::format("p{}", d_.condition));
+  }
+
   void barrier(const Scope& scope) {
-    if (!scope.converged) return;
     const unsigned number = d_.random.below(kBarriers);
+    // Each arrival opens such a barrier, so it is safe on any path, if there is no other kind.
+    if (warps_meet_alone_)
+      return single("bar.sync.number={} rz, rz, {}, pt", number, spec::kWarpLanes);
+    if (!scope.converged) return;
+    if (weight(Piece::kExit) != 0 && d_.random.one_in(3)) late_exit();
     const unsigned all = d_.threads + -d_.threads % spec::kWarpLanes;
     d_.begin();
     switch (d_.random.below(4)) {
@@ -307,6 +324,7 @@ class Generator {
   std::array<unsigned, kPieceNames.size()> weights_;
   std::array<bool, kFunctions> is_called_{};
   bool owes_fault_;
+  const bool warps_meet_alone_ = d_.random.one_in(6);
 };
 
 }  // namespace

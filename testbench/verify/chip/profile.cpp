@@ -33,6 +33,8 @@ class ProfileReader {
     number("launch.crowded_percent", profile.crowded_percent, 100);
     number("launch.whole_chip_percent", profile.whole_chip_percent, 100);
     number("launch.reset_percent", profile.reset_percent, 100);
+    number("launch.stalls_percent", profile.stalls_percent, 100);
+    number("launch.other_policy_percent", profile.other_policy_percent, 100);
   }
 
   void read(const toml::table& root) const {

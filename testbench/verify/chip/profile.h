@@ -48,7 +48,7 @@ struct Profile {
   Interval sms{1, 2};
   /// Of launches that instead have more blocks than fit at once, and of those that keep all SMs.
   unsigned crowded_percent = 8, whole_chip_percent = 4;
-  unsigned reset_percent = 15;
+  unsigned reset_percent = 15, stalls_percent = 25, other_policy_percent = 25;
 
   Profile() { instruction_weights.fill(10); }
 };

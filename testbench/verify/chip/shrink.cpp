@@ -21,6 +21,8 @@ class Shrinker {
 
   TestProgram run(bool keeps_marked) {
     try_launch([](auto& launch) { launch.reset_after = 0; });
+    try_launch([](auto& launch) { launch.stalls = 0; });
+    try_launch([](auto& launch) { launch.other_policy = 0; });
     try_launch([](auto& launch) { launch.grid = {1, 1, 1}; });
     if (!keeps_marked) {
       best_.launch.may_fault = 1;

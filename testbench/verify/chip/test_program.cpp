@@ -22,7 +22,9 @@ std::map<std::string, std::span<std::uint32_t>> items_of(TestProgram::Launch& la
           {"bytes", {&launch.bytes, 1}},
           {"sms", {&launch.sms, 1}},
           {"reset_after", {&launch.reset_after, 1}},
-          {"may_fault", {&launch.may_fault, 1}}};
+          {"may_fault", {&launch.may_fault, 1}},
+          {"stalls", {&launch.stalls, 1}},
+          {"other_policy", {&launch.other_policy, 1}}};
 }
 
 void read_item(const std::string& item, TestProgram::Launch& launch) {

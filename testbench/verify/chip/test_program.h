@@ -10,7 +10,7 @@ namespace heddle::verify {
 /// A .hasm kernel whose one parameter points at zeroed memory, and how to launch it. That is said
 /// by a comment in which every item may be left out:
 ///
-///   // verify: grid=2,1,1 block=64,1,1 bytes=65536 sms=1 reset_after=0 may_fault=0
+///   // verify: grid=2,1,1 block=64,1,1 bytes=65536 sms=1 reset_after=0 may_fault=0 stalls=1
 struct TestProgram {
   struct Launch {
     std::array<std::uint32_t, 3> grid{1, 1, 1}, block{32, 1, 1};
@@ -18,6 +18,9 @@ struct TestProgram {
     std::uint32_t sms = 0;          ///< The chip is cut down to so many; 0 keeps all.
     std::uint32_t reset_after = 0;  ///< If not 0, a first try is reset after so many instructions.
     std::uint32_t may_fault = 0;
+    std::uint32_t stalls = 0;  ///< If not 0, results of arithmetic are refused at random.
+    std::uint32_t other_policy =
+        0;  ///< If not 0, the schedulers use the one that the chip does not.
 
     std::string comment() const;
   };

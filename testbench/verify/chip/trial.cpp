@@ -12,7 +12,6 @@
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/coverage.h"
 #include "testbench/verify/protocol_checker.h"
-#include "tlm/cosim/mismatch.h"
 #include "tlm/gpu.h"
 
 namespace heddle::verify {
@@ -104,10 +103,15 @@ Outcome compare(const FinalState& fast, const FinalState& rtl) {
                       4 * (in_fast - fast.words.begin()), *in_rtl, *in_fast)};
 }
 
+model::IssuePolicy other_than(model::IssuePolicy policy) {
+  using enum model::IssuePolicy;
+  return policy == kLooseRoundRobin ? kGreedyThenOldest : kLooseRoundRobin;
+}
+
 class Bench {
  public:
-  Bench(const model::Chip& chip, const TrialOptions& options)
-      : gpu_("gpu", chip, gpu_options(options), platform::default_host_options(),
+  Bench(const model::Chip& chip, const TrialOptions& options, bool stalls)
+      : gpu_("gpu", chip, gpu_options(options, stalls), platform::default_host_options(),
              checkers_.binder()),
         platform_(gpu_.host(),
                   {.between_steps = [this] { gpu_.rethrow_failure(); }, .record_file = {}}),
@@ -125,11 +129,13 @@ class Bench {
   }
 
  private:
-  model::GpuOptions gpu_options(const TrialOptions& trial) {
+  model::GpuOptions gpu_options(const TrialOptions& trial, bool stalls) {
     model::GpuOptions options;
     options.check = trial.check;
+    options.observers = trial.observers;
     options.rtl.never_skip = true;
     options.rtl.power_up_seed = 1 + trial.seed % (1U << 30);
+    options.rtl.stall_seed = stalls ? options.rtl.power_up_seed : 0;
     options.rtl.coverage = !trial.coverage_folder.empty();
     options.fast_until = 1;
     options.max_cycles = trial.max_cycles;
@@ -174,10 +180,11 @@ class Bench {
 
 Outcome run_trial(const TestProgram& test, model::Chip chip, const TrialOptions& options) {
   try {
-    if (const std::uint32_t sms = test.launch().sms; sms != 0)
-      chip.limits.sms = std::min(sms, chip.limits.sms);
+    const TestProgram::Launch launch = test.launch();
+    if (launch.sms != 0) chip.limits.sms = std::min(launch.sms, chip.limits.sms);
+    if (launch.other_policy != 0) chip.sm.policy = other_than(chip.sm.policy);
     // It lasts until the process ends: its buffers cannot be freed after a reset or a mismatch.
-    static Bench& bench = *new Bench(chip, options);
+    static Bench& bench = *new Bench(chip, options, launch.stalls != 0);
     const Outcome outcome = bench.run(test);
     if (!options.coverage_folder.empty() && outcome.verdict == Verdict::kPassed) {
       Coverage::of_this_process().add_to(options.coverage_folder);
@@ -186,6 +193,7 @@ Outcome run_trial(const TestProgram& test, model::Chip chip, const TrialOptions&
   } catch (const InputError& error) {
     return {Verdict::kRefused, error.what()};
   } catch (const model::RtlMismatch& mismatch) {
+    options.on_mismatch(mismatch);
     return {Verdict::kMismatch, mismatch.what()};
   } catch (const ProtocolViolation& violation) {
     return {Verdict::kMismatch, violation.what()};

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "testbench/verify/chip/outcome.h"
 #include "testbench/verify/chip/test_program.h"
 #include "tlm/chips/chip.h"
+#include "tlm/cosim/mismatch.h"
 #include "tlm/gpu_options.h"
 
 namespace heddle::verify {
@@ -15,6 +17,9 @@ struct TrialOptions {
   model::Check check = model::Check::kCycles;
   model::Cycle max_cycles = 20'000'000;
   std::string coverage_folder;
+  /// For a recording: who watches the run, and who hears of a mismatch before the trial ends.
+  decltype(model::GpuOptions::observers) observers;
+  std::function<void(const model::RtlMismatch&)> on_mismatch = [](const model::RtlMismatch&) {};
 };
 
 /// Runs a test in fast mode and then on the RTL, with every block clocked and every socket checked,
