@@ -11,6 +11,9 @@ namespace heddle::platform {
 namespace {
 
 constexpr std::size_t kMaxHeldBytes = 16 * HEDDLE_MAX_DATA_BYTES;
+// Grants are mapped here, and must leave the model mappings and addresses for its own memory.
+constexpr std::size_t kMaxGrants = 50'000;
+constexpr std::uint64_t kMaxGrantedBytes = std::uint64_t{1} << 40;
 
 }  // namespace
 
@@ -98,6 +101,7 @@ void Session::serve(const heddle_message& request, std::span<const std::byte> da
     case HEDDLE_MESSAGE_REVOKE: {
       const auto grant = grants_.extract(request.address);
       if (!grant) return refuse(fmt::format("no grant starts at {:#x}", request.address));
+      granted_bytes_ -= grant.mapped().bytes().size();
       return platform_.revoke(request.address, grant.mapped().bytes(), false);
     }
     case HEDDLE_MESSAGE_WAIT:
@@ -113,10 +117,12 @@ void Session::grant(std::uint64_t size) {
       !will_always_hold(files_.front(), 0, size)) {
     return refuse("a grant needs whole pages of a memfd that is sealed against shrinking");
   }
-  SharedPages pages(files_.front(), 0, size);
+  const bool has_room = grants_.size() < kMaxGrants && size <= kMaxGrantedBytes - granted_bytes_;
+  SharedPages pages(files_.front(), 0, has_room ? size : 0);
   files_.pop_front();
   if (pages.bytes().empty()) return reply(HEDDLE_MESSAGE_GRANT, 0);
   const std::uint64_t address = platform_.grant(pages.bytes(), false);
+  granted_bytes_ += size;
   grants_.emplace(address, std::move(pages));
   reply(HEDDLE_MESSAGE_GRANT, address);
 }

@@ -48,6 +48,7 @@ class Session {
   std::vector<std::byte> input_;
   std::deque<Descriptor> files_;
   std::map<std::uint64_t, SharedPages> grants_;
+  std::uint64_t granted_bytes_ = 0;
   std::optional<std::uint64_t> wait_left_ns_;
 };
 

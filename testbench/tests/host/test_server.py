@@ -109,3 +109,19 @@ def test_only_memory_that_cannot_shrink_is_granted(server, sealed):
         fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK * sealed)
         socket.send_fds(client, [message(GRANT, value=4096)], [memory.fileno()])
         assert client.recv(24)[0] == (GRANT if sealed else ERROR)
+
+
+def test_grants_cannot_use_up_the_servers_addresses(server):
+    size = 1 << 39
+    with connect(server) as client, open(os.memfd_create("dma", os.MFD_ALLOW_SEALING)) as memory:
+        os.ftruncate(memory.fileno(), size)
+        fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+
+        def grant():
+            socket.send_fds(client, [message(GRANT, value=size)], [memory.fileno()])
+            return int.from_bytes(client.recv(24)[16:], "little")
+
+        first, second, third = grant(), grant(), grant()
+        assert (bool(first), bool(second), third) == (True, True, 0)
+        client.sendall(message(REVOKE, address=first))
+        assert grant() > second
