@@ -34,7 +34,7 @@ struct Gpu::Blocks {
       : chip(given_chip),
         options(settle(given_options)),
         memory("memory", chip.memory, memory_options(chip, options, bind)),
-        host("host", chip, host_options, memory),
+        host("host_interface", chip, host_options, memory),
         distributor("work_distributor", chip.limits, options, chip.cycle_ps(), memory),
         fast_engine("fast_engine", options, chip.cycle_ps(), memory.mmu()) {
     bind(host.to_distributor, distributor.from_host);

@@ -33,11 +33,14 @@ inline constexpr unsigned kIdBits = 32;
 
 enum class Kind : std::uint8_t { kBits, kEnum, kText };
 
+using EnumNames = std::vector<std::pair<std::uint64_t, std::string>>;
+
 struct Declaration {
   std::string path;
   Kind kind = Kind::kBits;
-  unsigned width = 0;
-  std::vector<std::string> names;  ///< Of an enum's values, from 0 up.
+  unsigned width = 0;  ///< At most 64, and 0 for text.
+  EnumNames names{};
+  int low_bit = 0;
 };
 
 /// From `cycle` on a signal has this value: for `cycles`, or until its next change if that is 0.
@@ -49,6 +52,14 @@ struct Change {
   std::string_view text;
 };
 
+struct Sample {
+  SignalId signal = 0;
+  std::uint64_t bits = 0;
+};
+
+/// Gives the signals of a clocked block that have changed since the last call, and at first all.
+using Sampler = std::function<std::span<const Sample>()>;
+
 /// The recorder's side of the probes.
 class Sink {
  public:
@@ -58,13 +69,15 @@ class Sink {
   virtual ~Sink() = default;
   virtual bool records(std::string_view scope) const = 0;
   virtual SignalId declare(Declaration declaration) = 0;
+  /// Gives a signal one more name.
+  virtual void alias(Declaration declaration, SignalId signal) = 0;
   virtual void change(const Change& change) = 0;
 
-  /// Adds a Verilated block under `scope`. `dump` gives its VCD text: at first its declarations
-  /// and all its values, later what has changed since the last call.
-  virtual SignalId declare_rtl(std::string scope, std::function<std::string_view()> dump) = 0;
-  /// The block has just had a clock edge.
-  virtual void sample_rtl(SignalId block) = 0;
+  /// A block with many signals is sampled instead. Returns its number.
+  virtual unsigned add_block(Sampler sampler) = 0;
+  /// The block has settled on the inputs for this cycle's edge. They show half a cycle earlier.
+  virtual void sample_before_edge(unsigned block) = 0;
+  virtual void sample_after_edge(unsigned block) = 0;
 };
 
 template <Kind kKind>
@@ -140,7 +153,10 @@ class Scope {
   Signal<kKind> declare(std::string_view name, unsigned width,
                         std::span<const std::string_view> names = {}) const {
     if (sink_ == nullptr) return {};
-    return {sink_, sink_->declare({path_of(name), kKind, width, {names.begin(), names.end()}})};
+    Declaration declaration{path_of(name), kKind, width};
+    for (const std::string_view each : names)
+      declaration.names.emplace_back(declaration.names.size(), each);
+    return {sink_, sink_->declare(std::move(declaration))};
   }
 
   Sink* sink_ = nullptr;

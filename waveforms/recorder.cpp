@@ -1,15 +1,14 @@
 #include "waveforms/recorder.h"
 
 #include <algorithm>
-#include <sstream>
 #include <stdexcept>
+#include <system_error>
 
 namespace heddle::waves {
 namespace {
 
 /// The clock stops when nothing has changed for this long, so that silence takes no space.
 constexpr Cycle kClockRunOnCycles = 2000;
-constexpr std::size_t kBatchBytes = 4 << 20;
 
 }  // namespace
 
@@ -26,6 +25,7 @@ void Recorder::open_window(Cycle first, Cycle last) {
   } else {
     windows_.push_back({first, last});
   }
+  update_sampling();
 }
 
 void Recorder::close_window() {
@@ -44,58 +44,76 @@ void Recorder::check_file() const {
 
 void Recorder::stop() {
   if (stopped_) return;
-  const Cycle now = catch_up();
-  if (sampling_rtl_) sample_all_rtl(now);  // A failed assertion cuts its block's edge short.
-  release_until(now + 1);
+  catch_up();
+  release_until(now_ + 1);
   stopped_ = true;
 }
 
-Contents Recorder::finish() {
-  stop();
-  if (playing_.valid()) playing_.get();
+void Recorder::close(const Notes& notes) {
   check_file();
-  player_.play(batch_);
-  return player_.finish();
+  player_.close(notes);
 }
 
 SignalId Recorder::declare(Declaration declaration) {
-  if (released_until_ != 0)
-    throw std::logic_error(declaration.path + " is declared after time began");
+  if (now_ != 0) throw std::logic_error(declaration.path + " is declared after time began");
   return player_.declare(std::move(declaration));
 }
 
-SignalId Recorder::declare_rtl(std::string scope, std::function<std::string_view()> dump) {
-  if (released_until_ != 0) throw std::logic_error(scope + " is declared after time began");
-  const std::string_view text = rtl_dumps_.emplace_back(std::move(dump))();
-  std::istringstream header{std::string(text)};
-  const SignalId block = player_.declare_rtl(scope, header);
-  add_event(0, {Event::kRtlState, block}, text.substr(header.tellg()));
-  return block;
+void Recorder::alias(Declaration declaration, SignalId signal) {
+  player_.alias(std::move(declaration), signal);
 }
 
 void Recorder::change(const Change& change) {
   if (stopped_) return;
-  const Cycle cycle = std::max(change.cycle, catch_up());
+  catch_up();
+  const Cycle cycle = std::max(change.cycle, now_);
   const Cycle blank_at = change.cycles == 0 ? 0 : cycle + change.cycles;
-  add_event(cycle, {Event::kChange, change.signal, 0, change.bits, blank_at}, change.text);
+  Page& page = page_of(cycle);
+  page.changes.push_back(
+      {change.signal, static_cast<std::uint32_t>(change.text.size()), change.bits, blank_at});
+  if (!change.text.empty()) page.texts += change.text;
   if (blank_at != 0) page_of(blank_at).blanks.push_back(change.signal);
 }
 
-void Recorder::sample_rtl(SignalId block) {
+unsigned Recorder::add_block(Sampler sampler) {
+  append(page_of(0).at_rising_edge, sampler());
+  blocks_.push_back({std::move(sampler)});
+  return blocks_.size() - 1;
+}
+
+void Recorder::sample_before_edge(unsigned block) {
   if (stopped_) return;
-  const Cycle now = catch_up();
-  if (sampling_rtl_) add_event(now, {Event::kRtlClock, block}, rtl_dumps_[block]());
+  catch_up();
+  if (!sampling_) return;
+  // A reset may come in the cycle of a clock, and must not be put before it.
+  const bool is_first_edge = blocks_[block].last_edge != now_;
+  append(is_first_edge ? page_of(now_ - 1).at_falling_edge : page_of(now_).at_rising_edge,
+         blocks_[block].sampler());
 }
 
-void Recorder::sample_all_rtl(Cycle cycle) {
-  for (SignalId block = 0; block < rtl_dumps_.size(); ++block) {
-    add_event(cycle, {Event::kRtlState, block}, rtl_dumps_[block]());
+void Recorder::sample_after_edge(unsigned block) {
+  if (stopped_ || !sampling_) return;
+  blocks_[block].last_edge = now_;
+  append(page_of(now_).at_rising_edge, blocks_[block].sampler());
+}
+
+// Only the latest pages hold samples, so they pass their memory on and the future ones need none.
+void Recorder::append(std::vector<Sample>& samples, std::span<const Sample> more) {
+  if (samples.capacity() == 0 && !spare_samples_.empty()) {
+    samples = std::move(spare_samples_.back());
+    spare_samples_.pop_back();
   }
+  samples.insert(samples.end(), more.begin(), more.end());
 }
 
-Recorder::Page& Recorder::page_of(Cycle cycle) {
-  const bool is_first = !calendar_.empty() && calendar_.begin()->first == cycle;
-  const auto next = is_first ? calendar_.begin() : calendar_.lower_bound(cycle);
+Page& Recorder::page_of(Cycle cycle) {
+  Bookmark& bookmark = bookmarks_[cycle % bookmarks_.size()];
+  if (bookmark.cycle != cycle) bookmark = {cycle, &find_page(cycle)};
+  return *bookmark.page;
+}
+
+Page& Recorder::find_page(Cycle cycle) {
+  const auto next = calendar_.lower_bound(cycle);
   if (next != calendar_.end() && next->first == cycle) return next->second;
   if (spare_pages_.empty()) return calendar_[cycle];
   Calendar::node_type spare = std::move(spare_pages_.back());
@@ -104,26 +122,26 @@ Recorder::Page& Recorder::page_of(Cycle cycle) {
   return calendar_.insert(next, std::move(spare))->second;
 }
 
-void Recorder::add_event(Cycle cycle, Event event, std::string_view text) {
-  Page& page = page_of(cycle);
-  event.text_bytes = text.size();
-  page.list.push_back(event);
-  if (!text.empty()) page.text += text;
+void Recorder::catch_up() {
+  const Cycle now = options_.now();
+  if (now == now_) return;
+  now_ = now;
+  update_sampling();
+  // The last cycle's falling edge is yet to get the inputs for this one.
+  const Cycle held_cycles = std::max(options_.history_cycles, Cycle{1});
+  if (now > held_cycles) release_until(now - held_cycles);
 }
 
-Cycle Recorder::catch_up() {
-  const Cycle now = options_.now();
-  const bool was_sampling = sampling_rtl_;
-  sampling_rtl_ =
-      options_.history_cycles != 0 || (!windows_.empty() && windows_.front().first <= now &&
-                                       released_until_ <= windows_.front().last);
-  if (sampling_rtl_ && !was_sampling) {
-    // A quiet block is not sampled, and still has a state to show.
-    const Cycle opening = windows_.empty() ? 0 : std::min(now, windows_.front().first);
-    sample_all_rtl(std::max(released_until_, opening));
-  }
-  if (now > released_until_ + options_.history_cycles) release_until(now - options_.history_cycles);
-  return now;
+void Recorder::update_sampling() {
+  const bool was_sampling = sampling_;
+  sampling_ = options_.history_cycles != 0 ||
+              std::any_of(windows_.begin(), windows_.end(), [&](const Window& window) {
+                return window.first <= now_ && released_until_ <= window.last;
+              });
+  if (!sampling_ || was_sampling || stopped_) return;
+  // A quiet block is not clocked, and still has a state to show.
+  for (const Block& block : blocks_)
+    append(page_of(released_until_).at_rising_edge, block.sampler());
 }
 
 void Recorder::release_until(Cycle end) {
@@ -140,34 +158,25 @@ void Recorder::release_until(Cycle end) {
       continue;
     }
     showing_ = in_window;
-    batch_.list.push_back({in_window ? Event::kShownCycle : Event::kHiddenCycle, 0, 0, cycle});
-    if (next_page == cycle) release_first_page();
-    if (batch_.text.size() + batch_.list.size() * sizeof(Event) > kBatchBytes) hand_over();
-    ++released_until_;
+    release(released_until_++, next_page == cycle);
   }
 }
 
-void Recorder::release_first_page() {
-  Page& page = spare_pages_.emplace_back(calendar_.extract(calendar_.begin())).mapped();
-  batch_.list.insert(batch_.list.end(), page.list.begin(), page.list.end());
-  batch_.text += page.text;
-  for (const SignalId signal : page.blanks) batch_.list.push_back({Event::kBlank, signal});
-  page.list.clear();
-  page.text.clear();
-  page.blanks.clear();
-}
-
-void Recorder::hand_over() {
+void Recorder::release(Cycle cycle, bool has_page) {
+  Page no_page;
+  Page& page =
+      has_page ? spare_pages_.emplace_back(calendar_.extract(calendar_.begin())).mapped() : no_page;
   try {
-    if (playing_.valid()) playing_.get();
+    if (!failure_) player_.play(cycle, page, showing_);
   } catch (const std::system_error&) {
     failure_ = std::current_exception();
   }
-  std::swap(batch_, batch_in_play_);
-  batch_.list.clear();
-  batch_.text.clear();
-  if (!failure_)
-    playing_ = std::async(std::launch::async, [this] { player_.play(batch_in_play_); });
+  page.changes.clear();
+  page.texts.clear();
+  page.blanks.clear();
+  for (std::vector<Sample>* samples : {&page.at_rising_edge, &page.at_falling_edge}) {
+    if (samples->capacity() != 0) spare_samples_.emplace_back(std::move(*samples)).clear();
+  }
 }
 
 }  // namespace heddle::waves

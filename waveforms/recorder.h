@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <filesystem>
 #include <functional>
-#include <future>
 #include <map>
 #include <string>
 #include <vector>
@@ -28,7 +29,7 @@ struct RecorderOptions {
 
 /// Merges the probes and the Verilated blocks into one file. It is the current sink while it lives,
 /// and writes only within windows. Changes wait in a calendar until no earlier one can come, and go
-/// from there in batches to a Player on another thread, so memory does not grow with the run.
+/// from there to a Player, so memory does not grow with the run.
 class Recorder : public Sink {
  public:
   explicit Recorder(RecorderOptions options);
@@ -46,49 +47,57 @@ class Recorder : public Sink {
   void check_file() const;
   /// Takes in nothing after now.
   void stop();
-  /// Stops, and closes the file.
-  Contents finish();
+  Contents contents() const { return player_.contents(); }
+  /// After `stop`, and only if a window was reached.
+  void close(const Notes& notes);
 
   bool records(std::string_view scope) const override { return options_.records(scope); }
   SignalId declare(Declaration declaration) override;
+  void alias(Declaration declaration, SignalId signal) override;
   void change(const Change& change) override;
-  SignalId declare_rtl(std::string scope, std::function<std::string_view()> dump) override;
-  void sample_rtl(SignalId block) override;
+  unsigned add_block(Sampler sampler) override;
+  void sample_before_edge(unsigned block) override;
+  void sample_after_edge(unsigned block) override;
 
  private:
-  /// What happens in one cycle.
-  struct Page : Events {
-    std::vector<SignalId> blanks;
-  };
   using Calendar = std::map<Cycle, Page>;
   struct Window {
     Cycle first;
     Cycle last;
   };
+  struct Block {
+    Sampler sampler;
+    Cycle last_edge = 0;
+  };
+  struct Bookmark {
+    Cycle cycle = kForever;
+    Page* page = nullptr;
+  };
 
+  void append(std::vector<Sample>& samples, std::span<const Sample> more);
   Page& page_of(Cycle cycle);
-  void add_event(Cycle cycle, Event event, std::string_view text);
-  void sample_all_rtl(Cycle cycle);
-  Cycle catch_up();
+  Page& find_page(Cycle cycle);
+  /// Brings `now_` up to date, and plays the pages that can no longer change.
+  void catch_up();
+  void update_sampling();
   void release_until(Cycle end);
-  void release_first_page();
-  void hand_over();
+  void release(Cycle cycle, bool has_page);
 
   RecorderOptions options_;
-  std::vector<std::function<std::string_view()>> rtl_dumps_;
+  Player player_;
+  std::exception_ptr failure_;
+  std::vector<Block> blocks_;
   Calendar calendar_;
+  std::array<Bookmark, 1024> bookmarks_;  ///< By cycle, to spare most searches of the calendar.
   std::vector<Calendar::node_type> spare_pages_;
+  std::vector<std::vector<Sample>> spare_samples_;
   std::deque<Window> windows_;
+  Cycle now_ = 0;
   Cycle released_until_ = 0;
   Cycle clock_rests_at_ = 0;
   bool showing_ = false;
-  bool sampling_rtl_ = false;
+  bool sampling_ = false;
   bool stopped_ = false;
-
-  Player player_;
-  Events batch_, batch_in_play_;
-  std::exception_ptr failure_;
-  std::future<void> playing_;
 };
 
 }  // namespace heddle::waves

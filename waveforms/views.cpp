@@ -12,7 +12,6 @@
 namespace heddle::waves {
 namespace {
 
-constexpr std::string_view kNotePrefix = "[*] heddle 1 ";
 constexpr Cycle kCyclesAtMismatch = 12;
 constexpr Cycle kMaxCyclesShown = 4000;
 constexpr std::string_view kHeadView = "head";  ///< The groups that every view starts with.
@@ -40,8 +39,8 @@ std::vector<std::string> strings_of(const toml::node* list) {
   return strings;
 }
 
-std::string fill_in(std::string text, const Focus& focus) {
-  for (const auto& [key, value] : focus) {
+std::string fill_in(std::string text, const Notes& notes) {
+  for (const auto& [key, value] : notes) {
     const std::string hole = '{' + key + '}';
     if (const std::size_t at = text.find(hole); at != text.npos)
       text.replace(at, hole.size(), value);
@@ -49,10 +48,11 @@ std::string fill_in(std::string text, const Focus& focus) {
   return text;
 }
 
-/// How much of `path` the pattern covers, in which # is any number.
+/// How much of `path` the pattern covers, in which # is any number and * all the rest.
 std::optional<std::size_t> match_start(std::string_view pattern, std::string_view path) {
   std::size_t at = 0;
   for (const char wanted : pattern) {
+    if (wanted == '*') return path.size();
     if (at == path.size() || (wanted == '#' ? !std::isdigit(path[at]) : wanted != path[at]))
       return {};
     at = wanted == '#' ? std::min(path.size(), path.find_first_not_of("0123456789", at)) : at + 1;
@@ -71,10 +71,15 @@ std::string label_of(const std::string& path, std::string_view scope) {
   return label;
 }
 
+std::string range_of(const Declaration& signal) {
+  return fmt::format("[{}:{}]", signal.low_bit + static_cast<int>(signal.width) - 1,
+                     signal.low_bit);
+}
+
 class SaveFile {
  public:
-  SaveFile(const std::vector<Declaration>& signals, const Focus& focus)
-      : signals_(signals), focus_(focus) {}
+  SaveFile(const std::vector<Declaration>& signals, const Notes& notes)
+      : signals_(signals), notes_(notes) {}
 
   void add_view(const toml::table& view) {
     for (const toml::node& node : *view["group"].as_array()) {
@@ -86,7 +91,7 @@ class SaveFile {
 
  private:
   std::vector<std::string> scopes_of(const toml::table& group) const {
-    const std::string pattern = fill_in(group["scope"].value_or(std::string()), focus_);
+    const std::string pattern = fill_in(group["scope"].value_or(std::string()), notes_);
     if (pattern.empty()) return {""};
     std::vector<std::string> scopes;
     for (const Declaration& signal : signals_) {
@@ -105,7 +110,7 @@ class SaveFile {
     unsigned rows_left = group["rows"].value_or(~0U);
     for (const std::string& entry : strings_of(group.get("signals"))) {
       const std::size_t gap = entry.find(' ');
-      const std::string pattern = scope + fill_in(entry.substr(0, gap), focus_);
+      const std::string pattern = scope + fill_in(entry.substr(0, gap), notes_);
       for (const Declaration& signal : signals_) {
         if (rows_left == 0 || !matches(pattern, signal.path)) continue;
         --rows_left;
@@ -117,11 +122,11 @@ class SaveFile {
         rows += fmt::format("@{:x}\n[color] {}\n+{{{}{}}} {}{}\n", kFormatFlags.at(format),
                             colour - kColours.begin(), label_of(signal.path, scope),
                             format == "float" ? " as float" : "", signal.path,
-                            is_vector ? fmt::format("[{}:0]", signal.width - 1) : "");
+                            is_vector ? range_of(signal) : "");
       }
     }
     if (rows.empty()) return;
-    Focus names = focus_;
+    Notes names = notes_;
     names["scope"] = scope.substr(0, scope.size() - 1).substr(scope.find('.') + 1);
     const std::string title = fill_in(group["title"].value_or("{scope}"), names);
     text_ +=
@@ -129,20 +134,12 @@ class SaveFile {
   }
 
   const std::vector<Declaration>& signals_;
-  const Focus& focus_;
+  const Notes& notes_;
   std::string text_;
 };
 
-std::uint64_t number_of(const Focus& focus, const std::string& key, std::uint64_t otherwise) {
-  return focus.contains(key) ? std::strtoull(focus.at(key).c_str(), nullptr, 10) : otherwise;
-}
-
-void default_to_first_sm(Focus& focus, const std::vector<Declaration>& signals) {
-  for (const Declaration& signal : signals) {
-    if (const auto length = match_start("gpu.sm#", signal.path)) {
-      focus.try_emplace("sm", signal.path.substr(0, *length));
-    }
-  }
+std::uint64_t number_of(const Notes& notes, const std::string& key, std::uint64_t otherwise) {
+  return notes.contains(key) ? std::strtoull(notes.at(key).c_str(), nullptr, 10) : otherwise;
 }
 
 }  // namespace
@@ -155,49 +152,47 @@ std::vector<std::string> view_names() {
   return names;
 }
 
-void place_cursors(Focus& focus, const Contents& contents) {
+void place_cursors(Notes& notes, const Contents& contents) {
   for (const std::string& view : view_names()) {
     const toml::table table = load_view(view);
     std::vector<std::string> patterns = strings_of(load_view(kHeadView).get("opens_at"));
     for (const std::string& own : strings_of(table.get("opens_at"))) patterns.push_back(own);
     std::optional<Interval> event;
     for (auto pattern = patterns.begin(); !event && pattern != patterns.end(); ++pattern) {
-      const std::string filled = fill_in(*pattern, focus);
+      const std::string filled = fill_in(*pattern, notes);
       for (const auto& [path, first] : contents.first_events) {
         if (matches(filled, path)) event = std::min(first, event.value_or(first));
       }
     }
     const Cycle cursor = event ? event->first : contents.cycles->first;
     Cycle cycles = table["cycles"].value_or(Cycle{0});
-    if (focus.contains("mismatch")) {
+    if (notes.contains("mismatch")) {
       cycles = kCyclesAtMismatch;
     } else if (event && event->second > event->first && table["fits_event"].value_or(false)) {
       cycles = std::clamp(2 * (event->second - event->first), cycles, kMaxCyclesShown);
     }
-    focus["cursor." + view] = std::to_string(cursor);
-    focus["cycles." + view] =
+    notes["cursor." + view] = std::to_string(cursor);
+    notes["cycles." + view] =
         std::to_string(std::min(cycles, contents.cycles->second + kTailCycles - cursor));
   }
 }
 
 std::string make_save_file(const std::string& view, const std::filesystem::path& waveform,
-                           std::vector<Declaration> signals, Focus focus) {
+                           const Index& index) {
   constexpr double kWavePixels = 1150;
   constexpr double kPixelsAtZoomZero = 200;  // For each unit of time.
-  std::sort(signals.begin(), signals.end(), comes_before);
-  default_to_first_sm(focus, signals);
+  const Notes& notes = index.notes;
   const toml::table table = load_view(view);
-  SaveFile traces(signals, focus);
+  SaveFile traces(index.signals, notes);
   traces.add_view(load_view(kHeadView));
   traces.add_view(table);
 
-  const std::uint64_t cycle_ps = number_of(focus, "cycle_ps", 1000);
-  const std::uint64_t cursor_ps = number_of(focus, "cursor." + view, 0) * cycle_ps;
+  const std::uint64_t cycle_ps = number_of(notes, "cycle_ps", 1000);
+  const std::uint64_t cursor_ps = number_of(notes, "cursor." + view, 0) * cycle_ps;
   const std::uint64_t span_ps =
-      number_of(focus, "cycles." + view, table["cycles"].value_or(0U)) * cycle_ps;
-  const std::uint64_t before_ps = focus.contains("failure") ? span_ps * 2 / 3 : span_ps / 4;
+      number_of(notes, "cycles." + view, table["cycles"].value_or(0U)) * cycle_ps;
+  const std::uint64_t before_ps = notes.contains("failure") ? span_ps * 2 / 3 : span_ps / 4;
   std::string text;
-  for (const auto& [key, value] : focus) text += fmt::format("{}{} {}\n", kNotePrefix, key, value);
   if (waveform.string().find('\n') == std::string::npos) {
     text += fmt::format("[dumpfile] \"{}\"\n", std::filesystem::absolute(waveform).string());
   }
@@ -205,15 +200,6 @@ std::string make_save_file(const std::string& view, const std::filesystem::path&
                       cursor_ps - std::min(cursor_ps, before_ps),
                       std::log2(kWavePixels / kPixelsAtZoomZero / span_ps), cursor_ps);
   return text + "[sst_expanded] 0\n[sst_width] 1\n[signals_width] 400\n" + traces.text();
-}
-
-Focus read_focus(std::istream& save_file) {
-  Focus focus;
-  for (std::string line; std::getline(save_file, line) && line.starts_with(kNotePrefix);) {
-    line.erase(0, kNotePrefix.size());
-    focus[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
-  }
-  return focus;
 }
 
 }  // namespace heddle::waves

@@ -1,6 +1,8 @@
 // What every arithmetic block and its neighbours promise at its ports. It is bound from outside, to
 // the module that ALU_BLOCK names, so it also holds a block that replaces one of ours.
 // verilator coverage_off
+// Waveforms leave it out, as they have those ports already.
+// verilator tracing_off
 module alu_port_checks
   import alu_pkg::*;
 #(

@@ -1,5 +1,5 @@
-# The memories of all warps would swamp a waveform; what is read from them and written is traced.
-set(options --trace-max-array 16)
+# A waveform holds each slot's registers. Of larger memories it holds what is read and written.
+set(options --trace-max-array 32)
 
 heddle_shape(scheduler TOP scheduler ADAPTOR tlm/cosim/scheduler_pins.cpp OPTIONS ${options}
   SOURCES "${HEDDLE_ISA_PACKAGE}" scheduler_pkg.sv

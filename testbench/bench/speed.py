@@ -2,6 +2,7 @@
 """Times the six workloads under heddle, as ratios to GPGPU-Sim. Needs nvcc.
 
 The peer's times are carried to this machine by a yardstick program that is timed in the same run.
+With --wave it times the default recording instead, as a ratio to the same run without it.
 """
 
 import argparse
@@ -11,12 +12,17 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 PEER_CONFIGS = {"gf100": "SM2_GTX480", "gk104": "SM3_KEPLER_TITAN"}
 PEER_MODES = {"rtl": "performance", "cycle": "performance", "fast": "functional"}
+
+
+# The command that runs a workload, given its name and options for heddle.
+CommandOf = Callable[..., list[str | Path]]
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,14 @@ def measure_once(command: list[str | Path]) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure(command: list[str | Path], runs: int) -> Cost:
-    costs = [measure_once(command) for _ in range(runs)]
+def summarise(costs: list[Cost]) -> Cost:
     return Cost(
         statistics.median(cost.cpu_s for cost in costs), max(cost.peak_mb for cost in costs)
     )
+
+
+def measure(command: list[str | Path], runs: int) -> Cost:
+    return summarise([measure_once(command) for _ in range(runs)])
 
 
 def build(source: Path, folder: Path) -> Path:
@@ -66,29 +75,17 @@ def peer_costs(chip: str, mode: str, yardstick_s: float) -> dict[str, Cost]:
         }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"), help="default: build")
-    parser.add_argument("--chip", choices=list(PEER_CONFIGS), default="gk104")
-    parser.add_argument("--mode", choices=list(PEER_MODES), action="append", help="default: all")
-    parser.add_argument("--runs", type=int, default=3, help="the median counts; default: 3")
-    options = parser.parse_args()
-    folder = options.build.resolve() / "workloads"
-
-    def command(mode: str, name: str) -> list[str | Path]:
-        heddle, program = options.build / "bin" / "heddle", build(WORKLOADS / f"{name}.cu", folder)
-        return [heddle, "run", "--chip", options.chip, "--mode", mode, "--", program]
-
-    yardstick_s = measure([build(WORKLOADS / "yardstick.c", folder)], options.runs).cpu_s
-    print(
-        f"{options.chip} against {PEER_CONFIGS[options.chip]}; a yardstick is {yardstick_s:.2f} s"
-    )
+def compare_with_peer(
+    command: CommandOf, folder: Path, chip: str, modes: list[str], runs: int
+) -> None:
+    yardstick_s = measure([build(WORKLOADS / "yardstick.c", folder)], runs).cpu_s
+    print(f"{chip} against {PEER_CONFIGS[chip]}; a yardstick is {yardstick_s:.2f} s")
     print(f"{'mode':6}{'workload':15}{'CPU s':>8}{'peer s':>8}{'faster':>9}{'MB':>6}{'peer MB':>9}")
-    for mode in options.mode or PEER_MODES:
+    for mode in modes:
         ratios = []
-        for name, peer in peer_costs(options.chip, mode, yardstick_s).items():
-            measure_once(command("fast", name))  # fills the code cache
-            ours = measure(command(mode, name), options.runs)
+        for name, peer in peer_costs(chip, mode, yardstick_s).items():
+            measure_once(command(name, "--mode", "fast"))  # fills the code cache
+            ours = measure(command(name, "--mode", mode), runs)
             ratios.append(peer.cpu_s / ours.cpu_s)
             print(
                 f"{mode:6}{name:15}{ours.cpu_s:8.3f}{peer.cpu_s:8.2f}{ratios[-1]:8.1f}x"
@@ -96,6 +93,47 @@ def main() -> None:
                 flush=True,
             )
         print(f"{mode:6}{'geometric mean':31}{statistics.geometric_mean(ratios):8.1f}x")
+
+
+def compare_with_recording(command: CommandOf, waveform: Path, runs: int) -> None:
+    print(
+        f"{'workload':12}{'CPU s':>8}{'--wave':>8}{'ratio':>7}{'MB':>6}{'--wave':>8}{'file MB':>9}"
+    )
+    for name in sorted(source.stem for source in WORKLOADS.glob("*.cu")):
+        measure_once(command(name, "--mode", "fast"))  # fills the code cache
+        # In turns, so that a change in the machine's load falls on both.
+        plain_costs, recorded_costs = [], []
+        for _ in range(runs):
+            plain_costs.append(measure_once(command(name)))
+            recorded_costs.append(measure_once(command(name, "--wave", waveform)))
+        plain, recorded = summarise(plain_costs), summarise(recorded_costs)
+        print(
+            f"{name:12}{plain.cpu_s:8.2f}{recorded.cpu_s:8.2f}{recorded.cpu_s / plain.cpu_s:7.2f}"
+            f"{plain.peak_mb:6.0f}{recorded.peak_mb:8.0f}{waveform.stat().st_size / 2**20:9.0f}",
+            flush=True,
+        )
+        waveform.unlink()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="default: build")
+    parser.add_argument("--chip", choices=list(PEER_CONFIGS), default="gk104")
+    parser.add_argument("--mode", choices=list(PEER_MODES), action="append", help="default: all")
+    parser.add_argument("--runs", type=int, default=3, help="the median counts; default: 3")
+    parser.add_argument("--wave", action="store_true", help="time recording, in rtl mode")
+    options = parser.parse_args()
+    folder = options.build.resolve() / "workloads"
+
+    def command(name: str, *more: str | Path) -> list[str | Path]:
+        heddle, program = options.build / "bin" / "heddle", build(WORKLOADS / f"{name}.cu", folder)
+        return [heddle, "run", "--chip", options.chip, *more, "--", program]
+
+    if options.wave:
+        compare_with_recording(command, folder / "run.fst", options.runs)
+    else:
+        modes = options.mode or list(PEER_MODES)
+        compare_with_peer(command, folder, options.chip, modes, options.runs)
 
 
 if __name__ == "__main__":

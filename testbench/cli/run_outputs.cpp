@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "testbench/cli/process.h"
+#include "testbench/cli/replay_command.h"
 #include "testbench/observers/html_report.h"
+#include "waveforms/views.h"
 
 namespace heddle::cli {
 
@@ -40,16 +42,20 @@ void RunOutputs::add(const model::LaunchReport& launch) {
   if (!options_.stats_file.empty()) stats_.add(launch, profile_.cycle_ps);
   const heddle_fault& fault = launch.fault;
   if (fault.kind == HEDDLE_FAULT_NONE || fault.kind == HEDDLE_FAULT_ABORTED) return;
-  fail({launch.fault_cycle, fault.sm, fault.warp, fault.lane, launch.fault_text},
-       launch.timed ? std::nullopt : std::optional(launch.index));
+  observers::Incident failure{launch.fault_cycle, fault.sm, fault.warp, fault.lane,
+                              launch.fault_text};
+  if (!launch.timed) failure.fast_launch = launch.index;
+  fail(failure);
 }
 
-void RunOutputs::fail(const observers::Incident& failure, std::optional<unsigned> fast_launch) {
+void RunOutputs::fail(const observers::Incident& failure) {
   fmt::print(stderr, "heddle: {}\n", failure.what);
   if (std::exchange(failed_, true)) return;
-  if (recording_ && !fast_launch && recording_->fail(failure)) return;
+  if (recording_ && !failure.fast_launch && recording_->fail(failure)) return;
+  // A window that has missed its failure shows that the run does not repeat either.
+  const bool repeats = !ran_freely() && !options_.wave.recording.cycles;
   fmt::print(stderr, "To record the cycles before it:\n  {}\n",
-             replay_command(options_.command_line, "failure.fst", failure, fast_launch));
+             replay_command(options_.command_line, options_for_failure(failure, repeats)));
 }
 
 void RunOutputs::stop_recording() {
@@ -89,24 +95,32 @@ void RunOutputs::finish_waveform() {
   if (const auto address = options_.wave.recording.address) {
     if (const auto& store = recording_->last_store()) {
       fmt::print(stderr, "heddle: the last store to {:#x}: {}\nTo record it:\n  {}\n", *address,
-                 store->what, replay_command(options_.command_line, "store.fst", *store));
+                 store->what,
+                 replay_command(options_.command_line, options_for_store(*store, *address)));
     } else {
       fmt::print(stderr, "heddle: no kernel stored to {:#x}\n", *address);
     }
   }
-  const auto result = recording_->finish();
-  if (!result) {
-    fmt::print(stderr,
-               "heddle: {} is not written: the recorded SMs never came to what was chosen\n", file);
+  if (const auto sm = recording_->unrecorded_trigger_sm()) {
+    fmt::print(stderr, "heddle: no recorded SM met the trigger. SM {0} did: add --wave-sms {0}\n",
+               *sm);
+  }
+  const auto cycles = recording_->finish();
+  if (!cycles) {
+    fmt::print(stderr, "heddle: {} is not written: the run never came to what was chosen{}\n", file,
+               options_.gpu.mode == model::Mode::kFast ? ", and fast mode has no triggers" : "");
     return;
   }
+  const waves::Index index = waves::read_index(wave_file_->draft(), wave_format_of(file));
+  OutputFile save_file(save_file_of(file));
+  save_file.write(waves::make_save_file(waves::view_names().front(), file, index));
   wave_file_->commit();
-  write_file(save_file_of(file), waves::make_save_file(waves::view_names().front(), file,
-                                                       result->signals, result->focus));
-  fmt::print(stderr, "heddle: recorded cycles {}..{}{}. To see them:\n  {}\n", result->cycles.first,
-             result->cycles.second,
+  save_file.commit();
+  fmt::print(stderr, "heddle: recorded cycles {}..{}{}. To see them:\n  {}\n", cycles->first,
+             cycles->second,
              options_.gpu.mode == model::Mode::kFast ? ", of the host side only in fast mode" : "",
-             shell_words({options_.command_line.front(), "wave", file}));
+             shell_words({options_.command_line.front(), "wave",
+                          file.starts_with('-') ? "./" + file : file}));
 }
 
 }  // namespace heddle::cli

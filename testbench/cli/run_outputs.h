@@ -25,12 +25,15 @@ class RunOutputs {
 
   void add(const model::LaunchReport& launch);
   /// Prints the failure. For the first, it also says how to get its waveform.
-  void fail(const observers::Incident& failure, std::optional<unsigned> fast_launch = {});
+  void fail(const observers::Incident& failure);
   void stop_recording();
   /// Throws if the waveform can be written no further.
   void rethrow_failure() const;
   /// Call it while the Gpu lives.
   void finish();
+
+  /// Whether time has passed unasked, so that another run would fail at another cycle.
+  std::function<bool()> ran_freely = [] { return false; };
 
  private:
   void finish_trace();

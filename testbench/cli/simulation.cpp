@@ -33,6 +33,10 @@ void catch_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
   }
+  // A write past the limit on file sizes then fails like one to a full disk.
+  action.sa_handler = [](int) {};
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGXFSZ, &action, nullptr);
 }
 
 observers::Profile::Span span_of(const model::CopyReport& copy) {
@@ -40,13 +44,6 @@ observers::Profile::Span span_of(const model::CopyReport& copy) {
                                    "copies on the device", "copies on the host", "fills"};
   return {kRows[static_cast<unsigned>(copy.kind)], fmt::format("{} bytes", copy.bytes),
           copy.start_ps, copy.end_ps};
-}
-
-observers::Incident incident_of(const model::RtlMismatch& mismatch) {
-  const model::RtlMismatch::Place& place = mismatch.place();
-  std::string scope = place.block;
-  std::erase(scope, ' ');
-  return {place.cycle, place.sm, place.warp, place.lane, mismatch.what(), scope};
 }
 
 }  // namespace
@@ -125,7 +122,7 @@ int simulate(const SimulationOptions& options,
       gpu.rethrow_failure();
     } catch (const model::RtlMismatch& mismatch) {
       progress.clear();
-      outputs.fail(incident_of(mismatch));
+      outputs.fail(observers::incident_of(mismatch, chip));
       outputs.stop_recording();
       throw EarlyEnd{kRtlMismatch};
     }
@@ -140,6 +137,7 @@ int simulate(const SimulationOptions& options,
   };
   platform::Platform platform(gpu.host(),
                               {between_steps, options.host.record_file, recording_note(options)});
+  outputs.ran_freely = [&platform] { return platform.ran_freely(); };
 
   int status = 0;
   try {

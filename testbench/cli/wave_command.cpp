@@ -14,34 +14,40 @@ namespace {
 
 struct Settings {
   std::string file;
-  std::size_t view = 0;
+  std::optional<std::size_t> view;
   bool print = false;
   std::vector<std::string> gtkwave_arguments;
 };
 
+/// It may be gone, or belong to a waveform of the same name in the other format.
+bool has_save_file(const std::filesystem::path& waveform) {
+  std::ifstream save_file(save_file_of(waveform));
+  for (std::string line; std::getline(save_file, line);) {
+    if (line.starts_with("[dumpfile] "))
+      return line.ends_with('/' + waveform.filename().string() + '"');
+  }
+  return false;
+}
+
 int show_wave(const Settings& settings) {
-  std::ifstream beside(save_file_of(settings.file));
+  const std::filesystem::path waveform = std::filesystem::current_path() / settings.file;
   const std::string text =
-      waves::make_save_file(waves::view_names()[settings.view], settings.file,
-                            waves::read_declarations(settings.file, wave_format_of(settings.file)),
-                            waves::read_focus(beside));
+      waves::make_save_file(waves::view_names()[settings.view.value_or(0)], waveform,
+                            waves::read_index(settings.file, wave_format_of(settings.file)));
   if (settings.print) {
     fmt::print("{}", text);
     return 0;
   }
   if (!find_program("gtkwave")) throw InputError("gtkwave is not installed: apt install gtkwave");
-  const TemporaryFolder folder;
-  const std::filesystem::path save_file = folder.path() / "view.gtkw";
-  write_file(save_file, text);
-  std::vector<std::string> command = {"gtkwave",
-                                      "--dump",
-                                      std::filesystem::absolute(settings.file),
-                                      "--save",
-                                      save_file,
-                                      "--rcvar",
-                                      "fontname_signals Monospace 8",
-                                      "--rcvar",
-                                      "fontname_waves Monospace 8"};
+  std::filesystem::path save_file = save_file_of(waveform);
+  std::optional<TemporaryFolder> folder;
+  if (settings.view || !has_save_file(waveform)) {
+    save_file = folder.emplace().path() / "view.gtkw";
+    write_file(save_file, text);
+  }
+  std::vector<std::string> command = {"gtkwave", "--dump", waveform, "--save", save_file};
+  for (const char* setting : {"fontname_signals Monospace 8", "fontname_waves Monospace 8"})
+    command.insert(command.end(), {"--rcvar", setting});
   command.insert(command.end(), settings.gtkwave_arguments.begin(),
                  settings.gtkwave_arguments.end());
   return run_tool(command);

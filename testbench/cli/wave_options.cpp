@@ -2,18 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <sstream>
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
-#include "testbench/cli/process.h"
 
 namespace heddle::cli {
 namespace {
 
-constexpr model::Cycle kReplayCyclesBefore = 3000;
-constexpr model::Cycle kReplayCyclesAfter = 1000;
 constexpr model::Cycle kMaxLastCycles = 20'000;
 
 /// "A..B" with both included, or "A".
@@ -87,16 +83,14 @@ void add_wave_options(Command command, WaveOptions& options) {
 
 void check_wave_options(const WaveOptions& options, const model::Chip& chip) {
   const observers::RecordingOptions& what = options.recording;
-  const int choices_of_time = what.launch.has_value() + what.cycles.has_value() +
-                              what.last_cycles.has_value() + what.line.has_value() +
-                              what.address.has_value();
-  if (choices_of_time > 1) {
+  const bool chooses_time = what.launch || what.cycles || what.line || what.address;
+  if (chooses_time && what.last_cycles) {
     throw InputError(
-        "give only one of --wave-launch, --wave-cycles, --wave-last, --wave-line and "
+        "--wave-last goes with none of --wave-launch, --wave-cycles, --wave-line and "
         "--wave-address");
   }
-  if (options.file.empty() &&
-      (choices_of_time != 0 || what.lane || what.sms != observers::RecordingOptions{}.sms)) {
+  if (options.file.empty() && (chooses_time || what.last_cycles || what.lane ||
+                               what.sms != observers::RecordingOptions{}.sms)) {
     throw InputError("the --wave-... options need --wave FILE");
   }
   check_sms("--wave-sms", what.sms, chip);
@@ -117,41 +111,6 @@ waves::Format wave_format_of(const std::filesystem::path& file) {
 
 std::filesystem::path save_file_of(std::filesystem::path file) {
   return file.replace_extension(".gtkw");
-}
-
-std::string replay_command(const std::vector<std::string>& command_line, const std::string& file,
-                           const observers::Incident& incident,
-                           std::optional<unsigned> fast_launch) {
-  const auto dashes = std::find(command_line.begin(), command_line.end(), "--");
-  std::vector<std::string> words;
-  for (auto word = command_line.begin(); word < dashes; ++word) {
-    if (!word->starts_with("--wave")) {
-      words.push_back(*word);
-    } else if (word->find('=') == word->npos) {
-      ++word;
-    }
-  }
-  const auto add = [&](const char* option, const auto& value) {
-    words.insert(words.end(), {option, fmt::format("{}", value)});
-  };
-  add("--wave", file);
-  if (fast_launch) {
-    // With real timing it may be another SM that fails first, at a cycle yet unknown.
-    add("--mode", "cycle");
-    add("--fast-until", *fast_launch);
-    add("--wave-sms", "all");
-    add("--wave-last", kReplayCyclesBefore);
-  } else {
-    add("--wave-sms", incident.sm);
-    add("--wave-cycles",
-        fmt::format("{}..{}", incident.cycle - std::min(incident.cycle, kReplayCyclesBefore),
-                    incident.cycle + kReplayCyclesAfter));
-    if (incident.lane) add("--wave-lane", *incident.lane);
-  }
-  words.insert(words.end(), dashes, command_line.end());
-  const char* changed_rtl = std::getenv("HEDDLE_RTL_PATH");
-  return (changed_rtl ? "HEDDLE_RTL_PATH=" + shell_words({changed_rtl}) + ' ' : "") +
-         shell_words(words);
 }
 
 }  // namespace heddle::cli

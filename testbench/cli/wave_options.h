@@ -1,9 +1,8 @@
-// The --wave and --trace options, and the command that repeats a run to record it.
+// The --wave and --trace options.
 #pragma once
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "testbench/cli/command.h"
 #include "testbench/observers/instruction_trace.h"
@@ -31,11 +30,5 @@ void check_sms(const std::string& option, const observers::SmSet& sms, const mod
 /// By its extension. Throws InputError for any other.
 waves::Format wave_format_of(const std::filesystem::path& file);
 std::filesystem::path save_file_of(std::filesystem::path file);
-
-/// The shell command that is `command_line` with other --wave options, which record the cycles
-/// before `incident` into `file`. If that was in a launch of the fast engine, give its number.
-std::string replay_command(const std::vector<std::string>& command_line, const std::string& file,
-                           const observers::Incident& incident,
-                           std::optional<unsigned> fast_launch = {});
 
 }  // namespace heddle::cli

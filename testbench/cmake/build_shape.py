@@ -47,10 +47,7 @@ def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> 
     command = [recipe["verilator"], "--cc", "--prefix", "Vshape", "--Mdir", "model", "-O3"]
     command += ["--top-module", recipe["top"], "--assert", "--x-assign", "fast"]
     command += ["--x-initial", "unique", "-Wno-fatal", *recipe["verilator_options"]]
-    command += [
-        "--trace",
-        "--trace-structs",
-    ]
+    command += ["--trace-fst", "--trace-structs", "--no-trace-params"]
     # For RTL of a user's own. Of two modules with one name, Verilator would take ours.
     command += ["-Werror-MODDUP", "--relative-includes", "--no-timing"]
     if coverage:
@@ -58,6 +55,7 @@ def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> 
         command += ["--coverage", "-fno-split", "-DCOVERAGE"]
         keep_packages(sources, work)
     subprocess.run([*command, *sources], cwd=work, check=True)
+    (work / "model/verilated_fst_c.h").write_text('#include "tlm/cosim/verilated_tracer.h"\n')
 
 
 def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> list[str]:
@@ -72,7 +70,7 @@ def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> 
 
     # Relative include paths keep the checkout's name out of the library.
     flags = [f"-I{os.path.relpath(folder, work)}" for folder in recipe["includes"]]
-    flags += ["-Imodel", f"-DVM_COVERAGE={int(coverage)}", "-DVM_TRACE=1", "-DVM_TRACE_VCD=1"]
+    flags += ["-Imodel", f"-DVM_COVERAGE={int(coverage)}", "-DVM_TRACE=1"]
     flags += ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-w"]
     sources = b"".join(path.read_bytes() for path in sorted(work.glob("rtl/*/*")))
     digest = hashlib.sha256(sources).hexdigest()[:16] if coverage else ""

@@ -4,5 +4,7 @@ heddle_library(heddle_observers
   SOURCES html_report.cpp instruction_trace.cpp operands.cpp profile.cpp readable.cpp recording.cpp
           sm_probes.cpp stats_file.cpp
   USES heddle_chips heddle_warp_access heddle_waveforms nlohmann_json::nlohmann_json)
-target_compile_options(heddle_observers PRIVATE $<$<CONFIG:Release>:-O1>)
+# These run once, and are slow to optimise.
+set_source_files_properties(html_report.cpp profile.cpp stats_file.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 heddle_embed(heddle_observers report_style report.css)

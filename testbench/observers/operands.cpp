@@ -1,8 +1,8 @@
 #include "testbench/observers/operands.h"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <bit>
+#include <charconv>
 
 namespace heddle::observers {
 namespace {
@@ -25,11 +25,21 @@ bool gives_float(Opcode opcode, bool takes_floats) {
   }
 }
 
+/// The shortest digits that give it back. A whole number gets a point, to tell it from an integer.
+std::string float_text(auto value) {
+  char text[32];
+  char* end = std::to_chars(std::begin(text), std::end(text), value).ptr;
+  const bool is_whole =
+      std::all_of(text, end, [](char letter) { return letter <= '9' && letter != '.'; });
+  return is_whole ? std::string(text, end) + ".0" : std::string(text, end);
+}
+
 }  // namespace
 
 std::string Operand::hex(unsigned lane) const {
-  std::string text;
-  for (unsigned word = count; word-- > 0;) text += fmt::format("{:08x}", words[word][lane]);
+  std::string text(std::size_t{8} * count, '0');
+  for (unsigned digit = 0; digit < text.size(); ++digit)
+    text.rbegin()[digit] = "0123456789abcdef"[words[digit / 8][lane] >> digit % 8 * 4 & 0xf];
   return text;
 }
 
@@ -37,9 +47,8 @@ std::string Operand::readable(unsigned lane) const {
   constexpr std::int32_t kSmall = 1 << 16;
   if (count == 0) return "";
   const std::uint32_t low = words[0][lane];
-  if (is_float && count == 1) return fmt::format("{:#}", std::bit_cast<float>(low));
-  if (is_float)
-    return fmt::format("{:#}", std::bit_cast<double>(std::uint64_t{words[1][lane]} << 32 | low));
+  if (is_float && count == 1) return float_text(std::bit_cast<float>(low));
+  if (is_float) return float_text(std::bit_cast<double>(std::uint64_t{words[1][lane]} << 32 | low));
   const auto number = static_cast<std::int32_t>(low);
   return count == 1 && number > -kSmall && number < kSmall ? std::to_string(number)
                                                            : "0x" + hex(lane);

@@ -6,6 +6,7 @@
 
 #include "testbench/observers/operands.h"
 #include "testbench/observers/readable.h"
+#include "waveforms/views.h"
 
 namespace heddle::observers {
 namespace {
@@ -40,27 +41,58 @@ bool is_at(const SourceLine& wanted, const Executed& executed) {
           debug.strings[line->file] == wanted.file);
 }
 
+/// The messages spell a block's name for people.
+std::string scope_of(const model::RtlMismatch::Place& place, const model::Chip& chip) {
+  if (place.block.ends_with("barrier unit")) return "barrier_unit";
+  if (!place.block.starts_with("scheduler")) return "alu." + place.block;
+  return fmt::format("scheduler{}", place.warp.value_or(0) % chip.sm.schedulers);
+}
+
+/// A message gives `states_o` the name of a state as its index, and other ports a range of bits.
+std::string port_of(const std::string& signal) {
+  for (unsigned state = 0; state < model::kWarpStates; ++state) {
+    if (signal == fmt::format("states_o[{}]", model::kWarpStateNames[state]))
+      return fmt::format("states_o[{}]", state);
+  }
+  const std::string last_word = signal.substr(signal.rfind(' ') + 1);
+  return last_word.substr(0, last_word.find('['));
+}
+
 }  // namespace
+
+Incident incident_of(const model::RtlMismatch& mismatch, const model::Chip& chip) {
+  const model::RtlMismatch::Place& place = mismatch.place();
+  return {place.cycle,
+          place.sm,
+          place.warp,
+          place.lane,
+          mismatch.what(),
+          scope_of(place, chip),
+          port_of(mismatch.signal())};
+}
 
 Recording::Recording(waves::RecorderOptions file, const RecordingOptions& options,
                      const model::Chip& chip)
-    : options_(options), schedulers_(chip.sm.schedulers), recorder_(with_choices(file, options)) {
+    : options_(options),
+      cycles_(options.cycles.value_or(waves::Interval(0, waves::kForever))),
+      schedulers_(chip.sm.schedulers),
+      recorder_(with_choices(file, options)) {
   focus_["cycle_ps"] = std::to_string(file.cycle_ps);
   const waves::Scope gpu("gpu");
   kernel_ = gpu.text("kernel");
   launch_ = gpu.bits("launch", 32);
   failure_ = gpu.text("failure");
   mismatch_ = gpu.bits("mismatch", 1);
-  if (options.line || options.address) trigger_ = gpu.bits("trigger", 1);
+  if (options.line || options.address) {
+    trigger_ = gpu.bits("trigger", 1);
+    trigger_by_ = gpu.text("trigger_by");
+  }
   for (unsigned sm = 0; sm < chip.limits.sms; ++sm) {
     if (const waves::Scope scope{sm_scope(sm)}) sms_.try_emplace(sm, scope, chip, options.lane);
   }
   focus_["sm"] = sm_scope(sms_.begin()->first);
-  if (options.cycles) {
-    recorder_.open_window(options.cycles->first, options.cycles->second);
-  } else if (!options.launch && !options.last_cycles && !trigger_) {
-    recorder_.open_window(0, waves::kForever);
-  }
+  if (!options.launch && !options.last_cycles && !trigger_)
+    recorder_.open_window(cycles_.first, cycles_.second);
 }
 
 SmProbes* Recording::probes_of(unsigned sm) {
@@ -69,43 +101,73 @@ SmProbes* Recording::probes_of(unsigned sm) {
 }
 
 void Recording::launch_started(const model::LaunchReport& launch) {
-  if (launch.index == options_.launch) recorder_.open_window(launch.start_cycle, waves::kForever);
-  kernel_.set(readable_name(launch.debug->kernel_name()));
+  if (launch.index == options_.launch && !trigger_ && launch.start_cycle <= cycles_.second)
+    recorder_.open_window(std::max(launch.start_cycle, cycles_.first), cycles_.second);
+  running_.emplace(launch.index, readable_name(launch.debug->kernel_name()));
+  show_running();
   launch_.set(launch.index);
 }
 
-void Recording::launch_ended(const model::LaunchReport& launch) {
-  kernel_.set("");
-  if (launch.index == options_.launch) recorder_.close_window();
+void Recording::show_running() const {
+  std::string names;
+  for (const auto& [index, name] : running_) names += (names.empty() ? "" : " + ") + name;
+  kernel_.set(names);
 }
 
-bool Recording::is_trigger(const Executed& executed) const {
-  return options_.line ? is_at(*options_.line, executed)
-                       : lanes_touching(executed, *options_.address, /*loads=*/true) != 0;
+void Recording::launch_ended(const model::LaunchReport& launch) {
+  running_.erase(launch.index);
+  show_running();
+  for (auto& [sm, probes] : sms_) probes.launch_ended();
+  if (launch.index == options_.launch && !trigger_) recorder_.close_window();
+}
+
+bool Recording::is_trigger(const Executed& executed, Cycle cycle) const {
+  const model::LaunchReport& launch = *executed.launch;
+  if (!launch.timed || options_.launch.value_or(launch.index) != launch.index ||
+      cycle < cycles_.first || cycle > cycles_.second) {
+    return false;
+  }
+  return (options_.line && is_at(*options_.line, executed)) ||
+         (options_.address && lanes_touching(executed, *options_.address, /*loads=*/true) != 0);
+}
+
+void Recording::trigger(const Executed& executed, Cycle cycle) {
+  recorder_.open_window(cycle - std::min(cycle, kCyclesBeforeTrigger), cycle + kCyclesAfterTrigger);
+  trigger_by_.set(fmt::format("SM {}, warp {}, id {}", executed.sm, executed.warp, executed.id),
+                  cycle);
+  first_trigger_sm_ = first_trigger_sm_.value_or(executed.sm);
+  if (probes_of(executed.sm) == nullptr) return;
+  trigger_.pulse(true, cycle);
+  if (!focus_.try_emplace("warp", std::to_string(executed.warp)).second) return;
+  focus_["sm"] = sm_scope(executed.sm);
+  focus_["scheduler"] = std::to_string(executed.scheduler);
+}
+
+std::optional<unsigned> Recording::unrecorded_trigger_sm() const {
+  return focus_.contains("warp") ? std::nullopt : first_trigger_sm_;
+}
+
+void Recording::note_store(const Executed& executed, Cycle cycle) {
+  const model::LaneMask lanes = lanes_touching(executed, *options_.address, /*loads=*/false);
+  if (lanes == 0) return;
+  const unsigned lane = std::bit_width(lanes) - 1;
+  const std::string place = short_place(executed);
+  last_store_ = {
+      cycle, executed.sm, executed.warp, lane,
+      fmt::format("{} of {} at {}, in launch {}, block ({},{},{}), thread {}, cycle {}",
+                  spec::disassemble(executed.operation->instruction),
+                  operands_of(executed).c.readable(lane),
+                  place.empty() ? fmt::format("pc {:#x}", executed.pc) : place,
+                  executed.launch->index, executed.block[0], executed.block[1], executed.block[2],
+                  executed.warp_in_block * spec::kWarpLanes + lane, cycle)};
+  if (!executed.launch->timed) last_store_->fast_launch = executed.launch->index;
 }
 
 void Recording::issued(const Executed& executed, Cycle cycle) {
-  if (const auto lanes =
-          options_.address ? lanes_touching(executed, *options_.address, false) : 0) {
-    const unsigned lane = std::bit_width(lanes) - 1;
-    last_store_ = {
-        cycle, executed.sm, executed.warp, lane,
-        fmt::format("{} of {} at {}, in launch {}, block ({},{},{}), thread {}, cycle {}",
-                    spec::disassemble(executed.operation->instruction),
-                    operands_of(executed).c.readable(lane), short_place(executed),
-                    executed.launch->index, executed.block[0], executed.block[1], executed.block[2],
-                    executed.warp_in_block * spec::kWarpLanes + lane, cycle)};
-  }
+  if (options_.address) note_store(executed, cycle);
+  if (trigger_ && is_trigger(executed, cycle)) trigger(executed, cycle);
   SmProbes* probes = probes_of(executed.sm);
-  if (probes == nullptr || !executed.launch->timed) return;
-  if (trigger_ && is_trigger(executed)) {
-    recorder_.open_window(cycle - std::min(cycle, kCyclesBeforeTrigger),
-                          cycle + kCyclesAfterTrigger);
-    trigger_.pulse(true, cycle);
-    if (focus_.try_emplace("warp", std::to_string(executed.warp)).second)
-      focus_["sm"] = sm_scope(executed.sm);
-  }
-  probes->issued(executed, cycle);
+  if (probes != nullptr && executed.launch->timed) probes->issued(executed, cycle);
 }
 
 void Recording::retired(const Executed& executed, Cycle cycle) {
@@ -139,6 +201,7 @@ bool Recording::fail(const Incident& failure) {
     focus_["lane_in_slice"] = std::to_string(*failure.lane % kSliceLanes);
   }
   if (!failure.block.empty()) focus_["block"] = failure.block;
+  if (!failure.signal.empty()) focus_["signal"] = failure.signal;
   return true;
 }
 
@@ -148,12 +211,14 @@ void Recording::stop() {
   recorder_.stop();
 }
 
-std::optional<Recording::Result> Recording::finish() {
+std::optional<waves::Interval> Recording::finish() {
   stop();
-  waves::Contents contents = recorder_.finish();
+  recorder_.check_file();
+  const waves::Contents contents = recorder_.contents();
   if (!contents.cycles) return std::nullopt;
   waves::place_cursors(focus_, contents);
-  return Result{*contents.cycles, std::move(contents.signals), focus_};
+  recorder_.close(focus_);
+  return contents.cycles;
 }
 
 }  // namespace heddle::observers

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <bitset>
-#include <filesystem>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "testbench/observers/sm_probes.h"
+#include "tlm/cosim/mismatch.h"
 #include "waveforms/recorder.h"
-#include "waveforms/views.h"
 
 namespace heddle::observers {
 
@@ -20,14 +18,16 @@ struct SourceLine {
   unsigned line = 0;
 };
 
-/// What to record. The choices of time exclude each other; with none, it is the whole run.
+/// What to record. With no choice of time it is the whole run, and with several what they share.
 struct RecordingOptions {
   SmSet sms{1};
   std::optional<unsigned> lane;
 
   std::optional<std::pair<model::Cycle, model::Cycle>> cycles;
   std::optional<unsigned> launch;
-  std::optional<model::Cycle> last_cycles;  ///< Before the first failure, or the end.
+  /// Before the first failure, or the end. It goes with no other choice of time.
+  std::optional<model::Cycle> last_cycles;
+  // Triggers. Either one opens a window.
   std::optional<SourceLine> line;
   std::optional<std::uint64_t> address;
 };
@@ -38,19 +38,18 @@ struct Incident {
   unsigned sm = 0;
   std::optional<unsigned> warp, lane;
   std::string what;
-  std::string block{};  ///< Its scope within the SM, if it is an RTL block.
+  std::string block{};   ///< Its scope within the SM, if it is an RTL block.
+  std::string signal{};  ///< The port of that block which differs from the twin's.
+  /// The launch, if the fast engine ran it: with timing, its cycle and its SM will be others.
+  std::optional<unsigned> fast_launch{};
 };
+
+Incident incident_of(const model::RtlMismatch& mismatch, const model::Chip& chip);
 
 /// One run's waveform: the recorder, the SMs' probes, and the windows and triggers.
 /// Construct it before the Gpu, and finish it before the Gpu is destroyed.
 class Recording : public model::SmObserver {
  public:
-  struct Result {
-    std::pair<model::Cycle, model::Cycle> cycles;
-    std::vector<waves::Declaration> signals;
-    waves::Focus focus;
-  };
-
   Recording(waves::RecorderOptions file, const RecordingOptions& options, const model::Chip& chip);
 
   void launch_started(const model::LaunchReport& launch) override;
@@ -65,23 +64,31 @@ class Recording : public model::SmObserver {
   /// Keeps out what follows, such as the reset with which a driver lets go of the chip.
   void stop();
   void check_file() const { recorder_.check_file(); }
-  /// Nothing, if the run never came to what was chosen.
-  std::optional<Result> finish();
+  /// The cycles in the file. If the run never came to what was chosen, there is no file.
+  std::optional<waves::Interval> finish();
   /// In any SM, to the address of the options.
   const std::optional<Incident>& last_store() const { return last_store_; }
+  /// The first SM to meet the trigger, if none that is recorded did.
+  std::optional<unsigned> unrecorded_trigger_sm() const;
 
  private:
-  bool is_trigger(const model::Executed& executed) const;
+  void show_running() const;
+  bool is_trigger(const model::Executed& executed, model::Cycle cycle) const;
+  void note_store(const model::Executed& executed, model::Cycle cycle);
+  void trigger(const model::Executed& executed, model::Cycle cycle);
   SmProbes* probes_of(unsigned sm);
 
   RecordingOptions options_;
+  waves::Interval cycles_;
   unsigned schedulers_;
   waves::Recorder recorder_;
-  waves::Focus focus_;
-  waves::Text kernel_, failure_;
+  waves::Notes focus_;
+  waves::Text kernel_, failure_, trigger_by_;
   waves::Bits launch_, trigger_, mismatch_;
   std::map<unsigned, SmProbes> sms_;
+  std::map<unsigned, std::string> running_;  ///< The kernel of each launch.
   std::optional<Incident> last_store_;
+  std::optional<unsigned> first_trigger_sm_;
 };
 
 }  // namespace heddle::observers

@@ -20,15 +20,15 @@ SmProbes::Port::Port(const waves::Scope& scope)
       instruction(scope.text("instruction")),
       source(scope.text("source")) {}
 
-void SmProbes::Port::show(const Executed& executed, const std::string& text,
-                          const std::string& place, Cycle cycle, Cycle cycles) const {
+void SmProbes::Port::show(const Executed& executed, const Words& words, Cycle cycle,
+                          Cycle cycles) const {
   valid.pulse(true, cycle, cycles);
   id.set(executed.id, cycle);
   warp.set(executed.warp, cycle);
   pc.set(executed.pc, cycle);
   lanes.set(executed.lanes, cycle);
-  instruction.set(text, cycle);
-  source.set(place, cycle);
+  instruction.set(words.instruction, cycle);
+  source.set(words.source, cycle);
 }
 
 SmProbes::IssuePort::IssuePort(const waves::Scope& scope)
@@ -69,16 +69,22 @@ SmProbes::SmProbes(const waves::Scope& scope, const model::Chip& chip, std::opti
   }
 }
 
+const SmProbes::Words& SmProbes::words_of(const Executed& executed) {
+  const auto [entry, is_new] = words_.try_emplace(executed.operation);
+  if (is_new)
+    entry->second = {spec::disassemble(executed.operation->instruction), short_place(executed)};
+  return entry->second;
+}
+
 std::optional<unsigned> SmProbes::lane_to_show(const Executed& executed) const {
   const model::LaneMask lanes = executed.lanes & (lane_ ? 1U << *lane_ : model::kAllLanes);
   return lanes != 0 ? std::optional<unsigned>(std::countr_zero(lanes)) : std::nullopt;
 }
 
 void SmProbes::issued(const Executed& executed, Cycle cycle) {
-  const std::string text = spec::disassemble(executed.operation->instruction);
-  const std::string place = short_place(executed);
+  const Words& words = words_of(executed);
   const IssuePort& port = schedulers_[executed.scheduler].issues[executed.second_of_pair];
-  port.show(executed, text, place, cycle, issue_cycles_);
+  port.show(executed, words, cycle, issue_cycles_);
   const Operands operands = operands_of(executed);
   const std::optional<unsigned> lane = lane_to_show(executed);
   port.a.set(lane ? operands.a.readable(*lane) : "", cycle);
@@ -86,16 +92,18 @@ void SmProbes::issued(const Executed& executed, Cycle cycle) {
   port.c.set(lane ? operands.c.readable(*lane) : "", cycle);
 
   if (executed.operation->unit == spec::Unit::kMemory) {
-    access_.set(text, cycle);
-    access_source_.set(place, cycle);
+    access_.set(words.instruction, cycle);
+    access_source_.set(words.source, cycle);
   }
 
-  const Warp& warp = warps_[executed.warp];
-  warp.block.set(fmt::format("({},{},{}) warp {}", executed.block[0], executed.block[1],
-                             executed.block[2], executed.warp_in_block),
-                 cycle);
-  warp.instruction.set(text, cycle);
-  warp.source.set(place, cycle);
+  Warp& warp = warps_[executed.warp];
+  if (!std::exchange(warp.has_issued, true)) {
+    warp.block.set(fmt::format("({},{},{}) warp {}", executed.block[0], executed.block[1],
+                               executed.block[2], executed.warp_in_block),
+                   cycle);
+  }
+  warp.instruction.set(words.instruction, cycle);
+  warp.source.set(words.source, cycle);
   warp.active_mask.set(executed.active, cycle);
   warp.diverged.set(executed.active != executed.live, cycle);
 }
@@ -107,8 +115,7 @@ void SmProbes::retired(const Executed& executed, Cycle cycle) {
   const auto port = std::find_if(ports.begin(), ports.end() - 1,
                                  [&](const WriteBackPort& each) { return each.used_at != cycle; });
   port->used_at = cycle;
-  port->show(executed, spec::disassemble(executed.operation->instruction), short_place(executed),
-             cycle, issue_cycles_);
+  port->show(executed, words_of(executed), cycle, issue_cycles_);
   std::string result;
   if (const std::optional<unsigned> lane = lane_to_show(executed)) {
     const bool predicate = (executed.result_predicate >> *lane & 1) != 0;
@@ -117,17 +124,24 @@ void SmProbes::retired(const Executed& executed, Cycle cycle) {
   port->result.set(result, cycle);
 }
 
+void SmProbes::launch_ended() {
+  words_.clear();  // The next launch's operations may lie where these did.
+  for (Warp& warp : warps_) warp.has_issued = false;
+}
+
 void SmProbes::warp_states(unsigned scheduler, const model::SlotStates& states, Cycle cycle) {
+  if (states == schedulers_[scheduler].states) return;
   const model::SlotStates before = std::exchange(schedulers_[scheduler].states, states);
   for (unsigned state = 0; state < model::kWarpStates; ++state) {
     for (const unsigned slot : model::SetBits(states[state] & ~before[state])) {
       const unsigned number = slot * schedulers_.size() + scheduler;
       if (number >= warps_.size()) break;
-      const Warp& warp = warps_[number];
+      Warp& warp = warps_[number];
       warp.state.set(state, cycle);
       if (static_cast<model::WarpState>(state) != model::WarpState::kFree) continue;
       for (const waves::Text& text : {warp.block, warp.instruction, warp.source})
         text.set("", cycle);
+      warp.has_issued = false;
       warp.active_mask.set(0, cycle);
       warp.diverged.set(false, cycle);
     }

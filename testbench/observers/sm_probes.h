@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "tlm/chips/chip.h"
@@ -20,13 +20,17 @@ class SmProbes {
   void issued(const model::Executed& executed, model::Cycle cycle);
   void retired(const model::Executed& executed, model::Cycle cycle);
   void warp_states(unsigned scheduler, const model::SlotStates& states, model::Cycle cycle);
+  void launch_ended();
 
  private:
+  struct Words {
+    std::string instruction, source;
+  };
   /// Each holds its last instruction, and `valid` and `id` say when that passed.
   struct Port {
     explicit Port(const waves::Scope& scope);
-    void show(const model::Executed& executed, const std::string& text, const std::string& place,
-              model::Cycle cycle, model::Cycle cycles) const;
+    void show(const model::Executed& executed, const Words& words, model::Cycle cycle,
+              model::Cycle cycles) const;
 
     waves::Bits valid, id, warp, pc, lanes;
     waves::Text instruction, source;
@@ -50,8 +54,10 @@ class SmProbes {
     waves::Enum state;
     waves::Text block, instruction, source;
     waves::Bits active_mask, diverged;
+    bool has_issued = false;
   };
 
+  const Words& words_of(const model::Executed& executed);
   std::optional<unsigned> lane_to_show(const model::Executed& executed) const;
 
   model::Cycle issue_cycles_;
@@ -59,6 +65,7 @@ class SmProbes {
   waves::Text access_, access_source_;  ///< The last instruction for the load/store unit.
   std::vector<Scheduler> schedulers_;
   std::vector<Warp> warps_;
+  std::unordered_map<const model::Operation*, Words> words_;
 };
 
 }  // namespace heddle::observers

@@ -206,7 +206,10 @@ void Platform::reset_function() {
 
 bool Platform::busy() const { return sc_core::sc_pending_activity(); }
 
-void Platform::step() { run(kStepNs, true); }
+void Platform::step() {
+  ran_freely_ = true;
+  run(kStepNs, true);
+}
 
 void Platform::between_steps() const {
   if (root_->recording) root_->recording->check();

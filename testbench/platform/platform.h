@@ -52,6 +52,8 @@ class Platform final : public driver::Bus {
   void step();
   void between_steps() const;
   bool interrupt_line() const;
+  /// Whether `step` was called, at moments that another run would not repeat.
+  bool ran_freely() const { return ran_freely_; }
   /// Given each MSI, from inside the simulation. Without it an MSI only ends a wait.
   std::function<void(std::uint64_t address, std::uint32_t data)> on_msi;
 
@@ -67,6 +69,7 @@ class Platform final : public driver::Bus {
 
   PlatformOptions options_;
   std::unique_ptr<RootComplex> root_;
+  bool ran_freely_ = false;
   std::uint64_t next_bus_address_ = std::uint64_t{1} << 32;
 };
 

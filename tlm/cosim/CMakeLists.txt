@@ -1,5 +1,5 @@
 # Verilator's library is shared, so that all shapes see one context.
-set(verilator_library verilated.cpp verilated_threads.cpp verilated_vcd_c.cpp)
+set(verilator_library verilated.cpp verilated_threads.cpp)
 list(TRANSFORM verilator_library PREPEND "${VERILATOR_ROOT}/include/")
 set_source_files_properties(${verilator_library} PROPERTIES COMPILE_OPTIONS
   "-w;-O1;-include;tlm/cosim/verilated_output.h")

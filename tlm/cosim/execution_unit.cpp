@@ -38,7 +38,7 @@ class RtlPipe final : public ExecutionUnit {
   RtlPipe(const PipeConfig& config, ResultSink& sink)
       : config_(config), timing_(config), beat_bits_(std::countr_zero(timing_.beats)), sink_(sink) {
     for (unsigned index = 0; index < timing_.blocks; ++index) {
-      const std::string name = fmt::format("gpu.sm{}.{}", config.sm, block_name(index));
+      const std::string name = fmt::format("gpu.sm{}.alu.{}", config.sm, block_name(index));
       blocks_.push_back({make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl),
                          {waves::Scope(name), timing_.shape.port_lanes,
                           config.kind == PipeKind::kFp64 ? 64U : 32U}});

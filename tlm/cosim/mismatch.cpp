@@ -20,7 +20,9 @@ std::string describe(const RtlMismatch::Place& place, const std::string& cause) 
 RtlMismatch::RtlMismatch(const Place& place, const std::string& signal, std::uint64_t actual,
                          std::uint64_t expected, const std::string& judge)
     : RtlMismatch(place,
-                  fmt::format("{}: RTL {:#010x}, {} {:#010x}", signal, actual, judge, expected)) {}
+                  fmt::format("{}: RTL {:#010x}, {} {:#010x}", signal, actual, judge, expected)) {
+  signal_ = signal;
+}
 
 RtlMismatch::RtlMismatch(const Place& place, const std::string& cause)
     : std::runtime_error(describe(place, cause)), place_(place) {}

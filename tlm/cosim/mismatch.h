@@ -12,7 +12,7 @@ namespace heddle::model {
 class RtlMismatch : public std::runtime_error {
  public:
   struct Place {
-    std::string block{};  ///< "scheduler 1", "barrier unit", "ALU slice 3"
+    std::string block{};  ///< "scheduler 1", "the barrier unit", "slice3"
     std::uint64_t cycle = 0;
     unsigned sm = 0;
     std::optional<unsigned> warp{};
@@ -28,9 +28,12 @@ class RtlMismatch : public std::runtime_error {
   RtlMismatch(const Place& place, const std::string& cause);
 
   const Place& place() const { return place_; }
+  /// Empty unless a pair of values differs.
+  const std::string& signal() const { return signal_; }
 
  private:
   Place place_;
+  std::string signal_;
 };
 
 }  // namespace heddle::model

@@ -17,7 +17,7 @@ struct BlockShape {
 inline const BlockShape& block_shape(PipeKind kind) {
   static constexpr BlockShape kShapes[] = {{"alu_slice", "slice", 8, 8},
                                            {"alu_sfu", "sfu", 8, 2},
-                                           {"alu_fp64", "fp64", 1, 1},
+                                           {"alu_fp64", "fp64_", 1, 1},
                                            {"alu_cross_lane", "cross_lane", 32, 32}};
   return kShapes[static_cast<int>(kind)];
 }

@@ -35,7 +35,7 @@ class RtlInstance {
   virtual ~RtlInstance() = default;
   /// Holds rst_ni low for one clock. A new instance has been reset.
   virtual void reset() = 0;
-  /// Shows all its signals in `scope`, as each clock edge leaves them.
+  /// Shows all its signals in `scope`, before and after each clock edge.
   virtual void record(const waves::Scope& scope) = 0;
 };
 

@@ -1,39 +1,118 @@
 #include "tlm/cosim/rtl_tap.h"
 
-#include <verilated_vcd_c.h>
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
 
 namespace heddle::model {
+namespace {
 
-class RtlTap::Writer : VerilatedVcdFile {
- public:
-  explicit Writer(const std::function<void(VerilatedVcdC&)>& attach) { attach(vcd_); }
+constexpr unsigned kWordBits = 32;
+constexpr unsigned kNetBits = 64;
+constexpr unsigned kWordsAtOnce = 64;
 
-  std::string_view dump() {
-    text_.clear();
-    if (dumps_ == 0) vcd_.open("");
-    vcd_.dump(++dumps_);
-    vcd_.flush();
-    return text_;
+/// A bit for each of 32 words that differs. Written so that it compiles to vector instructions.
+inline std::uint64_t differing_words(const std::uint32_t* a, const std::uint32_t* b) {
+  static constexpr auto kBitOfWord = [] {
+    std::array<std::uint32_t, 32> bits{};
+    for (unsigned word = 0; word < bits.size(); ++word) bits[word] = 1U << word;
+    return bits;
+  }();
+  std::uint32_t differing = 0;
+#pragma GCC unroll 8
+  for (unsigned word = 0; word < kBitOfWord.size(); ++word)
+    differing |= kBitOfWord[word] & -static_cast<std::uint32_t>(a[word] != b[word]);
+  return differing;
+}
+
+}  // namespace
+
+std::string RtlTap::path_of(std::string_view name) const {
+  const std::string& scope = scopes_.back();
+  const bool is_element = name.empty() || name.starts_with('[');
+  return scope + (is_element || scope.empty() ? "" : ".") + std::string(name);
+}
+
+void RtlTap::enter(std::string_view name) { scopes_.push_back(path_of(name)); }
+
+void RtlTap::declare(std::uint32_t offset, std::string_view name, int type, int left, int right) {
+  const int low_bit = std::min(left, right);
+  const unsigned width = std::abs(left - right) + 1;
+  words_.resize(std::max<std::size_t>(words_.size(), offset + width / kWordBits + 1));
+  // Beside the top module, Verilator repeats its ports: in no scope, or in one called $rootio.
+  const std::string path = path_of(name);
+  if (path.find('.') == path.npos || path.starts_with('$')) return;
+  for (unsigned done = 0; done < width; done += kNetBits) {
+    waves::Declaration declaration{path.substr(path.find('.')), waves::Kind::kBits,
+                                   std::min(width - done, kNetBits)};
+    declaration.low_bit = low_bit + static_cast<int>(done);
+    if (enums_.contains(type) && width <= kNetBits) {
+      declaration.kind = waves::Kind::kEnum;
+      declaration.names = enums_[type];
+    }
+    variables_.push_back({std::move(declaration), offset + done / kWordBits});
+  }
+}
+
+void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_values) {
+  sink_ = scope.sink();
+  // A net that is an enum under one name shows as one under all.
+  std::stable_sort(variables_.begin(), variables_.end(), [](const Variable& a, const Variable& b) {
+    return std::pair(a.offset, b.declaration.kind) < std::pair(b.offset, a.declaration.kind);
+  });
+  net_of_word_.resize((words_.size() + kWordsAtOnce - 1) / kWordsAtOnce * kWordsAtOnce);
+  words_.resize(net_of_word_.size() + 1);  // Each net is read as two words.
+  samples_.resize(words_.size());
+
+  waves::Declaration first;
+  for (auto& [declaration, offset] : std::exchange(variables_, {})) {
+    const std::string path = scope.path() + declaration.path;
+    Net& net = net_of_word_[offset];
+    if (net.mask != 0) {
+      sink_->alias({path, first.kind, first.width, first.names, declaration.low_bit}, net.signal);
+      continue;
+    }
+    const std::uint64_t mask = ~std::uint64_t{0} >> (kNetBits - declaration.width);
+    first = std::move(declaration);
+    first.path = path;
+    // GTKWave spells out only vectors.
+    if (first.kind == waves::Kind::kEnum) first.width = std::max(first.width, 2U);
+    net = {sink_->declare(first), offset, mask};
+    if (first.width > kWordBits) net_of_word_[offset + 1] = net;
   }
 
- private:
-  bool open(const std::string&) override { return true; }
-  void close() override {}
-  ssize_t write(const char* text, ssize_t bytes) override {
-    text_.append(text, bytes);
-    return bytes;
+  store_values();
+  for (const std::uint32_t word : words_) words_before_.push_back(~word);
+  block_ = sink_->add_block([this, store_values = std::move(store_values)] {
+    store_values();
+    return changes();
+  });
+}
+
+std::span<const waves::Sample> RtlTap::changes() {
+  const std::uint32_t* const words = words_.data();
+  std::uint32_t* const before = words_before_.data();
+  const Net* const nets = net_of_word_.data();
+  waves::Sample* end = samples_.data();
+  std::uint32_t last_offset = ~0U;
+  for (std::size_t first = 0; first < net_of_word_.size(); first += kWordsAtOnce) {
+    std::uint64_t differing = differing_words(words + first, before + first) |
+                              differing_words(words + first + 32, before + first + 32) << 32;
+    if (differing == 0) continue;
+    std::memcpy(before + first, words + first, kWordsAtOnce * sizeof *words);
+    for (; differing != 0; differing &= differing - 1) {
+      const Net& net = nets[first + std::countr_zero(differing)];
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, words + net.offset, sizeof bits);
+      *end = {net.signal, bits & net.mask};
+      // A word of no net is no change, and both words of one are a single change.
+      end += static_cast<int>(net.mask != 0) & static_cast<int>(net.offset != last_offset);
+      last_offset = net.offset;
+    }
   }
-
-  std::string text_;
-  std::uint64_t dumps_ = 0;
-  VerilatedVcdC vcd_{this};
-};
-
-RtlTap::RtlTap(const waves::Scope& scope, const std::function<void(VerilatedVcdC&)>& attach)
-    : writer_(std::make_unique<Writer>(attach)),
-      sink_(scope.sink()),
-      block_(sink_->declare_rtl(scope.path(), [this] { return writer_->dump(); })) {}
-
-RtlTap::~RtlTap() = default;
+  return {samples_.data(), end};
+}
 
 }  // namespace heddle::model

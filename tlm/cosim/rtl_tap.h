@@ -1,29 +1,57 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
-#include <memory>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "waveforms/probe.h"
 
-class VerilatedVcdC;
-
 namespace heddle::model {
 
-/// Carries the VCD text that Verilator makes of one model to the recorder.
+/// Carries the signals of one Verilated model to the recorder. The model declares them, each at its
+/// offset into an array of words, and later stores their values there; the tap finds what changed.
 class [[gnu::visibility("default")]] RtlTap {
  public:
-  /// `attach` has the model trace into the writer that it is given.
-  RtlTap(const waves::Scope& scope, const std::function<void(VerilatedVcdC&)>& attach);
-  ~RtlTap();
+  void enter(std::string_view name);
+  void leave() { scopes_.pop_back(); }
+  void declare_enum(int type, waves::EnumNames names) { enums_[type] = std::move(names); }
+  /// `type` is that of an enum, or negative. Variables at one offset are one net.
+  void declare(std::uint32_t offset, std::string_view name, int type, int left, int right);
 
-  void sample() const { sink_->sample_rtl(block_); }
+  /// After all declarations. `store_values` has the model bring the words up to date.
+  void connect(const waves::Scope& scope, std::function<void()> store_values);
+  std::uint32_t* words() { return words_.data(); }
+
+  void sample_before_edge() const { sink_->sample_before_edge(block_); }
+  void sample_after_edge() const { sink_->sample_after_edge(block_); }
 
  private:
-  class Writer;
+  struct Variable {
+    waves::Declaration declaration;
+    std::uint32_t offset;
+  };
+  struct Net {
+    waves::SignalId signal = 0;
+    std::uint32_t offset = 0;
+    std::uint64_t mask = 0;  ///< Of its bits in two words.
+  };
 
-  std::unique_ptr<Writer> writer_;
-  waves::Sink* sink_;
-  waves::SignalId block_;
+  std::string path_of(std::string_view name) const;
+  std::span<const waves::Sample> changes();
+
+  std::vector<std::string> scopes_{""};
+  std::map<int, waves::EnumNames> enums_;
+  std::vector<Variable> variables_;
+
+  std::vector<std::uint32_t> words_, words_before_;
+  std::vector<Net> net_of_word_;
+  std::vector<waves::Sample> samples_;
+  waves::Sink* sink_ = nullptr;
+  unsigned block_ = 0;
 };
 
 }  // namespace heddle::model

@@ -146,7 +146,8 @@ BarrierLockstep::BarrierLockstep(const BlockSite& site, const RtlOptions& option
     : site_(site),
       rtl_(make_rtl_block<RtlBlock<BarrierEvent, BarrierOutputs>>(
           "barrier_unit", fmt::format("gpu.sm{}.barrier_unit", site.sm), options)),
-      twin_(options.lockstep ? std::make_unique<BarrierUnit>() : nullptr) {}
+      twin_(options.lockstep ? std::make_unique<BarrierUnit>() : nullptr),
+      probes_(waves::Scope(fmt::format("gpu.sm{}.barrier_unit", site.sm))) {}
 
 void BarrierLockstep::reset() {
   rtl_->reset();
@@ -175,6 +176,7 @@ void BarrierLockstep::clock(const BarrierEvent& event, BarrierOutputs& out) {
 
   BarrierOutputs expected;
   twin_->clock(event, expected);
+  probes_.show(expected);
   const auto check = [&](const char* signal, std::uint64_t actual, std::uint64_t wanted) {
     if (actual != wanted) throw RtlMismatch(place(), signal, actual, wanted);
   };

@@ -59,6 +59,7 @@ class BarrierLockstep {
   BlockSite site_;
   std::unique_ptr<RtlBlock<BarrierEvent, BarrierOutputs>> rtl_;
   std::unique_ptr<BarrierUnit> twin_;
+  BarrierTwinProbes probes_;
 };
 
 }  // namespace heddle::model

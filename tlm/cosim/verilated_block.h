@@ -20,11 +20,17 @@
 #include "Vshape.h"
 #include "tlm/cosim/cover_points.h"
 #include "tlm/cosim/rtl_block.h"
-#include "tlm/cosim/rtl_tap.h"
 #include "tlm/cosim/verilated_runtime.h"
+#include "tlm/cosim/verilated_tracer.h"
 
-// What Vshape::eval calls, between chores that only tracing and threads need.
+// What Vshape::eval calls, between chores that only tracing and threads need. The latest
+// versions have no such function.
 void Vshape___024root___eval(Vshape___024root* root);
+// What Vshape::trace calls, though in later versions for every model there is. 5.006 lacks the
+// first.
+[[gnu::weak]] void Vshape___024root__trace_decl_types(VerilatedFst* tracer);
+void Vshape___024root__trace_init_top(Vshape___024root* root, VerilatedFst* tracer);
+void Vshape___024root__trace_register(Vshape___024root* root, VerilatedFst* tracer);
 
 namespace heddle::model {
 
@@ -46,6 +52,7 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
     Pins::drive(*rtl_, {});
     rtl_->clk_i = 0;
     rtl_->eval();
+    if (tracer_) tracer_->tap.sample_before_edge();
     edge();
     rtl_->rst_ni = 1;
     rtl_->contextp()->assertOn(true);
@@ -60,24 +67,39 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
   }
 
   void record(const waves::Scope& scope) override {
-    tap_ = std::make_unique<RtlTap>(scope, [this](VerilatedVcdC& vcd) { rtl_->trace(&vcd, 0); });
+    tracer_ = std::make_unique<VerilatedFst>();
+    if (Vshape___024root__trace_decl_types != nullptr)
+      Vshape___024root__trace_decl_types(tracer_.get());
+    Vshape___024root__trace_init_top(rtl_->rootp, tracer_.get());
+    Vshape___024root__trace_register(rtl_->rootp, tracer_.get());
+    tracer_->tap.connect(scope, [this] { tracer_->store_values(); });
   }
 
  private:
+  void evaluate() {
+#if VERILATOR_VERSION_INTEGER < 5040000
+    Vshape___024root___eval(rtl_->rootp);
+#else
+    rtl_->eval();
+#endif
+  }
+
   void settle() {
     rtl_->clk_i = 0;
-    Vshape___024root___eval(rtl_->rootp);
+    if (!tracer_) return evaluate();
+    rtl_->eval();
+    tracer_->tap.sample_before_edge();
   }
 
   void edge() {
     rtl_->clk_i = 1;
-    if (!tap_) return Vshape___024root___eval(rtl_->rootp);
+    if (!tracer_) return evaluate();
     rtl_->eval();
-    tap_->sample();
+    tracer_->tap.sample_after_edge();
   }
 
   std::shared_ptr<Vshape> rtl_;
-  std::unique_ptr<RtlTap> tap_;
+  std::unique_ptr<VerilatedFst> tracer_;
 };
 
 }  // namespace heddle::model

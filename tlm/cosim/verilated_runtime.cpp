@@ -57,7 +57,6 @@ VerilatedContext& verilated_context() {
   static VerilatedContext* const context = [] {
     auto* made = new VerilatedContext;
     made->threads(1);
-    made->traceEverOn(true);
     return made;
   }();
   return *context;

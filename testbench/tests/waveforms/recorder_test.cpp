@@ -1,11 +1,14 @@
 #include "waveforms/recorder.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <fstream>
+#include <random>
 
-#include "waveforms/vcd_text.h"
+#include "rtl/spec/input_error.h"
 
 namespace heddle::waves {
 namespace {
@@ -14,21 +17,41 @@ using testing::ElementsAre;
 
 constexpr std::uint64_t kCyclePs = 10;
 
+/// A block of one signal, whose value the test sets.
+struct Counter {
+  explicit Counter(Recorder& recorder)
+      : sample{recorder.declare({"a.count_q", Kind::kBits, 3})},
+        number(recorder.add_block([this] { return std::span<const Sample>(&sample, 1); })) {}
+
+  Sample sample;
+  unsigned number;
+};
+
+/// Writes an FST, and has GTKWave's own reader judge it.
 class RecorderTest : public testing::Test {
  protected:
-  ~RecorderTest() override { std::filesystem::remove(path_); }
+  ~RecorderTest() override {
+    std::filesystem::remove(path_);
+    std::filesystem::remove(path_ + ".vcd");
+  }
 
   Recorder make_recorder(Cycle history_cycles = 0) {
-    return Recorder({path_, Format::kVcd, kCyclePs, [this] { return now_; },
+    return Recorder({path_, Format::kFst, kCyclePs, [this] { return now_; },
                      [](std::string_view scope) { return scope != "hidden"; }, history_cycles});
   }
 
-  /// Each as "picoseconds=value".
-  std::vector<std::string> changes_of(const std::string& signal) const {
-    std::ifstream file(path_);
-    std::uint32_t wanted = 0;
-    for (const VcdVariable& variable : parse_vcd_header(file)) {
-      if (variable.declaration.path == signal) wanted = variable.code;
+  void finish(Recorder& recorder) const {
+    recorder.stop();
+    recorder.close({{"key", "value"}});
+    ASSERT_EQ(std::system(("fst2vcd -f '" + path_ + "' -o '" + path_ + ".vcd'").c_str()), 0);
+  }
+
+  /// Of the signal with this name in any scope, each as "picoseconds=value".
+  std::vector<std::string> changes_of(const std::string& name) const {
+    std::ifstream file(path_ + ".vcd");
+    std::string wanted;
+    for (std::string word, before; file >> word && word != "$enddefinitions"; before = word) {
+      if (word == name) wanted = before;
     }
     std::vector<std::string> changes;
     std::string time;
@@ -41,7 +64,7 @@ class RecorderTest : public testing::Test {
         value = identifier;
         file >> identifier;
       }
-      if (vcd_code(identifier) == wanted) changes.push_back(time + '=' + value);
+      if (identifier == wanted) changes.push_back(time + '=' + value);
     }
     return changes;
   }
@@ -59,8 +82,8 @@ TEST_F(RecorderTest, FutureChangesAreWrittenInOrderOfTime) {
   now_ = 3;
   state.set(1, 1);
   now_ = 9;
-  recorder.finish();
-  EXPECT_THAT(changes_of("a.state"), ElementsAre("0=zero", "30=one", "70=two"));
+  finish(recorder);
+  EXPECT_THAT(changes_of("state"), ElementsAre("0=00", "30=01", "70=10"));
 }
 
 TEST_F(RecorderTest, APulseEndsBlankUnlessAnotherHasTakenOver) {
@@ -70,8 +93,8 @@ TEST_F(RecorderTest, APulseEndsBlankUnlessAnotherHasTakenOver) {
   id.pulse(1, 1, 3);
   id.pulse(2, 2, 4);
   now_ = 9;
-  recorder.finish();
-  EXPECT_THAT(changes_of("a.id"), ElementsAre("0=zz", "10=01", "20=10", "60=zz"));
+  finish(recorder);
+  EXPECT_THAT(changes_of("id"), ElementsAre("0=zz", "10=01", "20=10", "60=zz"));
 }
 
 TEST_F(RecorderTest, AWindowStartsWithTheValuesSetBeforeIt) {
@@ -82,8 +105,9 @@ TEST_F(RecorderTest, AWindowStartsWithTheValuesSetBeforeIt) {
     now_ = 2 * value;
     count.set(value);
   }
-  EXPECT_EQ(recorder.finish().cycles, std::pair(Cycle{5}, Cycle{6}));
-  EXPECT_THAT(changes_of("a.count"), ElementsAre("50=010", "60=011"));
+  finish(recorder);
+  EXPECT_EQ(recorder.contents().cycles, std::pair(Cycle{5}, Cycle{6}));
+  EXPECT_THAT(changes_of("count"), ElementsAre("50=010", "60=011"));
 }
 
 TEST_F(RecorderTest, AWindowMayOpenInThePastThatItsHistoryHolds) {
@@ -94,34 +118,82 @@ TEST_F(RecorderTest, AWindowMayOpenInThePastThatItsHistoryHolds) {
   now_ = 100;
   flag.set(false);
   recorder.open_window(90, 100);
-  recorder.finish();
-  EXPECT_THAT(changes_of("a.flag"), ElementsAre("900=0", "950=1", "960=0"));
+  finish(recorder);
+  EXPECT_THAT(changes_of("flag"), ElementsAre("900=0", "950=1", "960=0"));
 }
 
-TEST_F(RecorderTest, AQuietRtlBlockShowsItsStateWhenAWindowOpens) {
+TEST_F(RecorderTest, AQuietBlockShowsItsStateWhenAWindowOpens) {
   Recorder recorder = make_recorder();
-  std::string text =
-      "$scope module top $end $scope module unit $end $var wire 1 ! clk_i $end\n"
-      "$var wire 2 \" count_q [1:0] $end $upscope $end $upscope $end $enddefinitions $end\n"
-      "1!\nb00 \"\n";
-  std::string dumped;
-  const SignalId block = recorder.declare_rtl(
-      "a", [&]() -> std::string_view { return dumped = std::exchange(text, ""); });
+  Counter counter(recorder);
   recorder.open_window(5, 9);
   now_ = 2;
-  text = "b10 \"\n";
-  recorder.sample_rtl(block);
+  recorder.sample_before_edge(counter.number);
+  counter.sample.bits = 2;
+  recorder.sample_after_edge(counter.number);
   now_ = 9;
-  recorder.finish();
-  EXPECT_THAT(changes_of("a.count_q"), ElementsAre("50=10"));
-  EXPECT_THAT(changes_of("a.clk_i"), ElementsAre("50=0"));
+  finish(recorder);
+  EXPECT_THAT(changes_of("count_q"), ElementsAre("50=010"));
+}
+
+TEST_F(RecorderTest, InputsShowHalfACycleEarlyUnlessTheEdgeIsTheCyclesSecond) {
+  Recorder recorder = make_recorder();
+  Counter counter(recorder);
+  recorder.open_window(0, kForever);
+  now_ = 4;
+  for (int edge = 0; edge < 2; ++edge) {
+    ++counter.sample.bits;
+    recorder.sample_before_edge(counter.number);
+    ++counter.sample.bits;
+    recorder.sample_after_edge(counter.number);
+  }
+  finish(recorder);
+  EXPECT_THAT(changes_of("count_q"), ElementsAre("0=000", "35=001", "40=010", "40=011", "40=100"));
+}
+
+TEST_F(RecorderTest, EveryWidthSurvivesAFileOfManyBlocks) {
+  Recorder recorder = make_recorder();
+  const Scope scope("a");
+  const Text bulk = scope.text("bulk");
+  const std::vector<unsigned> widths = {1, 2, 7, 8, 9, 32, 33, 63, 64};
+  std::vector<std::pair<Bits, Bits>> twins;  // Equal signals share their bytes in the file.
+  std::vector<std::vector<std::string>> expected(widths.size());
+  for (const unsigned width : widths) {
+    twins.emplace_back(scope.bits("w" + std::to_string(width), width),
+                       scope.bits("twin" + std::to_string(width), width));
+  }
+  recorder.open_window(0, kForever);
+  std::mt19937_64 random(1);
+  for (unsigned step = 1; step <= 200; ++step, now_ += 1 + random() % 100) {
+    bulk.set(std::string(60'000, step % 2 == 0 ? 'a' : 'b'));
+    for (unsigned i = 0; i < widths.size(); ++i) {
+      const std::uint64_t bits = (random() << 1 | step % 2) & ~0ULL >> (64 - widths[i]);
+      twins[i].first.set(bits);
+      twins[i].second.set(bits);
+      expected[i].push_back(fmt::format("{}={:0{}b}", now_ * kCyclePs, bits, widths[i]));
+    }
+  }
+  finish(recorder);
+  for (const unsigned i : {0, 1, 2, 3, 4, 5, 6, 7, 8})
+    EXPECT_EQ(changes_of((i % 2 == 0 ? "w" : "twin") + std::to_string(widths[i])), expected[i]);
+}
+
+TEST_F(RecorderTest, AFileThatIsCutShortIsRefused) {
+  Recorder recorder = make_recorder();
+  recorder.open_window(0, kForever);
+  finish(recorder);
+  EXPECT_EQ(read_index(path_, Format::kFst).notes.at("key"), "value");
+  for (auto bytes = std::filesystem::file_size(path_); bytes-- > 0;) {
+    std::filesystem::resize_file(path_, bytes);
+    EXPECT_THROW(read_index(path_, Format::kFst), InputError) << bytes;
+  }
 }
 
 TEST_F(RecorderTest, ScopesThatAreNotRecordedAreNull) {
   Recorder recorder = make_recorder();
   EXPECT_FALSE(Scope("hidden").child("inner").bits("flag", 1));
   EXPECT_TRUE(Scope("shown").child("inner").bits("flag", 1));
-  EXPECT_FALSE(recorder.finish().cycles);
+  recorder.stop();
+  EXPECT_FALSE(recorder.contents().cycles);
 }
 
 }  // namespace

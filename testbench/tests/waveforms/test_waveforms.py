@@ -156,7 +156,7 @@ def test_a_launch_or_a_window_can_be_chosen(heddle, tmp_path, program):
 def test_a_source_line_triggers_recording(heddle, tmp_path, without_toolkit):
     heddle(*ODD_EVEN, "--wave", "w.fst", "--wave-line", "odd_even.cu:14", env=without_toolkit)
     signals = read_changes(tmp_path / "w.fst")
-    time = next(time for time, value in signals["gpu.trigger"] if value == "1")
+    time = next(time for time, value in signals["gpu.trigger_by"] if value.strip())
     assert min(numbers(signals, "cycle")) == time // CYCLE_PS - 200
     assert ("source", "odd_even.cu:14") in open_in_gtkwave(tmp_path, "w.fst")[1]
 
@@ -210,7 +210,6 @@ def test_a_crash_of_the_program_leaves_a_whole_waveform(heddle, tmp_path, progra
 @pytest.mark.parametrize("name, limit", [("w.fst", 100_000), ("w.vcd", 1_000_000)])
 def test_a_full_disk_is_an_error_and_keeps_the_old_waveform(tmp_path, without_toolkit, name, limit):
     def fill_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     (tmp_path / name).write_text("old")
@@ -247,7 +246,7 @@ def test_the_trace_by_warp_is_the_same_in_every_mode_and_policy(heddle, tmp_path
         (["--wave", "w.png"], ".fst or .vcd"),
         (["--wave", "w.fst", "--wave-sms", "8"], "0..7"),
         (["--wave", "w.fst", "--wave-cycles", "9..3"], "from 9"),
-        (["--wave", "w.fst", "--wave-launch", "0", "--wave-line", "3"], "only one"),
+        (["--wave", "w.fst", "--wave-launch", "0", "--wave-last", "3"], "goes with none"),
         (["--wave-launch", "0"], "need --wave"),
     ],
 )

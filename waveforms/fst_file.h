@@ -1,0 +1,14 @@
+// Writes GTKWave's FST format. GTKWave's own writer takes a character for each bit and sorts the
+// changes by signal afterwards, which costs more than simulating them. This one packs each change
+// straight into its signal's place.
+#pragma once
+
+#include "waveforms/wave_file.h"
+
+namespace heddle::waves {
+
+/// `variables` are sorted.
+std::unique_ptr<WaveFile> create_fst(const std::filesystem::path& path,
+                                     std::span<const Variable> variables);
+
+}  // namespace heddle::waves

@@ -1,0 +1,146 @@
+#include "waveforms/vcd_file.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace heddle::waves {
+namespace {
+
+constexpr std::size_t kHeldBytes = 1 << 16;
+/// The notes are known last, and lie within so much of the end.
+constexpr std::streamoff kNotesBytes = 1 << 12;
+
+/// A number in base 94.
+std::string identifier_of(SignalId signal) {
+  constexpr unsigned kBase = '~' - '!' + 1;
+  std::string identifier;
+  do {
+    identifier += static_cast<char>('!' + signal % kBase);
+    signal /= kBase;
+  } while (signal != 0);
+  return identifier;
+}
+
+class VcdFile final : public WaveFile {
+ public:
+  VcdFile(const std::filesystem::path& path, std::span<const Variable> variables)
+      : WaveFile(path), signals_(variables.size()) {
+    put("$version Heddle $end\n$timescale 1ps $end\n");
+    const auto declare = [&](const Variable& variable, const std::string& label) {
+      const Declaration& declaration = variable.declaration;
+      const std::string code = identifier_of(variable.signal);
+      signals_[variable.signal] = {declaration.width, declaration.names, code + '\n'};
+      put(declaration.kind == Kind::kBits
+              ? fmt::format("$var wire {} {} {} $end\n", declaration.width, code, label)
+              : fmt::format("$var string 0 {} {} $end\n", code, label.substr(0, label.find(' '))));
+    };
+    walk_tree(variables,
+              {[&](std::string_view name) { put(fmt::format("$scope module {} $end\n", name)); },
+               [&] { put("$upscope $end\n"); }, declare});
+    put("$enddefinitions $end\n");
+  }
+
+  void advance(std::uint64_t time_ps) override {
+    if (held_.size() > kHeldBytes) put_held();
+    fmt::format_to(fmt::appender(held_), FMT_COMPILE("#{}\n"), time_ps);
+  }
+
+  void write(std::span<const Sample> samples) override {
+    for (const auto& [id, bits] : samples) {
+      const Signal& signal = signals_[id];
+      if (!signal.names.empty()) {
+        write_enum(id, bits);
+        continue;
+      }
+      if (signal.width == 1) {
+        held_.push_back(bits != 0 ? '1' : '0');
+      } else {
+        fmt::format_to(fmt::appender(held_), FMT_COMPILE("b{:b} "), bits);
+      }
+      held_.append(signal.ending);
+    }
+  }
+
+  void write_blank(SignalId signal) override {
+    if (!signals_[signal].names.empty()) return write_text(signal, " ");
+    held_.append("bz " + signals_[signal].ending);
+  }
+
+  void write_text(SignalId signal, std::string_view text) override {
+    held_.push_back('s');
+    for (const unsigned char letter : text) {
+      if (letter > ' ' && letter <= '~' && letter != '\\') {
+        held_.push_back(static_cast<char>(letter));
+      } else {
+        fmt::format_to(fmt::appender(held_), FMT_COMPILE("\\{:03o}"), letter);
+      }
+    }
+    held_.push_back(' ');
+    held_.append(signals_[signal].ending);
+  }
+
+  void set_recording(bool recording) override {
+    held_.append(std::string_view(recording ? "$dumpon $end\n" : "$dumpoff $end\n"));
+  }
+
+  void close(const Notes& notes) override {
+    put_held();
+    for (const auto& note : notes) put(fmt::format("$comment {} $end\n", comment_of(note)));
+    close_file();
+  }
+
+ private:
+  struct Signal {
+    unsigned width = 0;
+    EnumNames names;
+    std::string ending;  ///< Of each line that changes it.
+  };
+
+  void write_enum(SignalId signal, std::uint64_t bits) {
+    for (const auto& [value, name] : signals_[signal].names) {
+      if (value == bits) return write_text(signal, name);
+    }
+    write_text(signal, std::to_string(bits));
+  }
+
+  void put_held() {
+    put({held_.data(), held_.size()});
+    held_.clear();
+  }
+
+  std::vector<Signal> signals_;
+  fmt::memory_buffer held_;
+};
+
+}  // namespace
+
+std::unique_ptr<WaveFile> create_vcd(const std::filesystem::path& path,
+                                     std::span<const Variable> variables) {
+  return std::make_unique<VcdFile>(path, variables);
+}
+
+Index read_vcd_index(std::istream& file) {
+  IndexBuilder builder;
+  std::string word;
+  std::string type;
+  std::string label;
+  while (file >> word && word != "$enddefinitions") {
+    if (word == "$scope") {
+      file >> type >> label;
+      builder.enter(label);
+    } else if (word == "$upscope") {
+      builder.leave();
+    } else if (unsigned width = 0; word == "$var" && file >> type >> width >> word >> std::ws) {
+      std::getline(file, label);
+      builder.add_variable(label, type == "string" ? Kind::kText : Kind::kBits, width);
+    }
+  }
+  const std::streamoff bytes = file.seekg(0, std::ios::end).tellg();
+  file.seekg(bytes - std::min(bytes, kNotesBytes));
+  while (file >> word) builder.add_comment(word);
+  return std::move(builder.index);
+}
+
+}  // namespace heddle::waves
