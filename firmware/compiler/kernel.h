@@ -32,6 +32,9 @@ struct Variable {
   std::vector<Relocation> relocations;  ///< They lie within `initial`.
 };
 
+/// The constant in which code looks for the handle of the texture that PTX calls `name`.
+inline std::string texture_reference_variable(const std::string& name) { return name + ".texref"; }
+
 struct Parameter {
   std::string name;
   std::string type;          ///< As PTX spells it, without the dot: "u64", "f32", "b8[24]".

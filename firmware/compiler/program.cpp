@@ -6,9 +6,9 @@
 #include <cstring>
 
 #include "firmware/compiler/abi.h"
-#include "firmware/compiler/arithmetic.h"
 #include "firmware/compiler/ptx/lower.h"
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler {
 namespace {
@@ -91,7 +91,7 @@ void Program::describe_kernel(const ptx::Function& kernel) {
     signature.parameters.push_back({parameter.name, type_of(parameter), offsets[i],
                                     static_cast<std::uint32_t>(parameter.size_bytes)});
   }
-  if (kernel.max_threads) signature.max_threads = volume(*kernel.max_threads);
+  if (kernel.max_threads) signature.max_threads = ptx::volume(*kernel.max_threads);
   if (kernel.required_threads) signature.required_block = *kernel.required_threads;
 }
 
@@ -113,7 +113,7 @@ void Program::place_constants() {
 void Program::describe_variable(const ptx::Variable& variable, std::uint32_t bank_offset) {
   if (variable.space == ptx::Space::kShared || variable.is_extern) return;
   Variable& described = interface_.variables.emplace_back();
-  described.name = variable.name;
+  described.name = variable.is_texture ? texture_reference_variable(variable.name) : variable.name;
   if (variable.is_managed) described.space = VariableSpace::kManaged;
   if (variable.space == ptx::Space::kConstant) {
     described.space = VariableSpace::kConstant;
@@ -141,7 +141,8 @@ void Program::resolve(const ptx::AddressInitialiser& address, unsigned line,
   const auto found = module_.variable_index.find(address.symbol);
   const ptx::Variable* named =
       found == module_.variable_index.end() ? nullptr : &variable(found->second);
-  if (named == nullptr || named->is_extern || named->space == ptx::Space::kShared) {
+  if (named == nullptr || named->is_extern || named->is_texture ||
+      named->space == ptx::Space::kShared) {
     throw InputError(
         module_.file, line,
         fmt::format("{} is no function, .global or .const variable that this module defines",

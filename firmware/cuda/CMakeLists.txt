@@ -11,7 +11,7 @@ endif()
 heddle_library(heddle_cuda
   SOURCES api.cpp session.cpp errors.cpp properties.cpp settings.cpp program.cpp ptx_link.cpp
           launch.cpp streams.cpp memory.cpp copy.cpp copy_forms.cpp textures.cpp
-          driver_context.cpp driver_memory.cpp driver_modules.cpp
+          driver_context.cpp driver_memory.cpp driver_modules.cpp driver_textures.cpp
   USES heddle_fat_binary heddle_loader CUDA::toolkit)
 # These are short and spend their time elsewhere.
 target_compile_options(heddle_cuda PRIVATE -O1)

@@ -100,6 +100,10 @@ CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
 CUresult cuModuleUnload(CUmodule module) {
   return via(with_session, [&](Session& s) {
     s.wait_idle();
+    std::erase_if(s.texture_references, [&](const auto& entry) {
+      if (entry.second.program == module) s.textures.erase(entry.second.object);
+      return entry.second.program == module;
+    });
     remove_program(module);
   });
 }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "firmware/cuda/session.h"
+#include "firmware/cuda/textures.h"
 
 namespace heddle::cuda {
 namespace {
@@ -77,6 +77,7 @@ void launch(Session& session, Function& function, const cudaLaunchConfig_t& conf
   const cudaSharedMemConfig banks = function.bank_config != cudaSharedMemBankSizeDefault
                                         ? function.bank_config
                                         : session.bank_config;
+  bind_texture_references(session, function.program);
   session.context.flush_output();
   function.kernel->launch({{config.gridDim.x, config.gridDim.y, config.gridDim.z},
                            {config.blockDim.x, config.blockDim.y, config.blockDim.z},

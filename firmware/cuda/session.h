@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -33,6 +34,20 @@ struct cudaArray {
   cudaChannelFormatDesc format;
   cudaExtent extent;
   unsigned flags;
+};
+
+struct CUmod_st;
+struct CUtexref_st {
+  const CUmod_st* program = nullptr;
+  std::optional<cudaResourceDesc> resource;
+  cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  cudaTextureDesc sampling = [] {
+    cudaTextureDesc unset{};
+    unset.readMode = cudaReadModeNormalizedFloat;
+    return unset;
+  }();
+  std::uint64_t object = 0;  ///< What kernels use for it.
+  bool has_changed = false;
 };
 
 namespace heddle::cuda {
@@ -80,7 +95,8 @@ class Session {
   std::map<std::uint64_t, unsigned> registration_flags;  ///< By host address.
   Handles<CUevent_st> events;
   Handles<cudaArray> arrays;
-  std::map<std::uint64_t, TextureObject> textures;  ///< Surfaces too.
+  std::map<std::uint64_t, TextureObject> textures;            ///< Surfaces too.
+  std::map<driver::Address, CUtexref_st> texture_references;  ///< By where kernels look.
   std::uint32_t last_texture = 0;
   unsigned flags = cudaDeviceMapHost;
   cudaFuncCache cache_config = cudaFuncCachePreferNone;

@@ -1,4 +1,6 @@
 // Arrays, and texture and surface objects.
+#include "firmware/cuda/textures.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 #include <cstring>
 
 #include "firmware/cuda/properties.h"
-#include "firmware/cuda/session.h"
 
 using namespace heddle::cuda;
 using heddle::spec::ChannelKind;
@@ -166,6 +167,12 @@ const TextureObject& object_of(const Session& s, std::uint64_t handle) {
 
 }  // namespace
 
+std::uint64_t heddle::cuda::create_texture(Session& s, const TextureObject& object) {
+  TextureDescriptor texture = image_of(s, object.resource);
+  apply_sampling(object.sampling, texture);
+  return add_object(s, texture, object);
+}
+
 cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
                                             cudaChannelFormatKind kind) {
   return {x, y, z, w, kind};
@@ -229,9 +236,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, const cudaResou
   return with_session([&](Session& s) {
     if (view != nullptr) refuse("a texture's resource view");
     require(handle != nullptr);
-    TextureDescriptor texture = image_of(s, at(resource));
-    apply_sampling(at(sampling), texture);
-    *handle = add_object(s, texture, {*resource, *sampling});
+    *handle = create_texture(s, {at(resource), at(sampling)});
   });
 }
 

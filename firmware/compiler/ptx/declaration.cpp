@@ -44,7 +44,7 @@ Declarator parse_specifiers(Lexer& lexer) {
   const auto space = space_named(lexer.peek().text);
   if (!space) lexer.fail_expected("a state space such as .reg or .param");
   variable.space = *space;
-  lexer.next();
+  variable.is_texture = lexer.next().text == ".tex";
   while (lexer.at(Token::kDotted)) {
     const std::string_view name = lexer.peek().text.substr(1);
     const bool is_reference = name == "texref" || name == "surfref" || name == "samplerref";
@@ -67,6 +67,11 @@ Declarator parse_specifiers(Lexer& lexer) {
     }
   }
   if (variable.type.empty()) lexer.fail_expected("a type");
+  if (variable.is_texture || (variable.type == "texref" && variable.space == Space::kGlobal)) {
+    variable.is_texture = true;
+    variable.space = Space::kConstant;
+    result.type = kB64;
+  }
   if (result.type.is_predicate() && variable.space != Space::kReg) {
     lexer.fail("only a register can be a predicate");
   }
@@ -208,6 +213,7 @@ std::vector<Declarator> parse_declaration(Lexer& lexer, std::uint64_t& initialis
     Declarator& declarator = declarators.emplace_back(specifiers);
     std::vector<std::uint64_t> extents = parse_name(lexer, declarator);
     if (!lexer.accept("=")) continue;
+    if (specifiers.variable.is_texture) lexer.fail("a texture reference is set up by the host");
     if (space != Space::kGlobal && space != Space::kConstant) {
       lexer.fail("only .global and .const variables can have an initialiser");
     }

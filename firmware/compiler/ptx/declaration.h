@@ -6,6 +6,7 @@
 #include "firmware/compiler/ptx/lexer.h"
 #include "firmware/compiler/ptx/module.h"
 #include "firmware/compiler/ptx/type.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler::ptx {
 
@@ -20,7 +21,7 @@ struct Declarator {
 
 /// The first offset from `end` on at which `variable` is aligned.
 inline std::uint64_t start_after(std::uint64_t end, const Variable& variable) {
-  return (end + variable.alignment - 1) / variable.alignment * variable.alignment;
+  return round_up(end, variable.alignment);
 }
 
 /// Whether `token` is a state space or a linkage, which is how a variable's declaration starts.

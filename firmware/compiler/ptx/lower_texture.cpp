@@ -1,4 +1,4 @@
-// Textures and surfaces, by handle.
+// Textures and surfaces.
 #include "firmware/compiler/ptx/access.h"
 
 namespace heddle::compiler::ptx {
@@ -17,9 +17,10 @@ Value read_handle(Lowering& in, std::size_t index, std::size_t count) {
     in.refuse(count == 1 ? "expected [handle]" : "expected [handle, {coordinates}]");
   }
   const Symbol* symbol = in.find_symbol(brackets.elements[0]);
-  if (symbol != nullptr && symbol->space != Space::kReg) {
-    in.refuse("texture and surface references are not supported: pass an object's handle");
-  }
+  const bool is_variable = symbol != nullptr && symbol->space != Space::kReg;
+  if (is_variable && (symbol->variable == nullptr || !symbol->variable->is_texture))
+    in.refuse(
+        "expected an object's handle or a texture reference; surface references are not supported");
   return in.read(brackets.elements[0], kU64)[0];
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <set>
 #include <utility>
@@ -280,6 +281,12 @@ std::vector<unsigned> address_taken_functions(const Module& module) {
     } while (depth != 0);
   }
   return {taken.begin(), taken.end()};
+}
+
+std::uint32_t volume(const std::array<unsigned, 3>& shape) {
+  std::uint64_t threads = 1;
+  for (const unsigned side : shape) threads = std::min<std::uint64_t>(threads * side, ~0U);
+  return threads;
 }
 
 std::vector<std::uint32_t> packed_offsets(const std::vector<Variable>& parameters) {

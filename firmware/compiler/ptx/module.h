@@ -32,6 +32,7 @@ struct Variable {
   bool is_array = false;
   bool is_extern = false;
   bool is_managed = false;
+  bool is_texture = false;            // A reference: a constant that holds a texture's handle.
   std::vector<std::uint8_t> initial;  // May be shorter than the variable; the rest is zero.
   std::vector<AddressInitialiser> addresses;
   unsigned line = 0;
@@ -79,6 +80,9 @@ Module parse_module(std::string text, std::string file);
 
 /// The functions that an indirect call could reach: those named other than as a call's target.
 std::vector<unsigned> address_taken_functions(const Module& module);
+
+/// The threads in a block of this shape, saturating.
+std::uint32_t volume(const std::array<unsigned, 3>& shape);
 
 /// Where each parameter starts when they are packed in order, each at its own alignment, and as a
 /// last element where they end. Kernels receive their parameters this way.

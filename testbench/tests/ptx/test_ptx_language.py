@@ -204,9 +204,10 @@ def test_files_as_people_save_them_read_alike(run, save):
         (".param .b32 p; ld.param.b32 %r0, [p+4];", "outside 'p'"),
         (".shared .b32 s; ld.global.b32 %r0, [s];", "'s' is not in this state space"),
         (
-            ".global .texref t; tex.1d.v4.s32.s32 {_,_,_,_}, [t, {0}];",
-            "references are not supported",
+            ".global .surfref s; suld.b.1d.b32.trap %r0, [s, {0}];",
+            "surface references are not supported",
         ),
+        (".global .texref t = 1;", "set up by the host"),
         ("bar.sync 16;", "from 0 to 15"),
         ("mov.u32 %r0, 1 / 0;", "'/' is not defined"),
         ("mov.u32 %r0, 18446744073709551616;", "at most 64 bits"),
@@ -227,6 +228,22 @@ def test_bad_input_is_refused_with_its_line_and_cause(run, tmp_path, body, cause
     assert f"k.ptx:{BODY_LINE}: " in message
     assert cause in message
     assert not (tmp_path / "out").exists()
+
+
+# What nvcc makes of cooperative groups' this_grid(), and of its sync().
+THIS_GRID = "mov.u32 %r1, %envreg2; mov.u32 %r2, %envreg1; mov.b64 %d1, {%r1, %r2};"
+IS_VALID = "setp.ne.s64 %p, %d1, 0; selp.u32 %r0, 1, 2, %p;"
+
+
+@pytest.mark.parametrize("check", ["@%p bra valid; trap; valid:", "@!%p trap;"])
+def test_grid_wide_sync_is_refused_by_name(run, check):
+    message = run(module(THIS_GRID + IS_VALID + check), status=2)
+    assert f"k.ptx:{BODY_LINE}: grid-wide sync" in message
+
+
+def test_a_grid_group_that_is_never_synchronised_runs(run):
+    other_trap = ".reg .pred %q; setp.eq.u32 %q, %r3, 1; @%q trap;"
+    assert run(module(THIS_GRID + IS_VALID + other_trap))[0] == 2
 
 
 def test_a_file_cut_short_names_the_open_function(run):
