@@ -15,34 +15,42 @@ namespace {
 
 class Validator {
  public:
-  explicit Validator(const std::string& file) : file_(file) {}
+  Validator(const std::string& file, const StartLines& lines) : file_(file), lines_(lines) {}
 
   void check(const Binary& binary) {
-    subject_ = "the module";
+    subject_ = file_ + ": the module";
     for (const std::uint32_t bits : {binary.chip_address_bits, binary.interface.address_bits}) {
       require(bits == 32 || bits == 64, "has addresses of neither 32 nor 64 bits");
     }
-    for (const Variable& variable : binary.interface.variables) {
-      subject_ = "variable " + variable.name;
-      require(variables_.insert(variable.name).second, "is defined twice");
+    const std::vector<Variable>& variables = binary.interface.variables;
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      turn_to("variable " + variables[i].name, lines_.variables, i);
+      require(variables_.insert(variables[i].name).second, "is defined twice");
     }
-    for (const Variable& variable : binary.interface.variables) check(variable);
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      turn_to("variable " + variables[i].name, lines_.variables, i);
+      check(variables[i]);
+    }
     std::set<std::string_view> kernels;
     for (std::size_t i = 0; i < binary.kernels.size(); ++i) {
       const Signature& signature = binary.interface.kernels[i];
-      subject_ = "kernel " + signature.name;
+      turn_to("kernel " + signature.name, lines_.kernels, i);
       require(kernels.insert(signature.name).second, "is defined twice");
       check(signature, binary.kernels[i]);
     }
   }
 
  private:
-  void require(bool holds, std::string_view otherwise) const {
-    if (!holds) throw InputError(fmt::format("{}: {} {}", file_, subject_, otherwise));
+  void turn_to(const std::string& what, const std::vector<unsigned>& lines, std::size_t index) {
+    subject_ = lines.empty() ? fmt::format("{}: {}", file_, what)
+                             : fmt::format("{}:{}: {}", file_, lines[index], what);
   }
 
-  void check(const Variable& variable) {
-    subject_ = "variable " + variable.name;
+  void require(bool holds, std::string_view otherwise) const {
+    if (!holds) throw InputError(fmt::format("{} {}", subject_, otherwise));
+  }
+
+  void check(const Variable& variable) const {
     require(variable.space <= VariableSpace::kConstant, "is in no known space");
     require(variable.size_bytes <= ptx::kMaxVariableBytes, "is too large");
     require(std::has_single_bit(variable.alignment) && variable.alignment <= ptx::kMaxAlignment,
@@ -82,12 +90,15 @@ class Validator {
   }
 
   const std::string& file_;
+  const StartLines& lines_;
   std::string subject_;
   std::set<std::string_view> variables_;
 };
 
 }  // namespace
 
-void validate(const Binary& binary, const std::string& file) { Validator(file).check(binary); }
+void validate(const Binary& binary, const std::string& file, const StartLines& lines) {
+  Validator(file, lines).check(binary);
+}
 
 }  // namespace heddle::compiler

@@ -22,7 +22,12 @@ std::string write_hbin(const Binary& binary);
 Binary read_hasm(const Source& source);
 std::string write_hasm(const Binary& binary);
 
+/// For native assembly, the line on which each variable and each kernel starts.
+struct StartLines {
+  std::vector<unsigned> variables, kernels;
+};
+
 /// Throws InputError for what would lead a loader astray, such as a relocation outside its data.
-void validate(const Binary& binary, const std::string& file);
+void validate(const Binary& binary, const std::string& file, const StartLines& lines = {});
 
 }  // namespace heddle::compiler

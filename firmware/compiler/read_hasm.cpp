@@ -7,12 +7,12 @@
 #include <optional>
 #include <stdexcept>
 
-#include "firmware/compiler/arithmetic.h"
 #include "firmware/compiler/binary.h"
 #include "firmware/compiler/hasm.h"
 #include "firmware/compiler/line_table.h"
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/isa.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler {
 namespace {
@@ -65,7 +65,14 @@ class Line {
     return word.starts_with('"') ? word : word.substr(0, word.find("//"));
   }
   bool at_end() { return peek().empty(); }
-  std::string_view skip(std::size_t size) { return take_prefix(rest_, size); }
+
+  /// Takes `NAME:` if that comes next.
+  std::optional<std::string_view> label() {
+    skip(rest_.find_first_not_of(kSpace));
+    const std::size_t end = rest_.find_first_of(": \t/");
+    if (end == kNotFound || rest_[end] != ':' || rest_.starts_with('.')) return std::nullopt;
+    return skip(end + 1).substr(0, end);
+  }
 
   std::string word() {
     if (at_end()) refuse("the line ends too early");
@@ -98,14 +105,18 @@ class Line {
   }
 
  private:
+  std::string_view skip(std::size_t size) { return take_prefix(rest_, size); }
+
   std::string_view rest_;
 };
 
 /// "u32" is 4 bytes, and "b8[24]" is 24 that are aligned to 1.
 std::pair<std::uint32_t, std::uint32_t> size_and_alignment(std::string_view type) {
   const std::size_t bracket = type.find('[');
-  const std::string_view bits = type.substr(0, bracket).substr(type.empty() ? 0 : 1);
-  if (bits != "8" && bits != "16" && bits != "32" && bits != "64")
+  std::string_view bits = type.substr(0, bracket);
+  take_prefix(bits, 1);
+  const bool has_size = bits == "8" || bits == "16" || bits == "32" || bits == "64";
+  if (!has_size || (bracket != kNotFound && !type.ends_with(']')))
     refuse(fmt::format("'{}' is no type", type));
   const std::uint32_t element = to_number<std::uint32_t>(bits) / 8;
   if (bracket == kNotFound) return {element, element};
@@ -136,7 +147,7 @@ class Reader {
     } catch (const std::invalid_argument& error) {
       throw InputError(source_.name, line_number_, error.what());
     }
-    validate(binary_, source_.name);
+    validate(binary_, source_.name, starts_);
     return std::move(binary_);
   }
 
@@ -167,11 +178,9 @@ class Reader {
   Signature& signature() { return draft().signature; }
 
   void read_line(Line line) {
-    while (!line.peek().starts_with('.') && line.peek().find(':') != kNotFound) {
-      const std::string_view label = line.skip(line.peek().find(':'));
-      line.skip(1);
-      if (!draft().labels.emplace(label, draft().statements.size()).second)
-        refuse(fmt::format("label {} is defined twice", label));
+    while (const auto label = line.label()) {
+      if (!draft().labels.emplace(*label, draft().statements.size()).second)
+        refuse(fmt::format("label {} is defined twice", *label));
     }
     if (line.at_end()) return;
     if (line.peek().starts_with('.') && line.peek() != ".word") {
@@ -220,6 +229,7 @@ class Reader {
     } else {
       std::uint32_t& value = setting(name);
       value = line.number();
+      if (name.ends_with("_bits") && value != 32 && value != 64) refuse(name + " must be 32 or 64");
     }
   }
 
@@ -235,6 +245,7 @@ class Reader {
 
   void start_variable(VariableSpace space, Line& line) {
     finish_kernel();
+    starts_.variables.push_back(line_number_);
     Variable& variable = binary_.interface.variables.emplace_back();
     variable.space = space;
     variable.name = line.word();
@@ -242,7 +253,7 @@ class Reader {
     variable.alignment = line.number_or(8U);
     if (space != VariableSpace::kConstant) return;
     variable.bank_offset =
-        line.number_or(round_up(constants_end_, std::max(variable.alignment, 1U)));
+        line.number_or<std::uint32_t>(round_up(constants_end_, std::max(variable.alignment, 1U)));
     constants_end_ = variable.bank_offset + variable.size_bytes;
   }
 
@@ -286,6 +297,7 @@ class Reader {
 
   void start_kernel(const std::string& name) {
     finish_kernel();
+    starts_.kernels.push_back(line_number_);
     draft_.emplace(binary_.interface.kernels.emplace_back(), binary_.kernels.emplace_back());
     signature().name = name;
     draft_->lines.set_kernel_name(name);
@@ -313,6 +325,7 @@ class Reader {
 
   const Source& source_;
   Binary binary_;
+  StartLines starts_;
   std::optional<Draft> draft_;
   std::uint32_t constants_end_ = 0;
   unsigned line_number_ = 0;

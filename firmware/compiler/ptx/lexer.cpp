@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "rtl/spec/input_error.h"
 
 namespace heddle::compiler::ptx {
@@ -70,8 +68,7 @@ void Lexer::skip_blanks() {
     const char c = char_at(position_);
     const char following = char_at(position_ + 1);
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
-      line_ += c == '\n' || (c == '\r' && following != '\n');
-      ++position_;
+      line_ += ends_line(position_++);
     } else if ((c == '/' || c == '@') && following == c) {  // `@@DWARF` lines are debug data.
       while (position_ < text_.size() && text_[position_] != '\n' && text_[position_] != '\r') {
         ++position_;
@@ -79,8 +76,7 @@ void Lexer::skip_blanks() {
     } else if (c == '/' && following == '*') {
       const std::size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) throw InputError(file_, line_, "this comment never ends");
-      line_ += std::count(text_.begin() + position_, text_.begin() + end, '\n');
-      position_ = end + 2;
+      while (position_ < end + 2) line_ += ends_line(position_++);
     } else {
       return;
     }
@@ -106,7 +102,7 @@ void Lexer::skip_number() {
 void Lexer::skip_string() {
   for (++position_; char_at(position_) != '"'; ++position_) {
     if (char_at(position_) == '\\') ++position_;
-    if (position_ >= text_.size() || text_[position_] == '\n') fail("this string never ends");
+    if (position_ >= text_.size() || ends_line(position_)) fail("this string never ends");
   }
   ++position_;
 }

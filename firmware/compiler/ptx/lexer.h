@@ -37,6 +37,9 @@ class Lexer {
   char char_at(std::size_t position) const {
     return position < text_.size() ? text_[position] : '\0';
   }
+  bool ends_line(std::size_t position) const {
+    return text_[position] == '\n' || (text_[position] == '\r' && char_at(position + 1) != '\n');
+  }
   void advance();
   void skip_blanks();
   void skip_name();

@@ -57,11 +57,14 @@ def test_a_binary_keeps_source_lines_for_faults(bench):
     assert "my kernel.cu:12" in bench.launch(None, name="k.hbin", status=3).stderr
 
 
-def test_assembly_may_have_crlf_a_bom_and_any_bytes_in_comments(bench, tmp_path):
-    (tmp_path / "K.HASM").write_bytes(
-        b"\xef\xbb\xbf" + BY_HAND.replace("\n", "\r\n").encode("latin-1")
-    )
-    assert bench.run(None, name="K.HASM") == [thread + 0x11 for thread in range(LANES)]
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"], ids=["crlf", "cr"])
+def test_assembly_may_have_any_line_ends_a_bom_and_any_bytes_in_comments(bench, tmp_path, line_end):
+    name = "my ü'K.HASM"
+    saved = b"\xef\xbb\xbf" + BY_HAND.replace("\n", line_end).encode("latin-1")
+    (tmp_path / name).write_bytes(saved)
+    assert bench.run(None, name=name) == [thread + 0x11 for thread in range(LANES)]
+    (tmp_path / name).write_bytes(saved.replace(b"exit", b"quit"))
+    assert f"{name}:13: " in bench.launch(None, name=name, status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,16 @@ def test_assembly_may_have_crlf_a_bom_and_any_bytes_in_comments(bench, tmp_path)
         ("\texit", "store: exit", "k.hasm:13: label store is defined twice"),
         ("[r0], r2", "[r1], r2", "k.hasm:12: "),
         (".bytes 11000000", ".bytes 110", "k.hasm:5: each byte takes two"),
-        (".bytes 11000000", ".address 0 nothing", "relocation outside its data"),
+        (
+            ".bytes 11000000",
+            ".address 0 nothing",
+            "k.hasm:2: kernel count has a relocation outside",
+        ),
+        (".param u32", '.param ""', "k.hasm:4: '' is no type"),
+        (".param u32", ".param [4]", "k.hasm:4: '[4]' is no type"),
+        (".param u32", ".param b8[", "k.hasm:4: 'b8[' is no type"),
+        (".bytes 11000000", ".pointer_bits 48", "k.hasm:5: .pointer_bits must be 32 or 64"),
+        ("\texit", "exit\n.global big 0x100000001", "k.hasm:14: variable big is"),
         (".param u32", ".parm u32", "k.hasm:4: unknown directive '.parm'"),
         (".kernel count", ".hasm 2", "k.hasm:2: only .hasm 1 is read"),
     ],
@@ -87,6 +99,17 @@ def test_a_binary_of_another_version_is_refused(bench, tmp_path):
     struct.pack_into("<I", image, 48, 2)  # e_flags
     (tmp_path / "k.hbin").write_bytes(image)
     assert "version 2" in bench.launch(None, name="k.hbin", status=2).stderr
+
+
+def test_a_binary_need_not_align_its_section_headers(bench, tmp_path):
+    """Reading them in place would pass here on x86, and fail in a build with the sanitizers."""
+    bench.listing(SOURCE)
+    image = bytearray((tmp_path / "k.hbin").read_bytes())
+    (headers,) = struct.unpack_from("<Q", image, 40)  # e_shoff
+    struct.pack_into("<Q", image, 40, headers + 1)
+    image.insert(headers, 0)
+    (tmp_path / "k.hbin").write_bytes(image)
+    assert bench.run(None, name="k.hbin") == EXPECTED
 
 
 def test_a_binary_that_is_cut_short_is_refused(bench, heddle, tmp_path):
