@@ -6,7 +6,6 @@
 
 #include "compiler_digest.h"
 #include "firmware/compiler/abi.h"
-#include "firmware/compiler/arithmetic.h"
 #include "firmware/compiler/code_cache.h"
 #include "firmware/compiler/hasm.h"
 #include "firmware/compiler/pipeline.h"
@@ -81,7 +80,7 @@ class PtxModule : public Module {
 
     const auto shape = kernel.required_threads ? kernel.required_threads : kernel.max_threads;
     if (!shape) return cap;
-    const std::uint32_t threads = std::clamp(volume(*shape), 1U, target_.threads_per_block);
+    const std::uint32_t threads = std::clamp(ptx::volume(*shape), 1U, target_.threads_per_block);
     const auto blocks_with = [&](unsigned registers) {
       return spec::occupancy_of(target_, {threads, registers, 0}).blocks_per_sm;
     };

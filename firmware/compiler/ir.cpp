@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "firmware/compiler/arithmetic.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler::ir {
 namespace {
@@ -122,7 +122,7 @@ bool is_convergent(const Instruction& in) {
 Operand Function::allocate_frame(std::uint32_t size_bytes, std::uint32_t alignment) {
   // A frame that no chip could hold stays too large, instead of wrapping round.
   constexpr std::uint64_t kHuge = 1U << 30;
-  const std::uint64_t offset = round_up<std::uint64_t>(frame_bytes, alignment);
+  const std::uint64_t offset = round_up(frame_bytes, alignment);
   frame_bytes = std::min(offset + size_bytes, kHuge);
   return operand(Kind::kFrame, offset);
 }

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "firmware/compiler/arithmetic.h"
 #include "rtl/spec/launch.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler {
 

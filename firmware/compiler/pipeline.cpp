@@ -8,12 +8,12 @@
 #include <tuple>
 
 #include "firmware/compiler/abi.h"
-#include "firmware/compiler/arithmetic.h"
 #include "firmware/compiler/call_graph.h"
 #include "firmware/compiler/emitter.h"
 #include "firmware/compiler/passes/passes.h"
 #include "firmware/compiler/pressure.h"
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler {
 namespace {

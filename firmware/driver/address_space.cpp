@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rtl/spec/page_table.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::driver {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "firmware/driver/bus.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::driver {
 namespace {

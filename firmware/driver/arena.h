@@ -35,8 +35,4 @@ class Arena {
   std::set<std::pair<std::uint64_t, std::uint64_t>> gaps_by_size_;
 };
 
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
-
 }  // namespace heddle::driver

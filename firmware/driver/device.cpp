@@ -15,6 +15,7 @@
 #include "firmware/driver/channel.h"
 #include "firmware/linux/heddle_ioctl.h"
 #include "rtl/spec/register_table.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::driver {
 namespace {

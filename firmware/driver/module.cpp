@@ -8,6 +8,7 @@
 #include "firmware/compiler/library/device_library.h"
 #include "firmware/driver/arena.h"
 #include "rtl/spec/isa.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::driver {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rtl/spec/isa.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::spec {
 namespace {
@@ -12,9 +13,7 @@ namespace {
 constexpr std::uint32_t kNoLimit = ~0U;
 constexpr std::uint32_t kLaunchDataBytes = 16;
 
-std::uint32_t round_up(std::uint64_t value, std::uint32_t unit) {
-  return std::min<std::uint64_t>((value + unit - 1) / unit * unit, kNoLimit);
-}
+std::uint32_t saturate(std::uint64_t value) { return std::min<std::uint64_t>(value, kNoLimit); }
 
 std::uint32_t blocks_by_registers(const Limits& limits, const BlockNeeds& needs,
                                   const BlockFootprint& block) {
@@ -51,17 +50,18 @@ BlockNeeds needs_of(const Limits& limits, const heddle_launch& launch) {
   const std::uint64_t shared_bytes = std::uint64_t{launch.shared_bytes} +
                                      parameter_shared_bytes(limits, parameter_bytes_of(launch));
   return {launch.block[0] * launch.block[1] * launch.block[2], launch.registers,
-          round_up(shared_bytes, 1)};
+          saturate(shared_bytes)};
 }
 
 BlockFootprint footprint_of(const Limits& limits, const BlockNeeds& needs) {
   const std::uint32_t warps = round_up(needs.threads, kWarpLanes) / kWarpLanes;
   const std::uint64_t for_a_warp = std::uint64_t{needs.registers} * kWarpLanes;
-  const std::uint32_t registers =
+  const std::uint64_t registers =
       limits.registers_by_block != 0
           ? round_up(round_up(warps, limits.warp_granularity) * for_a_warp, limits.register_unit)
           : warps * round_up(for_a_warp, limits.register_unit);
-  return {warps, registers, round_up(needs.shared_bytes, limits.shared_unit_bytes)};
+  return {warps, saturate(registers),
+          saturate(round_up(needs.shared_bytes, limits.shared_unit_bytes))};
 }
 
 std::uint32_t shared_carve_bytes(const Limits& limits, const BlockNeeds& needs,

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "firmware/compiler/abi.h"
-#include "firmware/compiler/arithmetic.h"
 #include "firmware/compiler/liveness.h"
 #include "firmware/compiler/passes/instructions.h"
 #include "firmware/compiler/passes/passes.h"
+#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler::ir {
 namespace {

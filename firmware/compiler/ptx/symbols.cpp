@@ -85,8 +85,8 @@ Symbol Symbols::allocate(const Variable& variable, Type type, unsigned vector_si
     if (moved_names_.contains(variable.name)) symbol.space = Space::kLocal;
   }
   if (symbol.space == Space::kLocal) {
-    const std::uint64_t size_bytes = (variable.size_bytes + 3) / 4 * 4;
-    frame_bytes_ += -frame_bytes_ % std::max(variable.alignment, 4U) + size_bytes;
+    const std::uint64_t size_bytes = round_up(variable.size_bytes, 4);
+    frame_bytes_ = round_up(frame_bytes_, variable.alignment) + size_bytes;
     refuse_above(frame_bytes_, kMaxFrameBytes, "local memory");
     symbol.address = emit_.allocate_frame(size_bytes, std::max(variable.alignment, 4U));
   } else if (type.is_predicate()) {
