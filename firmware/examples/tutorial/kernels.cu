@@ -43,9 +43,10 @@ extern "C" __global__ void services() {
 
 extern "C" __global__ void store(int* out) { *out = 1; }
 
-__device__ struct Image {
+struct Image {
   float texels[2][2];
-} image = {{{0, 100}, {200, 300}}};
+};
+__device__ Image image = {{{0, 100}, {200, 300}}};
 
 // The driver takes a variable named `textures` as its table of descriptors.
 struct alignas(64) Texture {
