@@ -48,7 +48,7 @@ fs::path guest_file(const std::string& given, const char* prepared_name) {
   fs::path path = given.empty() ? installed("share/heddle/linux") / prepared_name : fs::path(given);
   if (!fs::is_regular_file(path)) {
     throw InputError(fmt::format("there is no {}{}", path.string(),
-                                 given.empty() ? ": run ./bootstrap linux" : ""));
+                                 given.empty() ? ": ./bootstrap linux makes it, in a checkout" : ""));
   }
   return path;
 }
@@ -172,7 +172,7 @@ int run_in_guest(const GuestOptions& options, const SimulationOptions& simulatio
                  const std::vector<std::string>& command,
                  const std::vector<std::string>& environment) {
   if (!find_program(kQemu))
-    throw InputError(fmt::format("there is no {}: run ./bootstrap linux", kQemu));
+    throw InputError(fmt::format("there is no {}: apt install qemu-system-x86", kQemu));
   const fs::path kernel = guest_file(options.kernel_file, "vmlinuz");
   const TemporaryFolder folder;
   const fs::path ram_disk = pack_guest(folder.path(), options, command, environment);

@@ -46,6 +46,16 @@ def test_a_platform_finds_the_package_and_binds_its_own_memory(prefix, tmp_path)
     assert re.search(r"had read [1-9]\d+ bytes and written [1-9]\d+", printed)
 
 
+def test_the_tutorial_driver_builds_against_the_installed_client(prefix, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    heddle, tutorial = prefix / "bin/heddle", prefix / "share/heddle/examples/tutorial"
+    parts = [tutorial / "driver.c", tutorial / "main.c", prefix / "lib/heddle/libheddle_client.a"]
+    output_of("cc", "-I", prefix / "include/heddle", *parts, "-o", "driver", cwd=tmp_path)
+    output_of(heddle, "as", tutorial / "kernels.cu", "-o", "k.hbin", cwd=tmp_path)
+    printed = output_of(heddle, "run", "--", "./driver", "k.hbin", "stack 1 4 0 @4 8", cwd=tmp_path)
+    assert printed == "21 34 55 89\n"
+
+
 def test_the_man_page_describes_subcommands_and_their_options(prefix):
     page = (prefix / "share/man/man1/heddle.1").read_text()
     assert ".SH HEDDLE VERIFY ALU" in page
