@@ -3,27 +3,10 @@ module alu_cross_lane
   import isa_pkg::*;
   import alu_pkg::*;
 #(
-  localparam int unsigned Lanes = 32
+  localparam int unsigned Lanes = 32,
+  localparam type data_t = word_t [Lanes-1:0]
 ) (
-  input  logic              clk_i,
-  input  logic              rst_ni,
-  // From operand collection
-  input  logic              in_valid_i,
-  output logic              in_ready_o,
-  input  tag_t              in_tag_i,
-  input  instruction_t      in_instruction_i,
-  input  logic [Lanes-1:0]  in_active_i,
-  input  logic [Lanes-1:0]  in_predicate_i,
-  input  word_t [Lanes-1:0] in_a_i,
-  input  word_t [Lanes-1:0] in_b_i,
-  input  word_t [Lanes-1:0] in_c_i,
-  // To write-back
-  output logic              out_valid_o,
-  input  logic              out_ready_i,
-  output tag_t              out_tag_o,
-  output word_t [Lanes-1:0] out_result_o,
-  output logic [Lanes-1:0]  out_predicate_o,
-  output logic              quiet_o
+  `include "alu_ports.svh"
 );
   typedef logic [Lanes-1:0] mask_t;
   typedef logic [4:0] lane_t;
@@ -62,7 +45,7 @@ module alu_cross_lane
   // verilator lint_on UNUSEDSIGNAL
 
   logic load_first, load_second;
-  word_t [Lanes-1:0] first_value_q;
+  data_t first_value_q;
   mask_t first_predicate_q;
 
   alu_pipeline pipeline (

@@ -6,26 +6,11 @@ module alu_fp64
   import alu_pkg::*;
   import fp_pkg::*;
   import float_ops_pkg::*;
-(
-  input  logic         clk_i,
-  input  logic         rst_ni,
-  // From operand collection
-  input  logic         in_valid_i,
-  output logic         in_ready_o,
-  input  tag_t         in_tag_i,
-  input  instruction_t in_instruction_i,
-  input  logic         in_active_i,
-  input  logic         in_predicate_i,
-  input  logic [63:0]  in_a_i,
-  input  logic [63:0]  in_b_i,
-  input  logic [63:0]  in_c_i,
-  // To write-back
-  output logic         out_valid_o,
-  input  logic         out_ready_i,
-  output tag_t         out_tag_o,
-  output logic [63:0]  out_result_o,
-  output logic         out_predicate_o,
-  output logic         quiet_o
+#(
+  localparam int unsigned Lanes = 1,
+  localparam type data_t = logic [63:0]
+) (
+  `include "alu_ports.svh"
 );
   // verilator lint_off UNUSEDSIGNAL
   function automatic logic dsetp(dsetp_modifiers_t m, logic [63:0] a, logic [63:0] b, logic ps);
@@ -63,12 +48,11 @@ module alu_fp64
   // verilator lint_on UNUSEDSIGNAL
 
   logic load_first, load_second;
-  logic in_uses_fma, first_uses_fma_q, second_uses_fma_q;
-  logic [63:0] first_value_q, second_value_q, fma_result;
+  logic in_uses_fma;
+  data_t first_value_q;
   logic first_predicate_q;
 
-  assign in_uses_fma  = fma_pkg::uses_fma(opcode_of(in_instruction_i));
-  assign out_result_o = second_uses_fma_q ? fma_result : second_value_q;
+  assign in_uses_fma = fma_pkg::uses_fma(opcode_of(in_instruction_i));
 
   alu_pipeline pipeline (
     .clk_i,
@@ -86,28 +70,25 @@ module alu_fp64
 
   fma_pipe #(
     .Format(Double),
-    .Lanes (1)
+    .Lanes (Lanes)
   ) fma (
     .clk_i,
-    .load_first_i (load_first && in_uses_fma),
+    .load_first_i (load_first),
+    .selected_i   (in_uses_fma),
     .instruction_i(in_instruction_i),
     .active_i     (in_active_i),
     .a_i          (in_a_i),
     .b_i          (in_b_i),
     .c_i          (in_c_i),
-    .load_second_i(load_second && first_uses_fma_q),
-    .result_o     (fma_result)
+    .load_second_i(load_second),
+    .other_i      (first_value_q),
+    .result_o     (out_result_o)
   );
 
   // Waveforms leave out the temporaries below.
   // verilator tracing_off
   always_ff @(posedge clk_i) begin
-    if (load_second) begin
-      second_uses_fma_q <= first_uses_fma_q;
-      second_value_q <= first_value_q;
-      out_predicate_o <= first_predicate_q;
-    end
-    if (load_first) first_uses_fma_q <= in_uses_fma;
+    if (load_second) out_predicate_o <= first_predicate_q;
     if (load_first && in_active_i && !in_uses_fma) begin
       automatic opcode_e opcode = opcode_of(in_instruction_i);
       automatic modifiers_t modifiers = modifiers_of(in_instruction_i);

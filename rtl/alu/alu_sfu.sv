@@ -5,44 +5,26 @@ module alu_sfu
   import isa_pkg::*;
   import alu_pkg::*;
 #(
-  localparam int unsigned Lanes = 8
+  localparam int unsigned Lanes = 8,
+  localparam type data_t = word_t [Lanes-1:0]
 ) (
-  input  logic              clk_i,
-  input  logic              rst_ni,
-  // From operand collection
-  input  logic              in_valid_i,
-  output logic              in_ready_o,
-  input  tag_t              in_tag_i,
-  input  instruction_t      in_instruction_i,
-  input  logic [Lanes-1:0]  in_active_i,
-  // verilator lint_off UNUSEDSIGNAL
-  input  logic [Lanes-1:0]  in_predicate_i,
-  // verilator lint_on UNUSEDSIGNAL
-  input  word_t [Lanes-1:0] in_a_i,
-  input  word_t [Lanes-1:0] in_b_i,
-  input  word_t [Lanes-1:0] in_c_i,
-  // To write-back
-  output logic              out_valid_o,
-  input  logic              out_ready_i,
-  output tag_t              out_tag_o,
-  output word_t [Lanes-1:0] out_result_o,
-  output logic [Lanes-1:0]  out_predicate_o,
-  output logic              quiet_o
+  `include "alu_ports.svh"
 );
   localparam int unsigned Interpolators = 2;
 
   logic load_first, load_second, first_free, last_pass;
-  logic in_uses_fma, first_uses_fma_q, second_uses_fma_q;
+  logic in_uses_fma;
   logic [1:0] pass_q;
-  word_t [Lanes-1:0] first_value_q, second_value_q, fma_result;
+  data_t first_value_q;
 
   assign in_uses_fma = opcode_of(in_instruction_i) == OpFmul;
   assign last_pass = in_uses_fma || &pass_q;
   assign in_ready_o = first_free && last_pass;
-  assign out_result_o = second_uses_fma_q ? fma_result : second_value_q;
 
   // No instruction of this unit reads or writes a predicate.
-  assign out_predicate_o = '0;
+  logic [Lanes-1:0] unused_predicate;
+  assign unused_predicate = in_predicate_i;
+  assign out_predicate_o  = '0;
 
   alu_pipeline pipeline (
     .clk_i,
@@ -70,24 +52,21 @@ module alu_sfu
     .Lanes (Lanes)
   ) fma (
     .clk_i,
-    .load_first_i (load_first && in_uses_fma),
+    .load_first_i (load_first),
+    .selected_i   (in_uses_fma),
     .instruction_i(multiply),
     .active_i     (in_active_i),
     .a_i          (in_a_i),
     .b_i          (in_b_i),
     .c_i          (in_c_i),
-    .load_second_i(load_second && first_uses_fma_q),
-    .result_o     (fma_result)
+    .load_second_i(load_second),
+    .other_i      (first_value_q),
+    .result_o     (out_result_o)
   );
 
   // Waveforms leave out the temporaries below.
   // verilator tracing_off
   always_ff @(posedge clk_i) begin
-    if (load_second) begin
-      second_uses_fma_q <= first_uses_fma_q;
-      second_value_q <= first_value_q;
-    end
-    if (load_first) first_uses_fma_q <= in_uses_fma;
     if (in_valid_i && first_free && !in_uses_fma) begin
       for (int unit = 0; unit < Interpolators; unit++) begin
         automatic logic [2:0] lane = {pass_q, 1'(unit)};
@@ -103,5 +82,5 @@ module alu_sfu
       pass_q == 0 || in_valid_i && !in_uses_fma);
 
   MultiplyFollowsFunction: cover property (@(posedge clk_i)
-      load_first && load_second && in_uses_fma && !first_uses_fma_q);
+      load_first && load_second && in_uses_fma && !fma.selected_q);
 endmodule

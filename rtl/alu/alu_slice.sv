@@ -7,27 +7,10 @@ module alu_slice
   import video_pkg::*;
   import float_ops_pkg::*;
 #(
-  parameter int unsigned Lanes = 8
+  parameter int unsigned Lanes = 8,
+  localparam type data_t = word_t [Lanes-1:0]
 ) (
-  input  logic              clk_i,
-  input  logic              rst_ni,
-  // From operand collection
-  input  logic              in_valid_i,
-  output logic              in_ready_o,
-  input  tag_t              in_tag_i,
-  input  instruction_t      in_instruction_i,
-  input  logic [Lanes-1:0]  in_active_i,
-  input  logic [Lanes-1:0]  in_predicate_i,
-  input  word_t [Lanes-1:0] in_a_i,
-  input  word_t [Lanes-1:0] in_b_i,
-  input  word_t [Lanes-1:0] in_c_i,
-  // To write-back
-  output logic              out_valid_o,
-  input  logic              out_ready_i,
-  output tag_t              out_tag_o,
-  output word_t [Lanes-1:0] out_result_o,
-  output logic [Lanes-1:0]  out_predicate_o,
-  output logic              quiet_o
+  `include "alu_ports.svh"
 );
   // Everything but the multiply-add, which alone needs the second stage.
   function automatic lane_result_t execute(opcode_e opcode, modifiers_t m, word_t a, word_t b,
@@ -68,12 +51,11 @@ module alu_slice
   endfunction
 
   logic load_first, load_second;
-  logic in_uses_fma, first_uses_fma_q, second_uses_fma_q;
-  word_t [Lanes-1:0] first_value_q, second_value_q, fma_result;
+  logic in_uses_fma;
+  data_t first_value_q;
   logic [Lanes-1:0] first_predicate_q;
 
-  assign in_uses_fma  = fma_pkg::uses_fma(opcode_of(in_instruction_i));
-  assign out_result_o = second_uses_fma_q ? fma_result : second_value_q;
+  assign in_uses_fma = fma_pkg::uses_fma(opcode_of(in_instruction_i));
 
   alu_pipeline pipeline (
     .clk_i,
@@ -94,25 +76,22 @@ module alu_slice
     .Lanes (Lanes)
   ) fma (
     .clk_i,
-    .load_first_i (load_first && in_uses_fma),
+    .load_first_i (load_first),
+    .selected_i   (in_uses_fma),
     .instruction_i(in_instruction_i),
     .active_i     (in_active_i),
     .a_i          (in_a_i),
     .b_i          (in_b_i),
     .c_i          (in_c_i),
-    .load_second_i(load_second && first_uses_fma_q),
-    .result_o     (fma_result)
+    .load_second_i(load_second),
+    .other_i      (first_value_q),
+    .result_o     (out_result_o)
   );
 
   // Waveforms leave out the temporaries below.
   // verilator tracing_off
   always_ff @(posedge clk_i) begin
-    if (load_second) begin
-      second_uses_fma_q <= first_uses_fma_q;
-      second_value_q <= first_value_q;
-      out_predicate_o <= first_predicate_q;
-    end
-    if (load_first) first_uses_fma_q <= in_uses_fma;
+    if (load_second) out_predicate_o <= first_predicate_q;
     if (load_first && !in_uses_fma) begin
       automatic opcode_e opcode = opcode_of(in_instruction_i);
       automatic modifiers_t modifiers = modifiers_of(in_instruction_i);
@@ -130,8 +109,8 @@ module alu_slice
   end
 
   FmaFollowsOtherBeat: cover property (@(posedge clk_i)
-      load_first && load_second && in_uses_fma && !first_uses_fma_q);
+      load_first && load_second && in_uses_fma && !fma.selected_q);
   OtherBeatFollowsFma: cover property (@(posedge clk_i)
-      load_first && load_second && !in_uses_fma && first_uses_fma_q);
+      load_first && load_second && !in_uses_fma && fma.selected_q);
   BeatHasNoActiveLane: cover property (@(posedge clk_i) load_first && in_active_i == '0);
 endmodule

@@ -1,5 +1,6 @@
 // Fused multiply-add in any binary format, over several lanes. The first stage multiplies, aligns
 // and adds; the second normalises and rounds once. alu_pipeline says when each stage loads.
+// A beat that is not selected is the block's own to compute, and shares only the result register.
 module fma_pipe
   import isa_pkg::*;
   import alu_pkg::*;
@@ -13,6 +14,7 @@ module fma_pipe
   input  logic                                clk_i,
   // First stage
   input  logic                                load_first_i,
+  input  logic                                selected_i,
   input  instruction_t                        instruction_i,
   input  logic         [Lanes-1:0]            active_i,
   input  logic         [Lanes-1:0][Width-1:0] a_i,
@@ -20,6 +22,7 @@ module fma_pipe
   input  logic         [Lanes-1:0][Width-1:0] c_i,
   // Second stage
   input  logic                                load_second_i,
+  input  logic         [Lanes-1:0][Width-1:0] other_i,
   output logic         [Lanes-1:0][Width-1:0] result_o
 );
   localparam int Precision = int'(Format.fraction_bits) + 1;
@@ -148,12 +151,13 @@ module fma_pipe
   sum_t [Lanes-1:0] sum_q;
   logic [Lanes-1:0] active_q;
   rounding_e rounding_q;
-  logic flush_q, saturate_q;
+  logic selected_q, flush_q, saturate_q;
 
   // Waveforms leave out the temporaries below.
   // verilator tracing_off
   always_ff @(posedge clk_i) begin
-    if (load_second_i) begin
+    if (load_second_i && !selected_q) result_o <= other_i;
+    if (load_second_i && selected_q) begin
       for (int lane = 0; lane < Lanes; lane++) begin
         if (active_q[lane]) begin
           automatic float_t result = normalise_and_round(sum_q[lane], rounding_q, flush_q);
@@ -161,7 +165,8 @@ module fma_pipe
         end
       end
     end
-    if (load_first_i) begin
+    if (load_first_i) selected_q <= selected_i;
+    if (load_first_i && selected_i) begin
       automatic fma_control_t control = fma_control(instruction_i);
       for (int lane = 0; lane < Lanes; lane++) begin
         if (active_i[lane]) sum_q[lane] <= multiply_add(control, a_i[lane], b_i[lane], c_i[lane]);
@@ -177,14 +182,14 @@ module fma_pipe
   for (genvar lane = 0; lane < Lanes; lane++) begin : lanes
     fma_coverpoints #(.Format(Format)) u_coverpoints (
       .clk_i,
-    .takes_i    (load_first_i && active_i[lane]),
-    .a_i        (64'(a_i[lane])),
-    .rounds_i   (load_second_i && active_q[lane] && !sum_q[lane].is_final),
-    .negative_i (sum_q[lane].negative),
-    .exponent_i (int'(sum_q[lane].exponent) + 1),
-    .magnitude_i({sum_q[lane].magnitude, (128 - SumBits)'(0)}),
-    .rounding_i (rounding_q),
-    .flush_i    (flush_q)
+      .takes_i    (load_first_i && selected_i && active_i[lane]),
+      .a_i        (64'(a_i[lane])),
+      .rounds_i   (load_second_i && selected_q && active_q[lane] && !sum_q[lane].is_final),
+      .negative_i (sum_q[lane].negative),
+      .exponent_i (int'(sum_q[lane].exponent) + 1),
+      .magnitude_i({sum_q[lane].magnitude, (128 - SumBits)'(0)}),
+      .rounding_i (rounding_q),
+      .flush_i    (flush_q)
     );
   end
 `endif

@@ -14,10 +14,18 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 Recipe = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Variant:
+    coverage: bool
+    waves: bool
+    optimise: str
 
 
 def stage_sources(recipe: Recipe, replacements: list[Path], work: Path) -> list[str]:
@@ -43,14 +51,15 @@ def keep_packages(sources: list[str], work: Path) -> None:
         source.write_bytes(re.sub(rb"(?m)^\s*package\s+\w+\s*;", variable, source.read_bytes()))
 
 
-def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> None:
+def verilate(recipe: Recipe, sources: list[str], variant: Variant, work: Path) -> None:
     command = [recipe["verilator"], "--cc", "--prefix", "Vshape", "--Mdir", "model", "-O3"]
     command += ["--top-module", recipe["top"], "--assert", "--x-assign", "fast"]
     command += ["--x-initial", "unique", "-Wno-fatal", *recipe["verilator_options"]]
-    command += ["--trace-fst", "--trace-structs", "--no-trace-params"]
+    if variant.waves:
+        command += ["--trace-fst", "--trace-structs", "--no-trace-params"]
     # For RTL of a user's own. Of two modules with one name, Verilator would take ours.
-    command += ["-Werror-MODDUP", "--relative-includes", "--no-timing"]
-    if coverage:
+    command += ["-Werror-MODDUP", "--relative-includes", "--no-timing", "-Irtl/alu"]
+    if variant.coverage:
         # Splitting a block can leave its counters in a part that never runs again.
         command += ["--coverage", "-fno-split", "-DCOVERAGE"]
         keep_packages(sources, work)
@@ -58,26 +67,27 @@ def verilate(recipe: Recipe, sources: list[str], coverage: bool, work: Path) -> 
     (work / "model/verilated_fst_c.h").write_text('#include "tlm/cosim/verilated_tracer.h"\n')
 
 
-def compile_model(recipe: Recipe, coverage: bool, optimise: str, work: Path) -> list[str]:
+def compile_model(recipe: Recipe, variant: Variant, work: Path) -> list[str]:
     """Compiles what runs on every clock as one optimised unit, and the rest as a quick one."""
-    units: dict[str, list[str]] = {"clocked": [], "setup": []}
-    if coverage:
-        units["setup"].append("tlm/cosim/verilated_cover.h")
+    setup = "clocked" if variant.optimise == "0" else "setup"
+    units: dict[str, list[str]] = {"clocked": [], setup: []}
+    if variant.coverage:
+        units[setup].append("tlm/cosim/verilated_cover.h")
     for file in sorted((work / "model").glob("*.cpp")):
         seldom = any(mark in file.name for mark in ("__Slow", "__Syms"))
-        units["setup" if seldom else "clocked"].append(file.name)
+        units[setup if seldom else "clocked"].append(file.name)
     units["clocked"].append(recipe["adaptor"])
 
     # Relative include paths keep the checkout's name out of the library.
     flags = [f"-I{os.path.relpath(folder, work)}" for folder in recipe["includes"]]
-    flags += ["-Imodel", f"-DVM_COVERAGE={int(coverage)}", "-DVM_TRACE=1"]
+    flags += ["-Imodel", f"-DVM_COVERAGE={variant.coverage:d}", f"-DVM_TRACE={variant.waves:d}"]
     flags += ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-w"]
     sources = b"".join(path.read_bytes() for path in sorted(work.glob("rtl/*/*")))
-    digest = hashlib.sha256(sources).hexdigest()[:16] if coverage else ""
+    digest = hashlib.sha256(sources).hexdigest()[:16] if variant.coverage else ""
     flags += [f'-DHEDDLE_SHAPE_NAME="{recipe["name"]}"', f'-DHEDDLE_SHAPE_DIGEST="{digest}"']
     for unit, files in units.items():
         (work / f"{unit}.cpp").write_text("".join(f'#include "{file}"\n' for file in files))
-        level = optimise if unit == "clocked" else "0"
+        level = variant.optimise if unit == "clocked" else "0"
         command = [*recipe["launcher"], *recipe["compiler"], *flags, f"-O{level}", "-MMD"]
         subprocess.run([*command, "-c", f"{unit}.cpp"], cwd=work, check=True)
     return [f"{unit}.o" for unit in units]
@@ -87,19 +97,18 @@ def build_shape(
     recipe_file: Path,
     folder: Path,
     replacements: list[Path],
-    coverage: bool = False,
-    optimise: str = "2",
-    work: Path | None = None,
+    variant: Variant,
+    work: Path | None,
 ) -> Path:
     """Returns the library that it has put in `folder`."""
     recipe: Recipe = json.loads(recipe_file.read_text())
-    name = recipe["name"] + (".coverage" if coverage else "")
+    name = recipe["name"] + (".coverage" if variant.coverage else "")
     work = (work or folder).resolve() / f"{name}.dir"
     shutil.rmtree(work, ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)
 
-    verilate(recipe, stage_sources(recipe, replacements, work), coverage, work)
-    objects = compile_model(recipe, coverage, optimise, work)
+    verilate(recipe, stage_sources(recipe, replacements, work), variant, work)
+    objects = compile_model(recipe, variant, work)
     library = folder.resolve() / f"{name}.so"
     link = [*recipe["compiler"], "-shared", "-fuse-ld=lld", *objects, recipe["runtime"]]
     subprocess.run([*link, "-Wl,-rpath,$ORIGIN", "-o", library], cwd=work, check=True)
@@ -124,6 +133,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="for intermediate files")
     parser.add_argument("--depfile", type=Path, help="needs --work")
     parser.add_argument("--coverage", action="store_true")
+    parser.add_argument("--no-waves", action="store_true", help="quicker, but cannot be recorded")
     parser.add_argument(
         "--replace",
         type=Path,
@@ -133,10 +143,9 @@ def main() -> None:
         help="use FILE for the source of the same name",
     )
     args = parser.parse_args()
+    variant = Variant(args.coverage, not args.no_waves, args.optimise)
     try:
-        library = build_shape(
-            args.recipe, args.folder, args.replace, args.coverage, args.optimise, args.work
-        )
+        library = build_shape(args.recipe, args.folder, args.replace, variant, args.work)
     except subprocess.CalledProcessError as error:
         sys.exit(error.returncode)
     except OSError as error:

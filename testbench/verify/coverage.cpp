@@ -47,6 +47,9 @@ Coverage::Point describe(const model::CoverPoint& counted) {
                         counted.name};
   if (counted.page.starts_with("v_toggle")) {
     point.kind = "toggle";
+    // Modules that include their ports from one file are still counted apart.
+    if (point.file.ends_with("vh"))
+      point.name.insert(0, counted.page.substr(counted.page.find('/') + 1) + ".");
   } else if (counted.page.starts_with("v_user")) {
     point.kind = "plan";
     point.name += bin_of(counted.scope);

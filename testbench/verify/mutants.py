@@ -43,7 +43,7 @@ NOT_LOGIC = re.compile(
     r"`ifdef COVERAGE\n[\s\S]*?`endif|// verilator coverage_off[\s\S]*?// verilator coverage_on"
     r"|//[^\n]*|\b(?:assert|assume|cover|bind)\b[^;]*;"
     # Widths and sizes, where a change would mostly break the build or add a bit that nothing reads.
-    r"|\b(?:typedef|parameter|localparam int unsigned)\b[^;]*;|\bfor \([^\n]*?;.*?\)"
+    r"|\b(?:typedef|parameter|localparam int)\b[^;]*;|\bfor \([^\n]*?;.*?\)"
     r"|\b(?:logic|signed|\w+_t)\s*(?:\[[^\]]*\])+|\[[^\[\]?]*:[^\[\]]*\]|\{\d+(?=\{)"
     r"|^ *(?:input |output )? *(?:logic|\w+_t) +\w+ *\[[^\]]*\]",
     re.MULTILINE,

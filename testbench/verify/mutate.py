@@ -27,7 +27,7 @@ BUILD_SHAPE = ROOT / "testbench/cmake/build_shape.py"
 PLAN = Path(__file__).with_name("mutation.toml")
 FORMAT = 1
 TIMEOUT_SECONDS = 600
-SURVIVED, EQUIVALENT, UNBUILT = "survived", "equivalent", "does not build"
+SURVIVED, EQUIVALENT, UNBUILT = "survived", "equivalent", "does not build cleanly"
 
 
 @dataclass
@@ -52,13 +52,13 @@ class Kit:
         sources = {path for paths in self.shapes.values() for path in paths}
         return sorted(path for path in sources if not path.is_relative_to(self.build))
 
-    def failure(self, check: dict[str, str], folder: Path | None) -> str | None:
+    def failure(self, check: dict[str, str], folder: Path) -> str | None:
         """What the check says if it fails with the shapes in `folder`."""
         program, *arguments = check["command"].split()
         try:
             done = subprocess.run(
                 [self.build / program, *arguments],
-                env=os.environ | ({"HEDDLE_RTL_PATH": str(folder)} if folder else {}),
+                env=os.environ | {"HEDDLE_RTL_PATH": str(folder)},
                 cwd=folder,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -82,12 +82,19 @@ class Kit:
                 for name in [name for name in needed if name in unbuilt]:
                     unbuilt.remove(name)
                     command = [sys.executable, str(BUILD_SHAPE), f"{self.build}/rtl/{name}.json"]
-                    command += ["-o", work, "-O0", "--replace", str(changed)]
-                    if subprocess.run(command, capture_output=True, check=False).returncode:
+                    command += ["-o", work, "-O0", "--no-waves", "--replace", str(changed)]
+                    if not builds_cleanly(command):
                         return UNBUILT
                 if needed and (checker := self.failure(check, Path(work))):
                     return f"{check['name']}: {checker}"
         return SURVIVED
+
+
+def builds_cleanly(command: list[str]) -> bool:
+    """A mutant at which Verilator warns would never get as far as the checks."""
+    uncached = os.environ | {"CCACHE_DISABLE": "1"}
+    done = subprocess.run(command, env=uncached, capture_output=True, text=True, check=False)
+    return done.returncode == 0 and "%Warning" not in done.stderr
 
 
 def checker_named_in(output: str) -> str:
@@ -159,11 +166,11 @@ def main() -> int:
     files = [file for file in kit.files() if file.match(args.files)]
     if not files:
         sys.exit(f"no RTL file matches {args.files}")
-    shapes = [name for name, sources in kit.shapes.items() if set(sources) & set(files)]
-    for check in kit.checks:
-        applies = any(re.fullmatch(check["shapes"], name) for name in shapes)
-        if applies and kit.failure(check, None):
-            sys.exit(f"{check['command']} fails without any mutant")
+    for name, sources in kit.shapes.items():
+        # Unchanged RTL must survive the same treatment, or a kill would mean nothing.
+        unchanged = Mutant(next(path for path in sources if path.stem == name), 1, 0, "", "")
+        if set(sources) & set(files) and (verdict := kit.verdict(unchanged)) != SURVIVED:
+            sys.exit(f"{name} fails without any mutant ({verdict})")
     output = args.output or kit.build / "mutation"
     output.mkdir(parents=True, exist_ok=True)
 

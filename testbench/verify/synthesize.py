@@ -27,7 +27,7 @@ def synthesize(
     if gates and recipe["top"] == MAPPED_BY_LANE:
         defines.append("-G Lanes=1")
     script = [
-        f"read_slang --ignore-assertions --top {recipe['top']} {' '.join(defines)} "
+        f"read_slang --ignore-assertions -I . --top {recipe['top']} {' '.join(defines)} "
         + " ".join(source.name for source in sources),
         f"select -assert-none {LATCHES}",
         "opt_clean; check -assert",
@@ -38,6 +38,8 @@ def synthesize(
     with tempfile.TemporaryDirectory() as work:
         for source in sources:
             Path(work, source.name).symlink_to(changed.get(source.name, source))
+        for header in {header for source in sources for header in source.parent.glob("*.svh")}:
+            Path(work, header.name).symlink_to(header)
         subprocess.run([yosys, "-q", "-p", "\n".join(script)], cwd=work, check=True)
         report = json.loads(Path(work, "cells.json").read_text())
     return dict(report["design"]["num_cells_by_type"])

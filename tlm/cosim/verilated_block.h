@@ -66,13 +66,17 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
     Pins::sample(*rtl_, out);
   }
 
-  void record(const waves::Scope& scope) override {
+  void record([[maybe_unused]] const waves::Scope& scope) override {
+#if VM_TRACE
     tracer_ = std::make_unique<VerilatedFst>();
     if (Vshape___024root__trace_decl_types != nullptr)
       Vshape___024root__trace_decl_types(tracer_.get());
     Vshape___024root__trace_init_top(rtl_->rootp, tracer_.get());
     Vshape___024root__trace_register(rtl_->rootp, tracer_.get());
     tracer_->tap.connect(scope, [this] { tracer_->store_values(); });
+#else
+    throw std::runtime_error("this " HEDDLE_SHAPE_NAME " was built with --no-waves");
+#endif
   }
 
  private:
