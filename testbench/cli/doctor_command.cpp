@@ -21,7 +21,6 @@ constexpr Tool kTools[] = {
     {"sbatch", "heddle verify --slurm", "apt install slurm-client"},
     {"verilator", "changing the RTL, in a checkout", "apt install verilator"},
     {"yosys", "synthesis and proofs, in a checkout", "conda-forge's yosys, 0.69 or newer"},
-    {"z3", "proofs, in a checkout", "apt install z3"},
 };
 
 int report() {

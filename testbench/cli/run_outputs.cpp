@@ -51,11 +51,15 @@ void RunOutputs::add(const model::LaunchReport& launch) {
 void RunOutputs::fail(const observers::Incident& failure) {
   fmt::print(stderr, "heddle: {}\n", failure.what);
   if (std::exchange(failed_, true)) return;
-  if (recording_ && !failure.fast_launch && recording_->fail(failure)) return;
+  if (mark(failure)) return;
   // A window that has missed its failure shows that the run does not repeat either.
   const bool repeats = !ran_freely() && !options_.wave.recording.cycles;
   fmt::print(stderr, "To record the cycles before it:\n  {}\n",
              replay_command(options_.command_line, options_for_failure(failure, repeats)));
+}
+
+bool RunOutputs::mark(const observers::Incident& failure) {
+  return recording_ && !failure.fast_launch && recording_->fail(failure);
 }
 
 void RunOutputs::stop_recording() {

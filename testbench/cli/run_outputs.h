@@ -26,6 +26,8 @@ class RunOutputs {
   void add(const model::LaunchReport& launch);
   /// Prints the failure. For the first, it also says how to get its waveform.
   void fail(const observers::Incident& failure);
+  /// Only marks it in the waveform. Returns whether that shows it.
+  bool mark(const observers::Incident& failure);
   void stop_recording();
   /// Throws if the waveform can be written no further.
   void rethrow_failure() const;

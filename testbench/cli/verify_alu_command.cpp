@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::size_t kMaxVectorBytes = std::size_t{1} << 30;
 constexpr unsigned kBlockKinds = 4;
+/// In the order of PipeKind.
+const std::vector<std::string> kBlockNames = {"slice", "sfu", "fp64", "cross_lane", "all"};
 
 enum class Check { kCycles, kResults };
 
@@ -39,7 +41,7 @@ int check_blocks(const Settings& settings) {
   for (unsigned block = 0; block < kBlockKinds; ++block) {
     if (settings.block != kBlockKinds && settings.block != block) continue;
     const auto kind = static_cast<model::PipeKind>(block);
-    const char* name = model::block_shape(kind).scope;
+    const std::string& name = kBlockNames[block];
     const bool lockstep = settings.check == Check::kCycles;
     try {
       verify::run_block_bench(kind, settings.seed, settings.warps,
@@ -120,8 +122,7 @@ void add_verify_alu_command(Command verify) {
   const std::string bench = "Random bench (the default)";
   command.option("--seed", settings.seed, "Seeds stimulus and power-up state").group(bench);
   command.option("--warps", settings.warps, "Warp instructions for each block", 1).group(bench);
-  command.choice("--block", settings.block, {"slice", "sfu", "fp64", "cross_lane", "all"}, "Which")
-      .group(bench);
+  command.choice("--block", settings.block, kBlockNames, "Which").group(bench);
   command.choice("--check", settings.check, {"cycles", "results"}, "results allows other timing")
       .group(bench);
   command.option("--coverage", settings.coverage_folder, "Add to the counts and the report there")

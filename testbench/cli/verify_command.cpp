@@ -8,11 +8,12 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/process.h"
+#include "testbench/cli/recorded_trial.h"
+#include "testbench/cli/replay_command.h"
 #include "testbench/cli/subcommands.h"
 #include "testbench/verify/chip/generator.h"
 #include "testbench/verify/chip/shrink.h"
 #include "testbench/verify/chip/slurm.h"
-#include "testbench/verify/chip/trial.h"
 #include "testbench/verify/chip/workers.h"
 #include "testbench/verify/coverage.h"
 
@@ -34,8 +35,12 @@ struct Settings {
   std::string failures_folder = "heddle-failures";
   std::vector<std::string> test_files;
   verify::TrialOptions trial;
+  WaveOptions wave;
+  std::vector<std::string> command_line;
   unsigned shrunk_failures = 1;
   bool fail_fast = false, slurm = false, print = false;
+
+  bool records() const { return !wave.file.empty() || !wave.trace_file.empty(); }
 };
 
 void parse_seeds(const std::string& text, Settings& settings) {
@@ -71,6 +76,9 @@ class Campaign {
     seeds_ = settings.seeds != 0 ? settings.seeds
              : directed_.empty() ? kDefaultRandomSeeds
                                  : chips_.size();
+    check_wave_options(settings.wave, chip(0));
+    if (settings.records() && (size() > 1 || settings.slurm))
+      throw InputError("--wave and --trace record one case: give one seed, and no --slurm");
   }
 
   std::size_t size() const { return seeds_ * cases_per_seed(); }
@@ -91,7 +99,8 @@ class Campaign {
   void run(const std::function<bool(std::size_t, Outcome)>& done) const {
     if (!settings_.slurm) {
       const auto job = [&](std::size_t index) {
-        return verify::run_trial(program(index), chip(index), trial_options(index));
+        return run_recorded_trial(program(index), chip(index), trial_options(index), settings_.wave,
+                                  settings_.command_line);
       };
       return verify::run_forked(size(), settings_.jobs, job, done);
     }
@@ -103,34 +112,39 @@ class Campaign {
                          done);
   }
 
-  /// Runs one case again, or runs `file` as that case was run.
-  std::string replay_command(std::size_t index, const std::string& file = "") const {
+  /// Runs one case again, or runs `file` as that case was run, and records its failure.
+  std::string replay(std::size_t index, const Outcome& failure,
+                     const std::string& file = "") const {
     std::vector<std::string> tests;
     if (!file.empty() || !directed_.empty()) tests = {file.empty() ? program(index).name : file};
     std::vector<std::string> words = command(chip_name(index), tests);
     words.insert(words.end(), {"--seeds", fmt::format("{0}..{0}", seed(index))});
-    return shell_words(words);
+    return replay_command(words, {}) + (failure.wave_options.empty() ? "" : " ") +
+           failure.wave_options;
   }
 
-  /// Returns the file that it wrote.
+  /// Writes the short program, and returns the command that replays it.
   std::string shrink(std::size_t index, Verdict verdict) const {
     verify::TrialOptions options = trial_options(index);
     options.coverage_folder.clear();
-    const TestProgram small = verify::shrink(
-        program(index), verdict != Verdict::kMismatch, [&](const TestProgram& candidate) {
-          bool fails = false;
-          verify::run_forked(
-              1, 1, [&](std::size_t) { return verify::run_trial(candidate, chip(index), options); },
-              [&](std::size_t, const Outcome& outcome) {
-                return fails = outcome.verdict == verdict;
-              });
-          return fails;
-        });
+    Outcome last;
+    const auto fails = [&](const TestProgram& candidate) {
+      verify::run_forked(
+          1, 1,
+          [&](std::size_t) { return run_recorded_trial(candidate, chip(index), options, {}, {}); },
+          [&](std::size_t, Outcome outcome) {
+            last = std::move(outcome);
+            return true;
+          });
+      return last.verdict == verdict;
+    };
+    const TestProgram small = verify::shrink(program(index), verdict != Verdict::kMismatch, fails);
+    fails(small);
     std::filesystem::create_directories(settings_.failures_folder);
     std::filesystem::path file =
         settings_.failures_folder / std::filesystem::path(small.name).stem();
     write_file(file += ".shrunk.hasm", small.text);
-    return file;
+    return replay(index, last, file);
   }
 
  private:
@@ -198,7 +212,7 @@ int run_and_report(const Campaign& campaign, const Settings& settings) {
     const bool passed = outcome.verdict == Verdict::kPassed;
     if (!passed) {
       failed.push_back(index);
-      outcome.message += "\nreplay: " + campaign.replay_command(index);
+      outcome.message += "\nreplay: " + campaign.replay(index, outcome);
       fmt::print(stderr, "{} on {}: {}: {}\n", campaign.name(index), campaign.chip_name(index),
                  to_string(outcome.verdict), outcome.message);
     }
@@ -208,13 +222,12 @@ int run_and_report(const Campaign& campaign, const Settings& settings) {
 
   int status = 0;
   unsigned shrunk = 0;
+  const unsigned to_shrink = settings.records() ? 0 : settings.shrunk_failures;
   for (const std::size_t index : failed) {
     Outcome& outcome = cases[index].outcome;
     status = std::max(status, status_of(outcome.verdict));
-    if (status_of(outcome.verdict) != kRtlMismatch || shrunk++ >= settings.shrunk_failures)
-      continue;
-    const std::string note =
-        "shrunk: " + campaign.replay_command(index, campaign.shrink(index, outcome.verdict));
+    if (status_of(outcome.verdict) != kRtlMismatch || shrunk++ >= to_shrink) continue;
+    const std::string note = "shrunk: " + campaign.shrink(index, outcome.verdict);
     fmt::print(stderr, "{} {}\n", cases[index].name, note);
     outcome.message += '\n' + note;
   }
@@ -274,6 +287,8 @@ void add_verify_command(Command heddle) {
   command.flag("--slurm", settings.slurm, "Spread the seeds as a job array, and wait for it");
   command.option("--outcomes", settings.outcomes_file, "Used by --slurm for each task's results")
       .value_name("FILE");
+  add_wave_options(command, settings.wave);
+  settings.command_line = command.command_line();
   add_verify_alu_command(command);
 }
 

@@ -24,7 +24,9 @@ def cases_of(path):
 
 def rerun(heddle, label, report, **how):
     """Runs the first command that a report offers under this label."""
-    return heddle(*shlex.split(re.search(f"{label}: heddle (.*)", report)[1]), **how)
+    return heddle(
+        *shlex.split(re.search(f"{label}: (?:HEDDLE_RTL_PATH=\\S+ )?heddle (.*)", report)[1]), **how
+    )
 
 
 def test_the_quick_seeds_pass_on_all_chips_with_a_junit_case_each(heddle, tmp_path):
@@ -97,6 +99,8 @@ def test_memory_that_depends_on_timing_differs_from_fast_mode(heddle, tmp_path):
     (tmp_path / "t.hasm").write_text(STORE_NUMBERS.replace("  st.", "  s2r.clock r2\n  st."))
     report = heddle("verify", "--test", "t.hasm", "--chip", "g80", "--shrink", 0, status=4).stderr
     assert "differs from fast mode: the word at byte 0x0" in report
+    rerun(heddle, "replay", report, status=4)
+    assert (tmp_path / "failure.fst").exists()
 
 
 @pytest.fixture(scope="module")
@@ -112,11 +116,19 @@ def test_a_planted_bug_is_reported_replayed_and_shrunk(heddle, tmp_path, wrong_b
         report.splitlines()[0] in rerun(heddle, "replay", report, status=4, env=wrong_ballot).stderr
     )
 
+    views = (tmp_path / "failure.gtkw").read_text()
+    assert "gpu.mismatch" in views and "cross_lane" in views
+
     (shrunk,) = (tmp_path / "heddle-failures").iterdir()
     instructions = re.findall(r"^  \S.*", shrunk.read_text(), re.MULTILINE)
     assert len(instructions) <= 6 and any("vote" in each for each in instructions)
     rerun(heddle, "shrunk", report, status=0)
-    rerun(heddle, "shrunk", report, status=4, env=wrong_ballot)
+    assert "recorded cycles" in rerun(heddle, "shrunk", report, status=4, env=wrong_ballot).stderr
+
+
+def test_a_waveform_is_of_one_case(heddle):
+    assert "give one seed" in heddle("verify", "--wave", "w.fst", status=2).stderr
+    assert ".fst or .vcd" in heddle("verify", "--seeds", 1, "--wave", "w.txt", status=2).stderr
 
 
 def test_fast_mode_catches_a_bug_that_no_twin_is_there_to_see(heddle, wrong_ballot):

@@ -29,14 +29,16 @@ bool is_error(Verdict verdict) { return verdict >= Verdict::kRefused; }
 
 std::string Outcome::serialize() const {
   std::ostringstream text;
-  text << static_cast<int>(verdict) << ' ' << seconds << ' ' << std::quoted(message) << '\n';
+  text << static_cast<int>(verdict) << ' ' << seconds << ' ' << std::quoted(message) << ' '
+       << std::quoted(wave_options) << '\n';
   return text.str();
 }
 
 std::optional<Outcome> Outcome::read(std::istream& stream) {
   Outcome outcome;
   unsigned verdict = 0;
-  stream >> verdict >> outcome.seconds >> std::quoted(outcome.message);
+  stream >> verdict >> outcome.seconds >> std::quoted(outcome.message) >>
+      std::quoted(outcome.wave_options);
   outcome.verdict = static_cast<Verdict>(verdict);
   return stream.get() == '\n' && outcome.verdict <= Verdict::kLost ? std::optional(outcome)
                                                                    : std::nullopt;

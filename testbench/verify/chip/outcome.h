@@ -22,6 +22,7 @@ struct Outcome {
   Verdict verdict = Verdict::kPassed;
   std::string message{};
   double seconds = 0;
+  std::string wave_options{};  ///< Those that record the failure, as words for a shell.
 
   /// A form for another process of the same build to read back.
   std::string serialize() const;

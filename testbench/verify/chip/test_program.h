@@ -18,9 +18,8 @@ struct TestProgram {
     std::uint32_t sms = 0;          ///< The chip is cut down to so many; 0 keeps all.
     std::uint32_t reset_after = 0;  ///< If not 0, a first try is reset after so many instructions.
     std::uint32_t may_fault = 0;
-    std::uint32_t stalls = 0;  ///< If not 0, results of arithmetic are refused at random.
-    std::uint32_t other_policy =
-        0;  ///< If not 0, the schedulers use the one that the chip does not.
+    std::uint32_t stalls = 0;        ///< If not 0, results of arithmetic are refused at random.
+    std::uint32_t other_policy = 0;  ///< If not 0, the issue policy is not the chip's own.
 
     std::string comment() const;
   };

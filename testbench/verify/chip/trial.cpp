@@ -178,13 +178,17 @@ class Bench {
 
 }  // namespace
 
-Outcome run_trial(const TestProgram& test, model::Chip chip, const TrialOptions& options) {
+model::Chip adapt_chip(model::Chip chip, const TestProgram& test) {
+  const TestProgram::Launch launch = test.launch();
+  if (launch.sms != 0) chip.limits.sms = std::min(launch.sms, chip.limits.sms);
+  if (launch.other_policy != 0) chip.sm.policy = other_than(chip.sm.policy);
+  return chip;
+}
+
+Outcome run_trial(const TestProgram& test, const model::Chip& chip, const TrialOptions& options) {
   try {
-    const TestProgram::Launch launch = test.launch();
-    if (launch.sms != 0) chip.limits.sms = std::min(launch.sms, chip.limits.sms);
-    if (launch.other_policy != 0) chip.sm.policy = other_than(chip.sm.policy);
     // It lasts until the process ends: its buffers cannot be freed after a reset or a mismatch.
-    static Bench& bench = *new Bench(chip, options, launch.stalls != 0);
+    static Bench& bench = *new Bench(chip, options, test.launch().stalls != 0);
     const Outcome outcome = bench.run(test);
     if (!options.coverage_folder.empty() && outcome.verdict == Verdict::kPassed) {
       Coverage::of_this_process().add_to(options.coverage_folder);

@@ -22,8 +22,11 @@ struct TrialOptions {
   std::function<void(const model::RtlMismatch&)> on_mismatch = [](const model::RtlMismatch&) {};
 };
 
+/// The chip with as many SMs, and with the issue policy, that the test asks for.
+model::Chip adapt_chip(model::Chip chip, const TestProgram& test);
+
 /// Runs a test in fast mode and then on the RTL, with every block clocked and every socket checked,
 /// and compares the two. SystemC elaborates only once, so a process can call this only once.
-Outcome run_trial(const TestProgram& test, model::Chip chip, const TrialOptions& options);
+Outcome run_trial(const TestProgram& test, const model::Chip& chip, const TrialOptions& options);
 
 }  // namespace heddle::verify
