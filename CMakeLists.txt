@@ -21,15 +21,14 @@ add_link_options(-fuse-ld=lld)
 if(HEDDLE_SANITIZE OR HEDDLE_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    # libcudart is loaded by programs that bring no runtime for them.
-    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-runtime-dir
-                    OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
-    add_link_options(-shared-libsan "LINKER:-rpath,${runtimes}")
-  endif()
 endif()
 if(HEDDLE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
+elseif(HEDDLE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # libcudart is loaded by programs that bring no runtime for the sanitizers.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-runtime-dir
+                  OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-shared-libsan "LINKER:-rpath,${runtimes}")
 endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
