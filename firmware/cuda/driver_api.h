@@ -20,5 +20,6 @@ CUresult via(cudaError_t (*function)(Parameters...), const Arguments&... argumen
 }
 
 inline void** as_pointer(CUdeviceptr* address) { return reinterpret_cast<void**>(address); }
+inline cudaArray_t as_array(CUarray array) { return reinterpret_cast<cudaArray_t>(array); }
 
 }  // namespace heddle::cuda

@@ -12,20 +12,64 @@ CUresult copy_bytes(std::uint64_t to, std::uint64_t from, size_t count, cudaMemc
   return via(with_session, [&](Session& s) { copy(s, {{to}}, {{from}}, {count}, kind, order); });
 }
 
-std::uint64_t start_of(CUmemorytype type, const void* host, CUdeviceptr device) {
-  if (type == CU_MEMORYTYPE_ARRAY) refuse("an array in the driver API");
-  return type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
+/// The fields that CUDA_MEMCPY2D and CUDA_MEMCPY3D have for each side of a copy.
+struct Side {
+  CUmemorytype type;
+  const void* host;
+  CUdeviceptr device;
+  CUarray array;
+  cudaPos corner;
+  size_t pitch, rows = 0;
+
+  Place place(const Session& s) const {
+    if (type == CU_MEMORYTYPE_ARRAY) return {{}, &s.arrays[as_array(array)], corner};
+    const std::uint64_t start = type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
+    return {{start + (corner.z * rows + corner.y) * pitch + corner.x, pitch, pitch * rows}};
+  }
+};
+
+CUresult copy_box(const Side& to, const Side& from, heddle::driver::Extent extent, Order order) {
+  return via(with_session, [&](Session& s) {
+    for (const Side* side : {&to, &from})
+      require(extent.slices <= 1 || side->type == CU_MEMORYTYPE_ARRAY || side->rows >= extent.rows);
+    copy(s, to.place(s), from.place(s), extent, cudaMemcpyDefault, order);
+  });
 }
 
-CUresult copy_2d(const CUDA_MEMCPY2D* parameters, Order order) {
-  return via(with_session, [&](Session& s) {
-    const CUDA_MEMCPY2D& p = at(parameters);
-    const std::uint64_t to = start_of(p.dstMemoryType, p.dstHost, p.dstDevice);
-    const std::uint64_t from = start_of(p.srcMemoryType, p.srcHost, p.srcDevice);
-    copy(s, {{to + p.dstY * p.dstPitch + p.dstXInBytes, p.dstPitch}},
-         {{from + p.srcY * p.srcPitch + p.srcXInBytes, p.srcPitch}}, {p.WidthInBytes, p.Height},
-         cudaMemcpyDefault, order);
-  });
+CUresult copy_2d(const CUDA_MEMCPY2D* p, Order order) {
+  if (p == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  return copy_box({p->dstMemoryType,
+                   p->dstHost,
+                   p->dstDevice,
+                   p->dstArray,
+                   {p->dstXInBytes, p->dstY, 0},
+                   p->dstPitch},
+                  {p->srcMemoryType,
+                   p->srcHost,
+                   p->srcDevice,
+                   p->srcArray,
+                   {p->srcXInBytes, p->srcY, 0},
+                   p->srcPitch},
+                  {p->WidthInBytes, p->Height}, order);
+}
+
+CUresult copy_3d(const CUDA_MEMCPY3D* p, Order order) {
+  if (p == nullptr || p->dstLOD != 0 || p->srcLOD != 0) return CUDA_ERROR_INVALID_VALUE;
+  return copy_box({p->dstMemoryType,
+                   p->dstHost,
+                   p->dstDevice,
+                   p->dstArray,
+                   {p->dstXInBytes, p->dstY, p->dstZ},
+                   p->dstPitch,
+                   p->dstHeight},
+                  {p->srcMemoryType,
+                   p->srcHost,
+                   p->srcDevice,
+                   p->srcArray,
+                   {p->srcXInBytes, p->srcY, p->srcZ},
+                   p->srcPitch,
+                   p->srcHeight},
+                  {p->WidthInBytes, p->Height, p->Depth}, order);
 }
 
 template <class T>
@@ -127,6 +171,24 @@ CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D* parameters) { return copy_2d(paramet
 
 CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* parameters, CUstream stream) {
   return copy_2d(parameters, async_in(stream));
+}
+
+CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D* parameters) { return copy_2d(parameters, {}); }
+
+CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D* parameters) { return copy_3d(parameters, {}); }
+
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D* parameters, CUstream stream) {
+  return copy_3d(parameters, async_in(stream));
+}
+
+CUresult cuMemcpyHtoA_v2(CUarray to, size_t offset, const void* from, size_t count) {
+  return via(cudaMemcpy2DToArray, as_array(to), offset, 0, from, count, count, 1,
+             cudaMemcpyHostToDevice);
+}
+
+CUresult cuMemcpyAtoH_v2(void* to, CUarray from, size_t offset, size_t count) {
+  return via(cudaMemcpy2DFromArray, to, count, as_array(from), offset, 0, count, 1,
+             cudaMemcpyDeviceToHost);
 }
 
 CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) {

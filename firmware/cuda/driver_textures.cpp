@@ -1,6 +1,7 @@
-// The driver API: texture references, by which PTX of these chips' own time names a texture.
-// Each is a constant that holds an object's handle. Its settings may come in any order, so the
-// object is made at the next launch.
+// The driver API: arrays, texture and surface objects, and texture references.
+//
+// PTX of these chips' own time names a texture by a reference, which here is a constant that holds
+// an object's handle. Its settings may come in any order, so the object is made at the next launch.
 #define CUDA_ENABLE_DEPRECATED
 
 #include <algorithm>
@@ -32,23 +33,42 @@ cudaChannelFormatDesc format_of(CUarray_format format, int channels) {
   return {bits, channels > 1 ? bits : 0, channels > 2 ? bits : 0, channels > 2 ? bits : 0, kind};
 }
 
-TextureObject object_for(const Session& s, const CUtexref_st& reference) {
-  TextureObject object{*reference.resource, reference.sampling};
-  cudaChannelFormatDesc format = reference.format;
-  auto& memory = object.resource.res;
-  switch (object.resource.resType) {
-    case cudaResourceTypeLinear:
-      memory.linear.desc = format;
-      break;
-    case cudaResourceTypePitch2D:
-      format = memory.pitch2D.desc;
-      break;
-    default:
-      format = s.arrays[memory.array.array].format;
+cudaResourceDesc resource_of(const CUDA_RESOURCE_DESC& given) {
+  cudaResourceDesc resource{};
+  resource.resType = static_cast<cudaResourceType>(given.resType);
+  if (given.resType == CU_RESOURCE_TYPE_LINEAR) {
+    const auto& linear = given.res.linear;
+    resource.res.linear = {pointer_to(linear.devPtr), format_of(linear.format, linear.numChannels),
+                           linear.sizeInBytes};
+  } else if (given.resType == CU_RESOURCE_TYPE_PITCH2D) {
+    const auto& pitched = given.res.pitch2D;
+    resource.res.pitch2D = {pointer_to(pitched.devPtr),
+                            format_of(pitched.format, pitched.numChannels), pitched.width,
+                            pitched.height, pitched.pitchInBytes};
+  } else {
+    resource.res.array.array = as_array(given.res.array.hArray);
   }
+  return resource;
+}
+
+void apply_flags(unsigned flags, cudaTextureDesc& sampling) {
+  sampling.readMode = (flags & CU_TRSF_READ_AS_INTEGER) != 0 ? cudaReadModeElementType
+                                                             : cudaReadModeNormalizedFloat;
+  sampling.normalizedCoords = (flags & CU_TRSF_NORMALIZED_COORDINATES) != 0;
+  sampling.sRGB = (flags & CU_TRSF_SRGB) != 0;
+  sampling.seamlessCubemap = (flags & CU_TRSF_SEAMLESS_CUBEMAP) != 0;
+}
+
+/// Unlike the runtime, this API normalizes reads by default, and only of the formats that can be.
+std::uint64_t create_object(Session& s, const cudaResourceDesc& resource,
+                            cudaTextureDesc sampling) {
+  const cudaChannelFormatDesc format =
+      resource.resType == cudaResourceTypeLinear    ? resource.res.linear.desc
+      : resource.resType == cudaResourceTypePitch2D ? resource.res.pitch2D.desc
+                                                    : s.arrays[resource.res.array.array].format;
   if (format.f == cudaChannelFormatKindFloat || format.x == 32)
-    object.sampling.readMode = cudaReadModeElementType;
-  return object;
+    sampling.readMode = cudaReadModeElementType;
+  return create_texture(s, {resource, sampling});
 }
 
 CUresult change(CUtexref handle, Body<CUtexref_st&> how) {
@@ -74,13 +94,62 @@ void heddle::cuda::bind_texture_references(Session& s, const Program* program) {
   for (auto& entry : s.texture_references) {
     if (!is_stale(entry)) continue;
     auto& [address, reference] = entry;
-    const std::uint64_t object = create_texture(s, object_for(s, reference));
+    cudaResourceDesc& resource = *reference.resource;
+    if (resource.resType == cudaResourceTypeLinear) resource.res.linear.desc = reference.format;
+    const std::uint64_t object = create_object(s, resource, reference.sampling);
     s.textures.erase(std::exchange(reference.object, object));
     s.context.write(address, std::as_bytes(std::span(&object, 1)));
     s.context.settle();
     reference.has_changed = false;
   }
 }
+
+CUresult cuArray3DCreate_v2(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* shape) {
+  static_assert(CUDA_ARRAY3D_LAYERED == cudaArrayLayered &&
+                CUDA_ARRAY3D_CUBEMAP == cudaArrayCubemap &&
+                CUDA_ARRAY3D_SURFACE_LDST == cudaArraySurfaceLoadStore &&
+                CUDA_ARRAY3D_TEXTURE_GATHER == cudaArrayTextureGather);
+  cudaChannelFormatDesc format;
+  const CUresult result =
+      via(locked, [&] { format = format_of(at(shape).Format, at(shape).NumChannels); });
+  if (result != CUDA_SUCCESS) return result;
+  return via(cudaMalloc3DArray, reinterpret_cast<cudaArray_t*>(array), &format,
+             cudaExtent{shape->Width, shape->Height, shape->Depth}, shape->Flags);
+}
+
+CUresult cuArrayCreate_v2(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape) {
+  if (shape == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const CUDA_ARRAY3D_DESCRIPTOR flat{shape->Width,  shape->Height,      0,
+                                     shape->Format, shape->NumChannels, 0};
+  return cuArray3DCreate_v2(array, &flat);
+}
+
+CUresult cuArrayDestroy(CUarray array) { return via(cudaFreeArray, as_array(array)); }
+
+CUresult cuTexObjectCreate(CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
+                           const CUDA_TEXTURE_DESC* given, const CUDA_RESOURCE_VIEW_DESC* view) {
+  return via(with_session, [&](Session& s) {
+    if (view != nullptr) refuse("a texture's resource view");
+    require(handle != nullptr && given != nullptr);
+    cudaTextureDesc sampling{};
+    apply_flags(given->flags, sampling);
+    sampling.filterMode = static_cast<cudaTextureFilterMode>(given->filterMode);
+    for (unsigned axis = 0; axis < 3; ++axis)
+      sampling.addressMode[axis] = static_cast<cudaTextureAddressMode>(given->addressMode[axis]);
+    std::ranges::copy(given->borderColor, sampling.borderColor);
+    *handle = create_object(s, resource_of(at(resource)), sampling);
+  });
+}
+
+CUresult cuSurfObjectCreate(CUsurfObject* handle, const CUDA_RESOURCE_DESC* given) {
+  if (given == nullptr || given->resType != CU_RESOURCE_TYPE_ARRAY) return CUDA_ERROR_INVALID_VALUE;
+  const cudaResourceDesc resource = resource_of(*given);
+  return via(cudaCreateSurfaceObject, handle, &resource);
+}
+
+CUresult cuTexObjectDestroy(CUtexObject handle) { return via(cudaDestroyTextureObject, handle); }
+
+CUresult cuSurfObjectDestroy(CUsurfObject handle) { return via(cudaDestroySurfaceObject, handle); }
 
 CUresult cuModuleGetTexRef(CUtexref* handle, CUmodule module, const char* name) {
   return via(with_session, [&](Session& s) {
@@ -106,7 +175,7 @@ CUresult cuTexRefSetAddress_v2(size_t* offset, CUtexref handle, CUdeviceptr addr
 CUresult cuTexRefSetAddress2D_v3(CUtexref handle, const CUDA_ARRAY_DESCRIPTOR* shape,
                                  CUdeviceptr address, size_t pitch) {
   return change(handle, [&](CUtexref_st& reference) {
-    const cudaChannelFormatDesc format = format_of(at(shape).Format, shape->NumChannels);
+    const cudaChannelFormatDesc format = format_of(at(shape).Format, at(shape).NumChannels);
     reference.resource.emplace().resType = cudaResourceTypePitch2D;
     reference.resource->res.pitch2D = {pointer_to(address), format, shape->Width, shape->Height,
                                        pitch};
@@ -116,7 +185,7 @@ CUresult cuTexRefSetAddress2D_v3(CUtexref handle, const CUDA_ARRAY_DESCRIPTOR* s
 CUresult cuTexRefSetArray(CUtexref handle, CUarray array, unsigned) {
   return change(handle, [&](CUtexref_st& reference) {
     reference.resource.emplace().resType = cudaResourceTypeArray;
-    reference.resource->res.array.array = reinterpret_cast<cudaArray_t>(array);
+    reference.resource->res.array.array = as_array(array);
   });
 }
 
@@ -139,11 +208,5 @@ CUresult cuTexRefSetFilterMode(CUtexref handle, CUfilter_mode mode) {
 }
 
 CUresult cuTexRefSetFlags(CUtexref handle, unsigned flags) {
-  return change(handle, [&](CUtexref_st& reference) {
-    cudaTextureDesc& sampling = reference.sampling;
-    sampling.readMode = (flags & CU_TRSF_READ_AS_INTEGER) != 0 ? cudaReadModeElementType
-                                                               : cudaReadModeNormalizedFloat;
-    sampling.normalizedCoords = (flags & CU_TRSF_NORMALIZED_COORDINATES) != 0;
-    sampling.sRGB = (flags & CU_TRSF_SRGB) != 0;
-  });
+  return change(handle, [&](CUtexref_st& reference) { apply_flags(flags, reference.sampling); });
 }
