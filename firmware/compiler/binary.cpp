@@ -5,7 +5,6 @@
 #include <bit>
 #include <set>
 
-#include "firmware/compiler/ptx/limits.h"
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/isa.h"
 #include "rtl/spec/launch.h"
@@ -52,8 +51,9 @@ class Validator {
 
   void check(const Variable& variable) const {
     require(variable.space <= VariableSpace::kConstant, "is in no known space");
-    require(variable.size_bytes <= ptx::kMaxVariableBytes, "is too large");
-    require(std::has_single_bit(variable.alignment) && variable.alignment <= ptx::kMaxAlignment,
+    require(variable.size_bytes <= kMaxVariableBytes,
+            fmt::format("is larger than the limit of {} GB", kMaxVariableBytes >> 30));
+    require(std::has_single_bit(variable.alignment) && variable.alignment <= kMaxAlignment,
             "has an impossible alignment");
     require(variable.initial.size() <= variable.size_bytes, "has more data than room");
     require(variable.space != VariableSpace::kConstant ||
@@ -74,7 +74,7 @@ class Validator {
     for (const Parameter& parameter : signature.parameters) {
       require(parameter.offset >= end, "has parameters that overlap");
       end = std::uint64_t{parameter.offset} + parameter.size_bytes;
-      require(end <= ptx::kMaxParameterBytes, "has too many bytes of parameters");
+      require(end <= kMaxParameterBytes, "has too many bytes of parameters");
     }
     check(kernel.relocations, kernel.constants.size());
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "firmware/compiler/compiler.h"
+#include "firmware/compiler/limits.h"
 
 namespace heddle::compiler {
 
@@ -10,8 +11,6 @@ struct Binary {
   Interface interface;
   std::vector<Kernel> kernels;  ///< One for each of `interface.kernels`.
 };
-
-inline constexpr std::size_t kMaxModuleBytes = 256 << 20;
 
 /// Reads a module in any format, and compiles all its kernels. Throws InputError.
 Binary assemble(Source source, const Target& target, const Options& options);

@@ -51,9 +51,11 @@ void Builder::emit(Instruction instruction) {
   const Label after = guard.is_none() ? 0 : new_label();
   if (!guard.is_none()) branch(after, !guard);
   complete(instruction);
+  if (opcode == Opcode::kCal || opcode == Opcode::kRet) instructions_ += instruction.a.size();
   if (leaves) {
     end_block(std::move(instruction), {});
   } else {
+    ++instructions_;
     instruction.place = place_;
     function_.blocks.back().code.push_back(std::move(instruction));
   }
@@ -108,6 +110,7 @@ Function Builder::finish() {
 }
 
 void Builder::end_block(Instruction last, std::vector<Label> successors) {
+  ++instructions_;
   last.place = place_;
   function_.blocks.back().code.push_back(std::move(last));
   function_.blocks.back().successors = std::move(successors);

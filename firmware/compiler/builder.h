@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "firmware/compiler/ir.h"
 
 namespace heddle::compiler::ir {
@@ -31,6 +33,10 @@ class Builder {
   /// Goes to `targets[index]`, by comparisons. There must be a target.
   void branch_indexed(Operand index, const std::vector<Label>& targets);
 
+  /// The instructions or the values so far, whichever are more. Each word that a call or a return
+  /// passes counts as the move that it will be.
+  std::size_t size() const { return std::max<std::size_t>(instructions_, function_.values); }
+
   /// Every label that is branched to must be bound. Code that runs off the end returns.
   Function finish();
 
@@ -42,6 +48,7 @@ class Builder {
   Function function_;  // Until `finish`, successors are labels.
   std::vector<BlockId> label_blocks_;
   Place place_;
+  std::size_t instructions_ = 0;
 };
 
 }  // namespace heddle::compiler::ir

@@ -1,19 +1,23 @@
 #include "firmware/compiler/call_graph.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
-#include <stdexcept>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/passes/passes.h"
 
 namespace heddle::compiler {
 namespace {
 
-constexpr std::size_t kMaxCallDepth = 1000;
 // Sizes count instructions before any are removed, which is about three for each that stays.
 constexpr std::size_t kAlwaysInlinedSize = 150;
 constexpr std::size_t kMostAddedForCallee = 1500;
 constexpr std::size_t kMostAddedToCaller = 100'000;
+/// Each level copies all that is below it, so a long chain of calls is inlined in pieces.
+constexpr unsigned kDeepestInlined = 16;
+constexpr std::size_t kMostAddedInAll = 1'000'000;
 
 std::size_t size_of(const ir::Function& function) {
   std::size_t size = 0;
@@ -21,7 +25,8 @@ std::size_t size_of(const ir::Function& function) {
   return size;
 }
 
-void find_calls(const Program& program, CallGraph::Node& node) {
+void survey(const Program& program, CallGraph::Node& node) {
+  node.size = size_of(node.function);
   node.callees.clear();
   node.calls_indirectly = false;
   for (ir::Block& block : node.function.blocks) {
@@ -44,9 +49,8 @@ class Walk {
   Walk(const Program& program, std::uint32_t kernel, const Load& load) : load_(load) {
     visit(kernel);
     if (!calls_indirectly) return;
-    for (const unsigned number : ptx::address_taken_functions(program.module())) {
-      const ptx::Function& function = program.module().functions[number];
-      if (function.is_kernel || !function.is_defined()) continue;
+    for (const unsigned number : program.address_taken_functions()) {
+      if (!program.module().functions[number].is_defined()) continue;
       pointed_to.push_back(number);
       visit(number);
     }
@@ -60,7 +64,8 @@ class Walk {
   void visit(std::uint32_t number) {
     if (open_.contains(number)) reentered.insert(number);
     if (!seen_.insert(number).second) return;
-    if (open_.size() == kMaxCallDepth) throw std::length_error("nests calls more than 1000 deep");
+    if (open_.size() == kMaxCallDepth)
+      throw KernelRefused(fmt::format("nests calls more than {} deep", kMaxCallDepth));
     open_.insert(number);
     const CallGraph::Node& node = load_(number);
     calls_indirectly |= node.calls_indirectly;
@@ -79,36 +84,48 @@ CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target&
                      bool tesla_float,
                      const std::function<void(std::string_view, const ir::Function&)>& report) {
   std::map<std::uint32_t, std::size_t> call_sites;
+  std::size_t lowered_size = 0;
   const Walk::Load load = [&](std::uint32_t number) -> const Node& {
     const auto [entry, is_new] = nodes.try_emplace(number);
     Node& node = entry->second;
     if (!is_new) return node;
     node.function = program.lower(number, target, tesla_float);
+    lowered_size += std::max<std::size_t>(size_of(node.function), node.function.values);
+    if (lowered_size > kMaxLoweredSize) {
+      throw KernelRefused(
+          fmt::format("with what it calls passes the limit of {} native instructions or values",
+                      kMaxLoweredSize));
+    }
     ir::tidy_flow(node.function);
     report("lower", node.function);
-    find_calls(program, node);
+    survey(program, node);
     for (const std::uint32_t callee : node.callees) ++call_sites[callee];
     return node;
   };
 
   const Walk as_written(program, kernel, load);
   for (const auto& [callee, sites] : call_sites) {
-    if (nodes[callee].function.is_kernel) throw std::length_error("calls a kernel");
+    if (nodes[callee].function.is_kernel) throw KernelRefused("calls a kernel");
   }
+  std::size_t added_in_all = 0;
   for (const std::uint32_t number : as_written.callees_first) {
     Node& node = nodes[number];
     if (node.callees.empty()) continue;
     std::size_t added = 0;
     ir::inline_calls(node.function, [&](std::uint32_t callee) -> const ir::Function* {
-      if (as_written.reentered.contains(callee)) return nullptr;
-      const ir::Function& body = nodes[callee].function;
-      const std::size_t size = size_of(body);
+      const Node& called = nodes[callee];
+      if (as_written.reentered.contains(callee) || called.inlined_depth == kDeepestInlined)
+        return nullptr;
+      const std::size_t size = called.size;
       const bool pays =
           size <= kAlwaysInlinedSize || size * (call_sites[callee] - 1) <= kMostAddedForCallee;
-      return pays && (added += size) <= kMostAddedToCaller ? &body : nullptr;
+      if (!pays || (added += size) > kMostAddedToCaller || (added_in_all += size) > kMostAddedInAll)
+        return nullptr;
+      node.inlined_depth = std::max(node.inlined_depth, called.inlined_depth + 1);
+      return &called.function;
     });
     report("inline_calls", node.function);
-    find_calls(program, node);
+    survey(program, node);
   }
 
   const Walk as_inlined(program, kernel, load);

@@ -10,8 +10,10 @@ namespace heddle::compiler {
 struct CallGraph {
   struct Node {
     ir::Function function;
+    std::size_t size = 0;                ///< Its instructions.
     std::vector<std::uint32_t> callees;  ///< One for each direct call.
     bool calls_indirectly = false;
+    unsigned inlined_depth = 0;  ///< How deep the calls nested that it now holds.
   };
 
   /// `report` is shown each function after each step.
@@ -19,8 +21,8 @@ struct CallGraph {
             const std::function<void(std::string_view step, const ir::Function&)>& report);
 
   std::map<std::uint32_t, Node> nodes;  ///< By function number.
-  std::vector<std::uint32_t>
-      order;  ///< The kernel first, and callers before callees but for recursion.
+  /// The kernel first, and callers before callees but for recursion.
+  std::vector<std::uint32_t> order;
   std::vector<std::uint32_t> pointed_to;  ///< What an indirect call may reach.
   bool is_recursive = false;              ///< Also if there is an indirect call.
 };

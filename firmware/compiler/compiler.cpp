@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "compiler_digest.h"
 #include "firmware/compiler/abi.h"
@@ -101,31 +102,32 @@ class PtxModule : public Module {
   std::string module_key_;
 };
 
-}  // namespace
-
-Format detect_format(std::string_view bytes) {
-  if (bytes.starts_with("\177ELF")) return Format::kHbin;
-  return is_hasm(bytes) ? Format::kHasm : Format::kPtx;
+/// Nothing for PTX.
+std::optional<Binary> read_native(const Source& source) {
+  if (source.bytes.size() > kMaxModuleBytes) {
+    throw InputError(fmt::format("{} is over the limit of {} bytes", source.name, kMaxModuleBytes));
+  }
+  if (source.bytes.starts_with("\177ELF")) return read_hbin(source);
+  if (is_hasm(source.bytes)) return read_hasm(source);
+  return std::nullopt;
 }
 
+}  // namespace
+
 std::unique_ptr<Module> open_module(Source source, const Target& target, const Options& options) {
-  const Format format = detect_format(source.bytes);
-  if (format == Format::kPtx)
-    return std::make_unique<PtxModule>(std::move(source), target, options);
-  Binary binary = format == Format::kHbin ? read_hbin(source) : read_hasm(source);
-  if (binary.chip_address_bits < target.address_bits) {
+  std::optional<Binary> binary = read_native(source);
+  if (!binary) return std::make_unique<PtxModule>(std::move(source), target, options);
+  if (binary->chip_address_bits < target.address_bits) {
     throw InputError(
         fmt::format("{}: this code is for a chip with {}-bit addresses, and this chip's have {}; "
                     "assemble it again with --chip",
-                    source.name, binary.chip_address_bits, target.address_bits));
+                    source.name, binary->chip_address_bits, target.address_bits));
   }
-  return std::make_unique<NativeModule>(std::move(binary));
+  return std::make_unique<NativeModule>(std::move(*binary));
 }
 
 Binary assemble(Source source, const Target& target, const Options& options) {
-  const Format format = detect_format(source.bytes);
-  if (format != Format::kPtx)
-    return format == Format::kHbin ? read_hbin(source) : read_hasm(source);
+  if (std::optional<Binary> binary = read_native(source)) return std::move(*binary);
   PtxModule module(std::move(source), target, options);
   Binary binary{target.address_bits, module.interface(), {}};
   for (std::size_t i = 0; i < binary.interface.kernels.size(); ++i)

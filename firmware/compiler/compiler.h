@@ -43,12 +43,8 @@ class Module {
   virtual Kernel compile(std::size_t index) = 0;
 };
 
-enum class Format : std::uint8_t { kPtx, kHasm, kHbin };
-
-/// Tells the formats apart by their first bytes.
-Format detect_format(std::string_view bytes);
-
-/// Reads the declarations, which is quick: PTX bodies wait for `compile`.
+/// Tells the formats apart by their first bytes, and reads the declarations. That is quick: PTX
+/// bodies wait for `compile`.
 std::unique_ptr<Module> open_module(Source source, const Target& target, const Options& options);
 
 /// `heddle/code` under the XDG cache folder; empty if the environment names no such folder.

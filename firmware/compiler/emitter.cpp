@@ -1,9 +1,9 @@
 #include "firmware/compiler/emitter.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "firmware/compiler/abi.h"
+#include "firmware/compiler/limits.h"
 
 namespace heddle::compiler {
 
@@ -102,7 +102,7 @@ void Emitter::finish(const std::vector<std::uint32_t>& pointed_to) {
   };
   if (std::ranges::any_of(code_, is_indirect)) add_indirect_stub(pointed_to);
   if (code_.size() >= spec::kNoJoin)
-    throw std::length_error("has more instructions than a branch can reach");
+    throw KernelRefused("has more instructions than a branch can reach");
   for (spec::Instruction& in : code_) {
     if (in.opcode == Opcode::kCal) in.target = entries_.at(in.target);
     kernel_.code.push_back(spec::encode(in));

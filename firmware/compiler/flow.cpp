@@ -1,8 +1,12 @@
 #include "firmware/compiler/flow.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "firmware/compiler/limits.h"
 
 namespace heddle::compiler::ir {
 namespace {
@@ -43,6 +47,7 @@ struct Search {
 void add_exit_edges(const Function& function, const Search& search, Graph& edges) {
   std::vector<BlockId> seen_for(edges.size(), kNoBlock);
   std::vector<BlockId> body;
+  std::vector<unsigned> depths(edges.size());
   for (const BlockId header : search.postorder) {
     const auto add_predecessors = [&](BlockId block) {
       for (const BlockId from : function.blocks[block].predecessors) {
@@ -57,12 +62,21 @@ void add_exit_edges(const Function& function, const Search& search, Graph& edges
 
     const std::size_t own_edges = edges[header].size();
     for (const BlockId block : body) {
+      if (++depths[block] > kMaxLoopDepth)
+        throw KernelRefused(fmt::format("nests loops more than {} deep", kMaxLoopDepth));
       for (const BlockId to : function.blocks[block].successors) {
         if (seen_for[to] != header) edges[header].push_back(to);
       }
     }
     std::sort(edges[header].begin() + own_edges, edges[header].end());
   }
+}
+
+/// In irreducible flow a second search could follow one of these into a loop from the side, and put
+/// a block before all its predecessors.
+void drop_back_edges(const Search& search, Graph& edges) {
+  for (const BlockId from : search.postorder)
+    std::erase_if(edges[from], [&](BlockId to) { return search.is_below(from, to); });
 }
 
 void update_predecessors(Function& function, const Search& search) {
@@ -104,6 +118,7 @@ void order_blocks(Function& function) {
   const Search first(edges);
   update_predecessors(function, first);
   add_exit_edges(function, first, edges);
+  drop_back_edges(first, edges);
   std::vector<BlockId> order = Search(std::move(edges)).postorder;
   std::ranges::reverse(order);
 

@@ -1,8 +1,8 @@
 #include "firmware/compiler/literal_pool.h"
 
 #include <cstring>
-#include <stdexcept>
 
+#include "firmware/compiler/limits.h"
 #include "rtl/spec/launch.h"
 #include "rtl/spec/round_up.h"
 
@@ -30,7 +30,7 @@ ir::Operand LiteralPool::reserve(std::uint32_t words) {
   const std::size_t offset = round_up(kernel_.constants.size(), words == 1 ? 4 : 8);
   const std::size_t end = offset + std::size_t{4} * words;
   if (end > HEDDLE_CONSTANT_BANK_BYTES) {
-    throw std::length_error("names more variables and functions than a constant bank holds");
+    throw KernelRefused("names more variables and functions than a constant bank holds");
   }
   kernel_.constants.resize(end);
   return ir::constant(HEDDLE_BANK_LITERALS, offset);

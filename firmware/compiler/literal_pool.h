@@ -17,7 +17,7 @@ class LiteralPool {
   std::optional<ir::Operand> literal(std::uint64_t bits, std::uint32_t words);
   /// The first of two words that the loader sets to a global variable's address.
   ir::Operand address_of(const std::string& variable);
-  /// The first of some new words. Like `address_of`, it throws std::length_error if there is no
+  /// The first of some new words. Like `address_of`, it throws KernelRefused if there is no
   /// room.
   ir::Operand reserve(std::uint32_t words);
   void set(std::uint32_t offset, std::uint32_t word);

@@ -1,9 +1,12 @@
 #include "firmware/compiler/liveness.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "firmware/compiler/flow.h"
+#include "firmware/compiler/limits.h"
 
 namespace heddle::compiler::ir {
 namespace {
@@ -49,6 +52,7 @@ Liveness::Liveness(const Function& function)
 
   constexpr ValueId kNoValue = ~ValueId{0};
   std::vector<ValueId> writes(in.size(), kNoValue);
+  std::uint64_t total = 0;
   for (ValueId value = 0; value < function.values; ++value) {
     std::vector<BlockId>& entries = mentions[value].read_on_entry;
     for (const BlockId id : mentions[value].written_in) writes[id] = value;
@@ -62,6 +66,11 @@ Liveness::Liveness(const Function& function)
       entries.pop_back();
       if (!in[id].empty() && in[id].back() == value) continue;
       in[id].push_back(value);
+      if (++total > kMaxLiveValues) {
+        throw KernelRefused(
+            fmt::format("keeps too much live: its blocks start with more than {} values in all",
+                        kMaxLiveValues));
+      }
       for (const BlockId from : function.blocks[id].predecessors) live_out(from);
     }
   }

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 #include <tuple>
 
 #include "firmware/compiler/abi.h"
 #include "firmware/compiler/call_graph.h"
 #include "firmware/compiler/emitter.h"
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/passes/passes.h"
 #include "firmware/compiler/pressure.h"
 #include "rtl/spec/input_error.h"
@@ -169,7 +169,7 @@ class Pipeline {
       offset = round_up(end, variable.alignment);
       end = offset + variable.size_bytes;
       if (end > HEDDLE_WINDOW_BYTES)
-        throw std::length_error("declares more shared memory than any chip has");
+        throw KernelRefused("declares more shared memory than any chip has");
     }
     kernel_.shared_bytes = round_up(end, dynamic_alignment);
     for (auto& [number, offset] : shared_offsets_) {
@@ -240,7 +240,7 @@ Kernel compile_kernel(const Program& program, std::size_t index, const Target& t
   const std::uint32_t number = program.kernel_number(index);
   try {
     return Pipeline(program, number, target, options, max_registers).run();
-  } catch (const std::length_error& limit) {
+  } catch (const KernelRefused& limit) {
     const ptx::Function& kernel = program.module().functions[number];
     throw InputError(program.module().file, kernel.line,
                      fmt::format("kernel {} {}", kernel.name, limit.what()));

@@ -45,6 +45,11 @@ const ptx::Variable& Program::variable(std::uint32_t number) const {
   return number < own ? module_.variables[number] : library_.variables[number - own];
 }
 
+const std::vector<unsigned>& Program::address_taken_functions() const {
+  if (!address_taken_) address_taken_ = ptx::address_taken_functions(module_);
+  return *address_taken_;
+}
+
 std::uint32_t Program::definition_of(std::uint32_t number) const {
   if (number >= module_.functions.size() || module_.functions[number].is_defined()) return number;
   const ptx::Function& declared = module_.functions[number];

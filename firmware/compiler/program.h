@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "firmware/compiler/compiler.h"
 #include "firmware/compiler/ir.h"
 #include "firmware/compiler/ptx/module.h"
@@ -19,6 +21,8 @@ class Program {
   const ptx::Variable& variable(std::uint32_t number) const;
   std::uint32_t constant_offset(std::uint32_t number) const { return constant_offsets_[number]; }
 
+  /// Found at the first call, as that reads every body.
+  const std::vector<unsigned>& address_taken_functions() const;
   /// The function with the body that `number` declares. Throws InputError if there is none.
   std::uint32_t definition_of(std::uint32_t number) const;
   /// Library code has no places, as its lines would mean nothing to the user.
@@ -35,6 +39,7 @@ class Program {
   Interface interface_;
   std::vector<std::uint32_t> kernel_numbers_;
   std::vector<std::uint32_t> constant_offsets_;
+  mutable std::optional<std::vector<unsigned>> address_taken_;
 };
 
 }  // namespace heddle::compiler

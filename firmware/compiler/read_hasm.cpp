@@ -193,6 +193,7 @@ class Reader {
 
   void read_instruction(Line& line) {
     const std::uint32_t pc = kernel().code.size();
+    if (pc + 1 == spec::kNoJoin) refuse(fmt::format("a kernel has at most {} instructions", pc));
     const bool is_raw = line.peek() == ".word" && !line.word().empty();
     kernel().code.push_back(is_raw ? line.number<std::uint64_t>() : 0);
     draft().statements.push_back({is_raw ? "" : line.instruction(), line_number_});

@@ -1,8 +1,9 @@
 // The driver API: modules, libraries and launches. With one context, a library is a module and a
 // kernel is a function.
+#include <array>
 #include <fstream>
-#include <iterator>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/cuda/driver_api.h"
 #include "firmware/cuda/launch.h"
 #include "firmware/cuda/session.h"
@@ -72,7 +73,13 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
     require(module != nullptr && path != nullptr);
     std::ifstream file(path, std::ios::binary);
     require(file.is_open(), cudaErrorFileNotFound);
-    *module = &load_program(s, {path, {std::istreambuf_iterator<char>(file), {}}});
+    std::string bytes;
+    // Reading on past the limit would only delay the refusal.
+    for (std::array<char, 1 << 16> piece;
+         file && bytes.size() <= heddle::compiler::kMaxModuleBytes;)
+      bytes.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
+    require(!file.bad(), cudaErrorFileNotFound);
+    *module = &load_program(s, {path, std::move(bytes)});
   });
 }
 

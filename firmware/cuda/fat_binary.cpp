@@ -6,7 +6,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
+#include "firmware/compiler/limits.h"
 #include "rtl/spec/input_error.h"
 
 namespace heddle::cuda {
@@ -15,7 +17,6 @@ namespace {
 constexpr std::uint32_t kMagic = 0xba55ed50;
 constexpr std::uint16_t kPtxKind = 1;
 constexpr std::uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000;
-constexpr std::uint64_t kMaxPtxBytes = 256 << 20;
 
 struct Header {
   std::uint32_t magic;
@@ -36,6 +37,15 @@ struct Entry {
   throw InputError(fmt::format("a fat binary is damaged: {}", cause));
 }
 
+template <class Read>
+auto naming(const std::string& file, Read read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file, error.what()));
+  }
+}
+
 std::string_view take(std::string_view& bytes, std::uint64_t count) {
   if (count > bytes.size()) damaged("it is cut short");
   const std::string_view taken = bytes.substr(0, count);
@@ -51,8 +61,9 @@ T peek(std::string_view bytes) {
 }
 
 std::string decompress(const Entry& entry, std::string_view payload) {
-  if (entry.plain_bytes > kMaxPtxBytes) {
-    throw InputError(fmt::format("a fat binary holds more than {} MB of PTX", kMaxPtxBytes >> 20));
+  if (entry.plain_bytes > compiler::kMaxModuleBytes) {
+    throw InputError(
+        fmt::format("a fat binary holds more than {} MB of PTX", compiler::kMaxModuleBytes >> 20));
   }
   const std::string_view packed = take(payload, entry.compressed_bytes);
   std::string text(entry.plain_bytes, '\0');
@@ -73,7 +84,11 @@ std::optional<std::size_t> FatBinary::size_from_header(std::string_view header) 
   return peek<Header>(header).header_bytes + peek<Header>(header).entry_bytes;
 }
 
-FatBinary::FatBinary(std::string_view bytes) {
+FatBinary::FatBinary(std::string file, std::string_view bytes) : file_(std::move(file)) {
+  naming(file_, [&] { read(bytes); });
+}
+
+void FatBinary::read(std::string_view bytes) {
   const auto header = peek<Header>(bytes);
   if (header.magic != kMagic || header.header_bytes < sizeof header) damaged("it has no header");
   take(bytes, header.header_bytes);
@@ -94,10 +109,11 @@ FatBinary::FatBinary(std::string_view bytes) {
 }
 
 std::string FatBinary::ptx() const {
-  if (!has_ptx()) throw InputError(fmt::format("the program {}", kNoPtxAdvice));
+  if (!has_ptx()) throw InputError(fmt::format("{} {}", file_, kNoPtxAdvice));
   const auto entry = peek<Entry>(ptx_header_);
-  std::string text = (entry.flags & (kZstdFlag | kLz4Flag)) != 0 ? decompress(entry, ptx_payload_)
-                                                                 : std::string(ptx_payload_);
+  std::string text = (entry.flags & (kZstdFlag | kLz4Flag)) != 0
+                         ? naming(file_, [&] { return decompress(entry, ptx_payload_); })
+                         : std::string(ptx_payload_);
   text.resize(std::strlen(text.c_str()));
   return text;
 }

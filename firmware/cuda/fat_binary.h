@@ -15,8 +15,9 @@ class FatBinary {
   /// The size of the fat binary that starts with `header`; nothing if none does.
   static std::optional<std::size_t> size_from_header(std::string_view header);
 
-  /// Reads the one at the start of `bytes`, which must outlive it. Throws InputError.
-  explicit FatBinary(std::string_view bytes);
+  /// Reads the one at the start of `bytes`, which must outlive it. Throws InputError, which names
+  /// `file`.
+  FatBinary(std::string file, std::string_view bytes);
 
   std::size_t size_bytes() const { return size_bytes_; }
   bool has_ptx() const { return !ptx_payload_.empty(); }
@@ -25,6 +26,9 @@ class FatBinary {
   std::string ptx() const;
 
  private:
+  void read(std::string_view bytes);
+
+  std::string file_;
   std::size_t size_bytes_ = 0;
   bool has_machine_code_ = false;
   std::string_view ptx_header_, ptx_payload_;

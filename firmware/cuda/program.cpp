@@ -53,10 +53,10 @@ compiler::Options compiler_options() {
   return options;
 }
 
-std::string ptx_in(std::string_view bytes) {
-  const FatBinary binary(bytes);
+std::string ptx_in(const std::string& name, std::string_view bytes) {
+  const FatBinary binary(name, bytes);
   if (!binary.has_ptx()) {
-    say_once(fmt::format("a module of {} {}", program_invocation_short_name, kNoPtxAdvice));
+    say_once(fmt::format("{} {}", name, kNoPtxAdvice));
     throw Error{cudaErrorNoKernelImageForDevice};
   }
   return binary.ptx();
@@ -66,10 +66,10 @@ compiler::Source read_wrapper(const FatBinaryWrapper& wrapper) {
   require(wrapper.magic == FatBinaryWrapper::kMagic, cudaErrorInvalidKernelImage);
   const std::string name = fmt::format("{}.ptx", program_invocation_short_name);
   if (wrapper.version != FatBinaryWrapper::kRelocatable)
-    return {name, ptx_in(image_at(wrapper.data))};
+    return {name, ptx_in(program_invocation_short_name, image_at(wrapper.data))};
   std::vector<std::string> units;
   for (const char* const* unit = wrapper.units; *unit != nullptr; ++unit) {
-    units.push_back(ptx_in(image_at(*unit)));
+    units.push_back(ptx_in(program_invocation_short_name, image_at(*unit)));
   }
   return {name, link_ptx(name, units)};
 }
@@ -118,7 +118,7 @@ std::string_view image_at(const void* image) {
 }
 
 Program& load_program(Session& session, compiler::Source source) {
-  if (FatBinary::size_from_header(source.bytes)) source.bytes = ptx_in(source.bytes);
+  if (FatBinary::size_from_header(source.bytes)) source.bytes = ptx_in(source.name, source.bytes);
   Program& program = registry().programs.emplace_back();
   program.read_source = [source = std::move(source)] { return source; };
   try {

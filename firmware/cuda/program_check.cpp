@@ -27,9 +27,9 @@ std::string_view string_at(Elf* elf, std::size_t table, std::size_t offset) {
   return text != nullptr ? text : "";
 }
 
-void read_fat_binaries(std::string_view bytes, Findings& findings) {
+void read_fat_binaries(const std::string& file, std::string_view bytes, Findings& findings) {
   while (FatBinary::size_from_header(bytes)) {
-    const FatBinary binary(bytes);
+    const FatBinary binary(file, bytes);
     findings.has_ptx |= binary.has_ptx();
     findings.has_machine_code |= binary.has_machine_code();
     bytes.remove_prefix(binary.size_bytes());
@@ -37,7 +37,7 @@ void read_fat_binaries(std::string_view bytes, Findings& findings) {
   }
 }
 
-Findings examine(Elf* elf) {
+Findings examine(const std::string& file, Elf* elf) {
   Findings findings;
   std::size_t names;
   if (elf_getshdrstrndx(elf, &names) != 0) return findings;
@@ -49,7 +49,7 @@ Findings examine(Elf* elf) {
     }
     const std::string_view name = string_at(elf, names, header.sh_name);
     if (name == ".nv_fatbin" || name == "__nv_relfatbin") {
-      read_fat_binaries({static_cast<const char*>(data->d_buf), data->d_size}, findings);
+      read_fat_binaries(file, {static_cast<const char*>(data->d_buf), data->d_size}, findings);
     }
     GElf_Dyn entry;
     for (int i = 0; header.sh_type == SHT_DYNAMIC && gelf_getdyn(data, i, &entry) != nullptr; ++i) {
@@ -70,7 +70,7 @@ void check_program(const std::filesystem::path& program) {
   elf_version(EV_CURRENT);
   const std::unique_ptr<Elf, int (*)(Elf*)> elf(
       elf_begin(fileno(file.get()), ELF_C_READ_MMAP, nullptr), elf_end);
-  const Findings found = examine(elf.get());
+  const Findings found = examine(program, elf.get());
   const auto refuse = [&](std::string_view cause) {
     throw InputError(fmt::format("{} {}", program.string(), cause));
   };

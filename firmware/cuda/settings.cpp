@@ -3,6 +3,7 @@
 
 #include "firmware/cuda/properties.h"
 #include "firmware/cuda/session.h"
+#include "rtl/spec/round_up.h"
 
 using namespace heddle::cuda;
 
@@ -45,7 +46,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t bytes) {
     require(limit <= cudaLimitPersistingL2CacheSize);
     if (limit == cudaLimitStackSize) {
       require(bytes <= s.limits().local_bytes_per_thread);
-      s.context.stack_bytes = (bytes + 15) / 16 * 16;
+      s.context.stack_bytes = heddle::round_up(bytes, 16);
     } else if (limit == cudaLimitPrintfFifoSize) {
       require(!s.context.has_output() && bytes <= 1 << 30);
       s.context.output_bytes = bytes;

@@ -1,10 +1,10 @@
 // Spills until few enough values are live everywhere, then packs their live ranges first-fit.
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 #include <tuple>
 
 #include "firmware/compiler/abi.h"
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/passes/instructions.h"
 #include "firmware/compiler/passes/spill.h"
 
@@ -219,7 +219,7 @@ std::vector<std::uint8_t> allocate_kind(Function& function, Tuples& tuples, Kind
       --limit;
     }
   }
-  throw std::length_error("has an instruction that needs more registers than are allowed");
+  throw KernelRefused("has an instruction that needs more registers than are allowed");
 }
 
 void spill_predicates_around_calls(Function& function, Tuples& tuples) {

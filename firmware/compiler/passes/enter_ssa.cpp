@@ -60,7 +60,15 @@ void place_phis(Function& function, const Dominators& tree) {
 class Renamer {
  public:
   Renamer(Function& function, const Dominators& tree)
-      : function_(function), tree_(tree), current_(std::exchange(function.values, 0)) {}
+      : function_(function),
+        tree_(tree),
+        current_(std::exchange(function.values, 0)),
+        phi_edges_(function.blocks.size()) {
+    for (Block& block : function.blocks) {
+      for (std::size_t i = 0; !block.phis.empty() && i < block.predecessors.size(); ++i)
+        phi_edges_[block.predecessors[i]].emplace_back(&block, i);
+    }
+  }
 
   void rename(BlockId id) {
     while (!shadowed_.empty() && !tree_.dominates(shadowed_.back().block, id)) {
@@ -80,11 +88,8 @@ class Renamer {
       });
       for_each_result(in, write);
     }
-    for (const BlockId to : block.successors) {
-      Block& next = function_.blocks[to];
-      if (next.phis.empty()) continue;
-      const auto edge = std::ranges::find(next.predecessors, id) - next.predecessors.begin();
-      for (Instruction& phi : next.phis) phi.a[edge] = current_[phi.a[edge].value];
+    for (const auto& [next, edge] : phi_edges_[id]) {
+      for (Instruction& phi : next->phis) phi.a[edge] = current_[phi.a[edge].value];
     }
   }
 
@@ -99,6 +104,8 @@ class Renamer {
   const Dominators& tree_;
   Words current_;  // By old name; kNone where nothing was written, which a phi keeps.
   std::vector<Shadowed> shadowed_;
+  /// By block: each successor that has phis, and which of their arguments comes from here.
+  std::vector<std::vector<std::pair<Block*, std::size_t>>> phi_edges_;
 };
 
 }  // namespace

@@ -10,10 +10,13 @@ namespace heddle::compiler::ir {
 namespace {
 
 void replace_phis(Function& function, BlockId id) {
-  for (const BlockId from : std::vector(function.blocks[id].predecessors)) {
-    if (function.blocks[from].successors.size() > 1) split_edge(function, from, id);
+  // Set aside, or `split_edge` would search them for each edge.
+  std::vector<BlockId> predecessors = std::exchange(function.blocks[id].predecessors, {});
+  for (BlockId& from : predecessors) {
+    if (function.blocks[from].successors.size() > 1) from = split_edge(function, from, id);
   }
   Block& block = function.blocks[id];
+  block.predecessors = std::move(predecessors);
   std::vector<Instruction> arrivals;
   for (const Instruction& phi : std::exchange(block.phis, {})) {
     const Operand carrier = function.new_value(phi.d[0].kind);

@@ -1,5 +1,5 @@
 // The passes, in the order that pipeline.cpp runs them. Each needs and leaves ordered blocks (see
-// flow.h), and throws std::length_error with the cause if the function is past a limit.
+// flow.h), and throws KernelRefused with the cause if the function is past a limit.
 #pragma once
 
 #include <functional>

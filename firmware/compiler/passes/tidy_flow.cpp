@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 
 #include "firmware/compiler/passes/passes.h"
 
@@ -39,6 +40,8 @@ void settle_branches(Function& function) {
 
 bool join_straight_runs(Function& function) {
   bool joined = false;
+  std::vector<BlockId> holder(function.blocks.size());  // Of each block's code.
+  std::iota(holder.begin(), holder.end(), 0);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     Block& block = function.blocks[id];
     while (block.successors.size() == 1) {
@@ -51,12 +54,13 @@ bool join_straight_runs(Function& function) {
       }
       std::ranges::move(next.code, std::back_inserter(block.code));
       block.successors = std::move(next.successors);
-      for (const BlockId to : block.successors) {
-        std::ranges::replace(function.blocks[to].predecessors, next_id, id);
-      }
+      holder[next_id] = id;
       next = {};
       joined = true;
     }
+  }
+  for (Block& block : function.blocks) {
+    for (BlockId& from : block.predecessors) from = holder[from];
   }
   return joined;
 }

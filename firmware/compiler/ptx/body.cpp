@@ -5,7 +5,7 @@
 #include <charconv>
 #include <utility>
 
-#include "firmware/compiler/ptx/limits.h"
+#include "firmware/compiler/limits.h"
 #include "rtl/spec/input_error.h"
 
 namespace heddle::compiler::ptx {
@@ -104,6 +104,8 @@ class BodyParser {
   }
 
   void parse_statement() {
+    if (body_.statements.size() == kMaxStatements)
+      lexer_.fail(fmt::format("a function passes the limit of {} statements", kMaxStatements));
     Statement statement;
     statement.scope = scope_;
     statement.line = lexer_.peek().line;
@@ -154,6 +156,8 @@ class BodyParser {
     std::vector<Operand> operands;
     if (lexer_.accept(closing)) return operands;
     do {
+      if (++operands_ > kMaxOperands)
+        lexer_.fail(fmt::format("a function passes the limit of {} operands", kMaxOperands));
       Operand operand = parse_operand(depth);
       if (lexer_.accept("|")) operand = group(Operand::kPair, {std::move(operand), parse_name()});
       operands.push_back(std::move(operand));
@@ -220,7 +224,7 @@ class BodyParser {
   /// For a line of a toolkit header, the user's line that it was last inlined into.
   std::map<std::pair<unsigned, unsigned>, std::pair<unsigned, unsigned>> callers_;
   bool is_call_ = false;  // Parentheses then hold a list, not a constant.
-  std::uint64_t initialised_bytes_ = 0;
+  std::uint64_t initialised_bytes_ = 0, operands_ = 0;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <utility>
 
-#include "firmware/compiler/ptx/limits.h"
+#include "firmware/compiler/limits.h"
 
 namespace heddle::compiler::ptx {
 namespace {

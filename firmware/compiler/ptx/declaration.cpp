@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/ptx/constant.h"
-#include "firmware/compiler/ptx/limits.h"
 
 namespace heddle::compiler::ptx {
 namespace {

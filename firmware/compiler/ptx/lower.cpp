@@ -1,7 +1,10 @@
 #include "firmware/compiler/ptx/lower.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/ptx/grid_sync.h"
 #include "firmware/compiler/ptx/lowering.h"
 
@@ -51,6 +54,10 @@ void lower_statement(FunctionContext& context, const Statement& statement) {
     context.emit.when(guard, [&] { rule.lower(lowering); });
   }
   lowering.finish();
+  if (context.emit.size() > kMaxLoweredSize) {
+    lowering.refuse(fmt::format("the function passes the limit of {} native instructions or values",
+                                kMaxLoweredSize));
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Branches, calls, and instructions that only hint.
 #include <fmt/core.h>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/ptx/lowering.h"
 
 namespace heddle::compiler::ptx {
@@ -40,6 +41,13 @@ struct CallValues {
   const std::vector<Variable>* declared = nullptr;
 
   void check(const Lowering& in, std::string_view what) const {
+    std::uint64_t bytes = 0;
+    for (const Operand& operand : operands) {
+      if (operand.kind != Operand::kConstant)
+        bytes += parameter_symbol(in, operand).variable->size_bytes;
+      if (bytes > kMaxParameterBytes)
+        in.refuse(fmt::format("the {} pass the limit of {} bytes", what, kMaxParameterBytes));
+    }
     if (declared == nullptr) return;
     if (declared->size() != operands.size()) {
       in.refuse(

@@ -7,9 +7,9 @@
 #include <set>
 #include <utility>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/ptx/constant.h"
 #include "firmware/compiler/ptx/declaration.h"
-#include "firmware/compiler/ptx/limits.h"
 #include "rtl/spec/input_error.h"
 
 namespace heddle::compiler::ptx {
@@ -245,10 +245,6 @@ class ModuleParser {
 }  // namespace
 
 Module parse_module(std::string text, std::string file) {
-  if (text.size() > kMaxFileBytes) {
-    throw InputError(
-        file, 1, fmt::format("the file is larger than the limit of {} MB", kMaxFileBytes >> 20));
-  }
   Module module;
   module.file = std::move(file);
   module.text = std::move(text);

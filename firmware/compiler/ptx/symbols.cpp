@@ -4,11 +4,16 @@
 
 #include <algorithm>
 
-#include "firmware/compiler/ptx/limits.h"
+#include "firmware/compiler/limits.h"
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/launch.h"
 
 namespace heddle::compiler::ptx {
+namespace {
+
+constexpr std::uint32_t kAllocaBytes = 1024;  // Of one function: CUDA's default stack.
+
+}  // namespace
 
 bool can_be_parameter(const Variable& variable) {
   if (variable.space != Space::kReg) return true;

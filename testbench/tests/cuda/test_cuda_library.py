@@ -1,6 +1,7 @@
 """libcudart and libcuda as a client without nvcc's help sees them: Python's ctypes."""
 
 import re
+import struct
 import subprocess
 import sys
 import textwrap
@@ -121,17 +122,39 @@ def test_an_entry_point_is_the_one_of_the_version_asked_for(client):
     assert done.stdout == "True True True None\n"
 
 
-@pytest.mark.parametrize(
-    ("image", "cause"),
-    [
-        (b".version 6.0\n.target sm_30\nnonsense", "module:3"),
-        (bytes.fromhex("50ed55ba01001000") + (8).to_bytes(8, "little") + bytes(8), "cut short"),
-    ],
-)
-def test_a_broken_module_is_refused_with_its_cause(client, image, cause):
-    done = client(f"print(driver.cuModuleLoadData(byref(c_void_p()), {image!r}))")
+def fat_binary(payload, flags=0, plain_bytes=0, header_bytes=64):
+    """One entry of PTX."""
+    size = len(payload)
+    entry = struct.pack("<HHIQI8xI8xQ8xQ", 1, 1, header_bytes, size, size, 75, flags, plain_bytes)
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry) + size) + entry + payload
+
+
+LZ4, ZSTD = 0x2000, 0x8000
+BROKEN_MODULES = {
+    "ptx": (b".version 6.0\n.target sm_30\nnonsense", "image:3: "),
+    "ptx inside": (fat_binary(b".version 6.0\n.target sm_30\nnonsense"), "image:3: "),
+    "cut": (fat_binary(b"text")[:-1], "image: a fat binary is damaged: it is cut short"),
+    "entry": (fat_binary(b"text", header_bytes=0), "image: a fat binary is damaged: an entry's"),
+    "lz4": (fat_binary(b"text", LZ4, 100), "image: a fat binary is damaged: its PTX does not"),
+    "zstd": (fat_binary(b"text", ZSTD, 100), "image: a fat binary is damaged: its PTX does not"),
+    "huge": (fat_binary(b"text", ZSTD, 1 << 40), "image: a fat binary holds more than 256 MB"),
+}
+
+
+@pytest.mark.parametrize(("image", "cause"), BROKEN_MODULES.values(), ids=BROKEN_MODULES)
+def test_a_broken_module_is_refused_with_its_name_and_cause(client, tmp_path, image, cause):
+    (tmp_path / "image").write_bytes(image)
+    done = client("print(driver.cuModuleLoad(byref(c_void_p()), b'image'))")
     assert done.stdout == "218\n"
     assert cause in done.stderr
+
+
+def test_a_module_that_is_a_folder_or_too_large_is_refused(client, tmp_path):
+    with (tmp_path / "huge").open("wb") as sparse:
+        sparse.truncate(1 << 40)
+    done = client("for path in b'.', b'huge': print(driver.cuModuleLoad(byref(c_void_p()), path))")
+    assert done.stdout == "301\n218\n"
+    assert "huge is over the limit" in done.stderr
 
 
 @pytest.mark.parametrize(
