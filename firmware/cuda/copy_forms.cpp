@@ -76,6 +76,15 @@ cudaError_t copy_3d(const cudaMemcpy3DParms* parameters, Order order) {
   });
 }
 
+cudaError_t copy_3d_between_devices(const cudaMemcpy3DPeerParms* p, Order order) {
+  const cudaError_t result =
+      locked([&] { require((at(p).srcDevice | at(p).dstDevice) == 0, cudaErrorInvalidDevice); });
+  if (result != cudaSuccess) return result;
+  const cudaMemcpy3DParms within{p->srcArray, p->srcPos, p->srcPtr, p->dstArray,
+                                 p->dstPos,   p->dstPtr, p->extent, cudaMemcpyDeviceToDevice};
+  return copy_3d(&within, order);
+}
+
 /// `direction` is the one for host memory on the other side.
 cudaError_t copy_symbol(const void* key, size_t offset, const void* other, size_t count,
                         cudaMemcpyKind direction, cudaMemcpyKind kind, Order order = {}) {
@@ -190,6 +199,14 @@ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) { return copy_3d(p
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
   return copy_3d(parameters, async_in(stream));
+}
+
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
+  return copy_3d_between_devices(parameters, {});
+}
+
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* parameters, cudaStream_t stream) {
+  return copy_3d_between_devices(parameters, async_in(stream));
 }
 
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t count, size_t offset,

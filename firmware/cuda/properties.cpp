@@ -192,6 +192,13 @@ cudaError_t cudaSetDevice(int device) {
   return with_device(device, [](Session&) {});
 }
 
+cudaError_t cudaSetValidDevices(int* devices, int count) {
+  return locked([&] {
+    require(count >= 0 && (devices != nullptr || count == 0));
+    for (int i = 0; i < count; ++i) require(devices[i] == 0, cudaErrorInvalidDevice);
+  });
+}
+
 cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return cudaSetDevice(device); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
@@ -207,6 +214,16 @@ cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
   return with_device(device, [&](Session&) {
     require(id != nullptr && length >= static_cast<int>(sizeof kBusId));
     std::memcpy(id, kBusId, sizeof kBusId);
+  });
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* id) {
+  return with_chip([&](Session&) {
+    // The domain, or the function, may be left out.
+    const std::string_view given = &at(id), whole = kBusId;
+    require(given == whole || given == whole.substr(5) || given == whole.substr(0, 10),
+            cudaErrorInvalidDevice);
+    at(device) = 0;
   });
 }
 

@@ -101,6 +101,11 @@ void lower_prefetch(Lowering& in) {
 }
 
 void lower_fence(Lowering& in) {
+  if (in.take(
+          "proxy")) {  // Nothing here has two virtual addresses, so this orders more than it must.
+    in.take_one({"alias"});
+    return in.emit.perform({Opcode::kMembar, spec::MembarModifiers{spec::Scope::kSys}});
+  }
   const bool is_membar = in.opcode() == "membar";
   if (!is_membar) in.take_any({"sc", "acq_rel", "acquire", "release"});
   const auto scope = in.take_one<spec::Scope>({"cta", is_membar ? "gl" : "gpu", "sys"});

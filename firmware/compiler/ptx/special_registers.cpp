@@ -48,6 +48,8 @@ std::optional<Value> read_special_register(Emitter& emit, std::string_view name,
       {"%clock64", Special::kClock64},
       {"%globaltimer", Special::kTimer64},
       {"%globaltimer_lo", Special::kTimer64}};
+  // The fourth element of a size or an index is unused.
+  if (selector == "w" && read_axis(emit, name, 0)) return 0;
   if (selector == "x" || selector == "y" || selector == "z") {
     return read_axis(emit, name, selector[0] - 'x');
   }

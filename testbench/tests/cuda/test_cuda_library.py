@@ -241,6 +241,21 @@ def test_textures_on_linear_memory_are_allowed_at_each_limit_and_refused_past_it
     assert done.stdout.split() == ["0"] * 3 + ["1"] * 3
 
 
+def test_calls_that_name_devices_know_only_the_first(client):
+    done = client("""
+        data = made(runtime.cudaMalloc, c_size_t(8))
+        ok(runtime.cudaMemcpy(data, b"warp", c_size_t(4), 1))
+        for device in 0, 1:
+            sides = [(0, 0, 0, 0, data.value + offset, 4, 4, 1, device) for offset in (0, 4)]
+            print(runtime.cudaSetValidDevices(byref(c_int(device)), 1),
+                  runtime.cudaDeviceGetByPCIBusId(byref(c_int()), b"01:0%d.0" % device),
+                  runtime.cudaMemcpy3DPeer((c_uint64 * 21)(*sides[0], *sides[1], 4, 1, 1)))
+        ok(runtime.cudaMemcpy(back := create_string_buffer(9), data, c_size_t(8), 2))
+        print(back.value.decode())
+    """)
+    assert done.stdout == "0 0 0\n101 101 101\nwarpwarp\n"
+
+
 def test_a_forked_child_is_refused_and_leaves_the_chip_to_its_parent(client):
     done = client("""
         import os

@@ -63,6 +63,16 @@ def test_vector_registers_move_whole_and_by_element(run):
     assert run(module(body))[:2] == [4, 3]
 
 
+def test_a_special_register_may_be_read_as_a_vector(run):
+    assert run(module("mov.v4.u32 {%r0, %r1, %r2, %r3}, %ntid;")) == [1, 1, 1, 0]
+
+
+def test_three_input_logic_may_also_set_a_predicate(run):
+    body = """setp.eq.u32 %p, 0, 0; lop3.and.b32 %r0|%p, 6, 3, 7, 0x80, %p; selp.u32 %r1, 1, 0, %p;
+        lop3.or.b32 _|%p, 4, 3, 7, 0x80, !%p; selp.u32 %r2, 1, 0, %p; fence.proxy.alias;"""
+    assert run(module(body))[:3] == [2, 1, 0]
+
+
 def test_initialisers_may_be_short_nested_or_addresses(run):
     before = """.const .u32 grid[][2] = {{1}, {3, 4}}; .global .u32 row[4] = {7, 8};
         .global .u64 pointers[2] = {generic(grid) + 8, row + 4};
