@@ -35,7 +35,8 @@ struct Gpu::Blocks {
         options(settle(given_options)),
         memory("memory", chip.memory, memory_options(chip, options, bind)),
         host("host_interface", chip, host_options, memory),
-        distributor("work_distributor", chip.limits, options, chip.cycle_ps(), memory),
+        distributor("work_distributor", chip.limits, chip.memory.sms_per_cluster, options,
+                    chip.cycle_ps(), memory),
         fast_engine("fast_engine", options, chip.cycle_ps(), memory.mmu()) {
     bind(host.to_distributor, distributor.from_host);
     bind(distributor.to_host, host.from_distributor);

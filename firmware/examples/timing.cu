@@ -41,7 +41,7 @@ __device__ void mix(double* out, int rounds) {
 #pragma unroll 1
   for (int round = 0; round < rounds; ++round) {
 #pragma unroll
-    for (int i = 0; i < 16; ++i) {
+    for (int i = 0; i < 4; ++i) {
       f = chain<kFloats>(f, f);
       d = chain<kDoubles>(d, d);
     }

@@ -15,7 +15,10 @@ Counters counters_of(const model::LaunchReport& launch) {
   if (!launch.timed) return counters;
   counters["sm"] = {{"dual_issues", sm.dual_issues},
                     {"register_bank_conflict_cycles", sm.register_bank_conflict_cycles},
-                    {"stack_spills", sm.stack_spills}};
+                    {"stack_spills", sm.stack_spills},
+                    {"memory_wait_cycles", sm.memory_wait_cycles}};
+  counters["busy_cycles"] = {
+      {"alu", sm.busy_cycles.alu}, {"sfu", sm.busy_cycles.sfu}, {"fp64", sm.busy_cycles.fp64}};
   for (unsigned state = 0; state < model::kWarpStates; ++state) {
     if (static_cast<model::WarpState>(state) == model::WarpState::kFree) continue;
     counters["warp_cycles"][model::kWarpStateNames[state]] = sm.warp_cycles[state];

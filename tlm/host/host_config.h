@@ -17,6 +17,10 @@ struct HostConfig {
   unsigned link_latency_ns = 0;
   /// Of the command processor's and the copy engines' accesses to video memory.
   unsigned video_latency_ns = 0;
+  /// Of the computer that the board is in: its driver's work for a launch, and how fast it moves
+  /// pageable memory to or from pinned.
+  unsigned driver_launch_ns = 0;
+  double pageable_gb_per_s = 0;
 
   template <class Visit>
   void visit(Visit& v) {
@@ -25,6 +29,8 @@ struct HostConfig {
     v("to_host_gb_per_s", to_host_gb_per_s, 0.01, 1000.0);
     v("link_latency_ns", link_latency_ns, 2U, 100'000U);
     v("video_latency_ns", video_latency_ns, 2U, 100'000U);
+    v("driver_launch_ns", driver_launch_ns, 0U, 100'000U);
+    v("pageable_gb_per_s", pageable_gb_per_s, 0.1, 1000.0);
   }
 
   std::optional<ConfigProblem> check() const { return std::nullopt; }

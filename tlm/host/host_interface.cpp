@@ -193,4 +193,6 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, const Chip& ch
 
 HostInterface::~HostInterface() = default;
 
+const HostConfig& HostInterface::timing() const { return blocks_->chip_.host; }
+
 }  // namespace heddle::model

@@ -9,6 +9,7 @@
 namespace heddle::model {
 
 struct Chip;
+struct HostConfig;
 class MemorySystem;
 
 /// The chip as a PCI function: configuration space, registers, a window on video memory, DMA and
@@ -39,6 +40,8 @@ class HostInterface : public sc_core::sc_module {
   HostInterface(const sc_core::sc_module_name& name, const Chip& chip, const HostOptions& options,
                 MemorySystem& memory);
   ~HostInterface() override;
+
+  const HostConfig& timing() const;
 };
 
 }  // namespace heddle::model

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "tlm/memory/memory_config.h"
@@ -28,6 +29,12 @@ constexpr std::uint64_t address_in_partition(const MemoryConfig::Partitions& par
                                              std::uint64_t address) {
   const auto unit = static_cast<std::uint32_t>(address / kInterleaveBytes);
   return std::uint64_t{unit / partitions.count} * kInterleaveBytes + address % kInterleaveBytes;
+}
+
+/// Which of a partition's DRAM channels, a power of two, has this address within it.
+constexpr unsigned channel_of(unsigned channels, std::uint64_t address) {
+  const std::uint64_t unit = address / kInterleaveBytes;
+  return (unit + scramble(unit >> std::countr_zero(channels))) & (channels - 1);
 }
 
 }  // namespace heddle::model

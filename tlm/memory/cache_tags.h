@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tlm/memory/memory_config.h"
+#include "tlm/memory/address_map.h"
 #include "tlm/memory/throttle.h"
 
 namespace heddle::model {
@@ -17,8 +17,11 @@ class CacheTags {
   static constexpr unsigned kMiss = ~0u;
   static constexpr std::uint64_t kEmpty = ~std::uint64_t{0};
 
-  CacheTags(unsigned lines, unsigned ways)
-      : sets_(lines / ways), ways_(ways), lines_(lines, kEmpty), last_use_(lines) {}
+  /// Either way, an aligned run of as many lines as there are sets has one in each.
+  enum class Index : std::uint8_t { kPlain, kHashed };
+
+  CacheTags(unsigned lines, unsigned ways, Index index = Index::kPlain)
+      : sets_(lines / ways), ways_(ways), index_(index), lines_(lines, kEmpty), last_use_(lines) {}
 
   unsigned slots() const { return lines_.size(); }
   std::uint64_t line_in(unsigned slot) const { return lines_[slot]; }
@@ -58,11 +61,13 @@ class CacheTags {
 
  private:
   unsigned first_slot(std::uint64_t line) const {
+    if (index_ == Index::kHashed) return ways_ * deal_scrambled(line, sets_);
     return ways_ * ((sets_ & (sets_ - 1)) == 0 ? line & (sets_ - 1) : line % sets_);
   }
 
   unsigned sets_;
   unsigned ways_;
+  Index index_;
   std::uint64_t uses_ = 0;
   std::vector<std::uint64_t> lines_;
   std::vector<std::uint64_t> last_use_;
@@ -71,8 +76,8 @@ class CacheTags {
 /// Tags with a copy of each line's bytes, which goes stale when memory changes.
 class CacheLines : public CacheTags {
  public:
-  CacheLines(unsigned size_bytes, unsigned line_bytes, unsigned ways)
-      : CacheTags(size_bytes / line_bytes, ways),
+  CacheLines(unsigned size_bytes, unsigned line_bytes, unsigned ways, Index index = Index::kPlain)
+      : CacheTags(size_bytes / line_bytes, ways, index),
         line_shift_(std::countr_zero(line_bytes)),
         bytes_(size_bytes) {}
   explicit CacheLines(const CacheConfig& config)

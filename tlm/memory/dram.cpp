@@ -20,12 +20,14 @@ Ticks ticks_of(double transfers, const MemoryConfig::Dram& config, std::uint64_t
 Dram::Dram(const MemoryConfig::Dram& config, std::uint64_t cycle_ps)
     : config_(config),
       clock_(ticks_of(config.transfers_per_clock, config, cycle_ps)),
-      sector_(ticks_of(kTransfersPerSector / config.bus_efficiency, config, cycle_ps)),
+      sector_(ticks_of(kTransfersPerSector * config.channels / config.bus_efficiency, config,
+                       cycle_ps)),
       banks_(config.banks),
       next_refresh_(config.refresh_interval_clocks * clock_) {}
 
 void Dram::push(const Request& request, Cycle arrival) {
-  const auto row = static_cast<std::uint32_t>(request.address / config_.row_bytes);
+  const auto row =
+      static_cast<std::uint32_t>(request.address / (config_.row_bytes * config_.channels));
   queue_.push_back({request, arrival * kTicksPerCycle, row, deal_scrambled(row, config_.banks)});
 }
 

@@ -12,7 +12,7 @@ class tlm_generic_payload;
 
 namespace heddle::model {
 
-/// The timing of one partition's DRAM and its controller; the bytes are in `VideoMemory`.
+/// The timing of one DRAM channel and its controller; the bytes are in `VideoMemory`.
 /// Rows stay open. Of the queued requests the one that can start first is served, a row hit before
 /// a miss and then the oldest, so reads and writes gather into runs between bus turnarounds.
 /// Banks open rows while others use the bus, and a refresh stops the channel and closes all rows.

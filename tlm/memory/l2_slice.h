@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "tlm/memory/address_map.h"
 #include "tlm/memory/cache_tags.h"
 
 namespace heddle::model {
@@ -21,18 +20,16 @@ class L2Slice {
   };
 
   L2Slice(unsigned size_bytes, unsigned ways)
-      : sets_(size_bytes / kLineBytes / ways),
-        tags_(size_bytes / kLineBytes, ways),
-        lines_(tags_.slots()) {}
+      : tags_(size_bytes / kLineBytes, ways, CacheTags::Index::kHashed), lines_(tags_.slots()) {}
 
   Line* find(std::uint64_t address) {
-    const unsigned slot = tags_.find(tag_of(address));
+    const unsigned slot = tags_.find(address / kLineBytes);
     return slot == CacheTags::kMiss ? nullptr : &lines_[slot];
   }
 
   /// Makes room for a line that is not there, and leaves what it replaced in `evicted`.
   Line& allocate(std::uint64_t address, Line& evicted) {
-    const std::uint64_t tag = tag_of(address);
+    const std::uint64_t tag = address / kLineBytes;
     const unsigned slot = tags_.victim_for(tag);
     tags_.install(slot, tag);
     evicted = lines_[slot];
@@ -40,13 +37,6 @@ class L2Slice {
   }
 
  private:
-  /// Scrambles the set, and keeps the rest.
-  std::uint64_t tag_of(std::uint64_t address) const {
-    const auto line = static_cast<std::uint32_t>(address / kLineBytes);
-    return line - line % sets_ + deal_scrambled(line, sets_);
-  }
-
-  unsigned sets_;
   CacheTags tags_;
   std::vector<Line> lines_;
 };

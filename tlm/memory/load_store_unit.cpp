@@ -7,6 +7,9 @@ namespace {
 
 using Verb = AccessKind::Verb;
 
+/// Besides its load and store, each round of a shared atomic has its operation and a branch.
+constexpr unsigned kLockLoopInstructions = 2;
+
 std::uint64_t value_of(const Lanes* words, unsigned lane, unsigned bytes) {
   return words[0][lane] | (bytes == 8 ? std::uint64_t{words[1][lane]} << 32 : 0);
 }
@@ -47,7 +50,7 @@ void LoadStoreUnit::configure(unsigned spare_shared_bytes, bool eight_byte_banks
   const unsigned lines = ways * config_.l1.sets;
   if (lines == l1_states_.size()) return;
   write_back_l1(cycle);
-  l1_.emplace(lines * kLineBytes, kLineBytes, ways);
+  l1_.emplace(lines * kLineBytes, kLineBytes, ways, CacheTags::Index::kHashed);
   l1_states_.assign(lines, {});
   l1_written_.resize(lines);
 }
@@ -56,7 +59,7 @@ unsigned LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
   const Cycle issued = std::max(cycle + context_.jitter(), pipe_.free_cycle());
   Pending& pending = pending_.take();
   static_cast<PendingAccess&>(pending) = {&access, &sink_, 0, 0};
-  pending.kind = kind_of(access.instruction);
+  pending.kind = access.kind;
   ResolvedAccess where;
   access.fault = resolve(access, pending.kind, where);
 
@@ -65,7 +68,7 @@ unsigned LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
   unsigned busy = 0;
   if (!access.fault && constant) busy = load_constants(pending, where, issued);
   if (!access.fault && where.shared != 0) busy = access_shared(pending, where, issued);
-  const unsigned replay_cycles = std::max(busy, issue_cycles) - issue_cycles;
+  const unsigned busy_within_sm = busy;
 
   if (!access.fault && !constant && (where.global | where.local) != 0) {
     for (unsigned lane = 0; lane < 32; ++lane) {
@@ -78,7 +81,15 @@ unsigned LoadStoreUnit::start(WarpAccess& access, Cycle cycle) {
   }
 
   busy = std::max(busy, issue_cycles);
+  const bool by_lines = config_.load_store.coalescing == CoalescingRule::kLines;
+  unsigned replay_cycles = std::max(by_lines ? busy : busy_within_sm, issue_cycles) - issue_cycles;
+  if (!access.fault && where.shared != 0) {
+    // The second half of a wide access follows the first without a replay.
+    if (by_lines && pending.kind.bytes > 4) replay_cycles -= std::min(replay_cycles, issue_cycles);
+    replay_cycles += shared_access_.lock_rounds * kLockLoopInstructions * issue_cycles;
+  }
   pipe_.take(issued, busy * kTicksPerCycle);
+  context_.counters.load_store_busy_cycles += busy;
   id_signal_.pulse(access.id, issued, busy);
   warp_signal_.pulse(access.warp, issued, busy);
   pending.done = std::max(pending.done, issued + busy);

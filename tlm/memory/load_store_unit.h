@@ -12,9 +12,9 @@ namespace heddle::model {
 
 /// One SM's load/store unit, with its L1. An access holds the unit for `issue_cycles`, or for as
 /// long as its transactions, bank conflicts or distinct constants take to replay.
-/// L1 is indexed by virtual address and holds data. It writes local memory back when a line is
-/// evicted. A global store or atomic only drops this SM's copy, so other SMs go on reading theirs.
-/// A store is complete for its warp once it has left the unit.
+/// L1 is indexed by a hash of the virtual address, and holds data. It writes local memory back when
+/// a line is evicted. A global store or atomic only drops this SM's copy, so other SMs go on
+/// reading theirs. A store is complete for its warp once it has left the unit.
 class LoadStoreUnit : public Requester {
   BlockingInitiator shared_backward_;
 

@@ -47,6 +47,7 @@ std::optional<ConfigProblem> MemoryConfig::check() const {
   power_of_two("tlb.l2_entry_kb", tlb.l2_entry_kb);
   multiple("tlb.l2_entries", tlb.l2_entries, tlb.l2_ways, "l2_ways");
   multiple("tlb.l2_texture_entries", tlb.l2_texture_entries, tlb.l2_ways, "l2_ways");
+  power_of_two("dram.channels", dram.channels);
   power_of_two("dram.row_bytes", dram.row_bytes);
   require(dram.refresh_clocks < dram.refresh_interval_clocks / 2, "dram.refresh_clocks",
           "it must be less than half of refresh_interval_clocks");

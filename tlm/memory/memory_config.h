@@ -119,6 +119,7 @@ struct MemoryConfig {
   struct Dram {
     unsigned rate_mts = 0;
     unsigned transfers_per_clock = 0;
+    unsigned channels = 0;
     unsigned banks = 0;
     unsigned row_bytes = 0;
     unsigned queue_requests = 0;
@@ -210,6 +211,7 @@ struct MemoryConfig {
     v("atomics.same_address_clocks", atomics.same_address_clocks, 1u, kSlow);
     v("dram.rate_mts", dram.rate_mts, 100u, 100'000u);
     v("dram.transfers_per_clock", dram.transfers_per_clock, 1u, 16u);
+    v("dram.channels", dram.channels, 1u, 4u);
     v("dram.banks", dram.banks, 1u, 64u);
     v("dram.row_bytes", dram.row_bytes, kInterleaveBytes, 1u << 16);
     v("dram.queue_requests", dram.queue_requests, 1u, 1024u);

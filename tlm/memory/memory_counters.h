@@ -24,6 +24,9 @@ struct MemoryCounters {
   std::uint64_t shared_lock_retries = 0;
   std::uint64_t constant_replays = 0;
   std::uint64_t texture_requests = 0;
+  std::uint64_t load_store_busy_cycles = 0;
+  std::uint64_t texture_busy_cycles = 0;
+  std::uint64_t requests_full_cycles = 0;  ///< in which a unit had all its requests under way
   Lookups l1, l2, constant_l1, instruction_l1, cluster_cache, chip_cache, texture_l1, texture_l2;
   Lookups l1_tlb, l2_tlb, dram_row;
   std::uint64_t crossbar_refusals = 0;
@@ -53,6 +56,9 @@ struct MemoryCounters {
     v("shared", "lock_retries", shared_lock_retries);
     v("constant", "replays", constant_replays);
     v("texture", "requests", texture_requests);
+    v("busy_cycles", "load_store", load_store_busy_cycles);
+    v("busy_cycles", "texture", texture_busy_cycles);
+    v("busy_cycles", "requests_full", requests_full_cycles);
     lookups("l1", l1);
     lookups("l2", l2);
     lookups("constant_l1", constant_l1);

@@ -1,5 +1,6 @@
 #include "tlm/memory/partition.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -42,8 +43,14 @@ Partition::Partition(const sc_core::sc_module_name& name, MemoryContext& context
       index_(index),
       system_link_(system_link),
       sector_ticks_(context.core_clock / config_.partitions.slices),
-      atomics_(context),
-      dram_(config_.dram, context.options.cycle_ps) {
+      atomics_(context) {
+  for (unsigned channel = 0; channel < config_.dram.channels; ++channel) {
+    const std::string signal = "dram" + std::to_string(channel);
+    channels_.push_back({{config_.dram, context.options.cycle_ps},
+                         scope_.enumeration(signal, {"read", "write"}),
+                         scope_.enumeration(signal + "_row", {"miss", "hit"}),
+                         scope_.bits(signal + "_id", 32)});
+  }
   const unsigned partitions = config_.partitions.count;
   if (config_.l2.size_bytes != 0) l2_.emplace(config_.l2.size_bytes / partitions, config_.l2.ways);
   if (const CacheConfig& cache = config_.texture_l2; cache.size_bytes != 0) {
@@ -62,7 +69,7 @@ Cycle Partition::requested(Payload& payload, Cycle cycle) {
     finish(payload, cycle);
     return cycle;
   }
-  if (!dram_.full()) return admit(payload, cycle);
+  if (!dram_is_full()) return admit(payload, cycle);
   held_back_ = &payload;
   held_back_since_ = cycle;
   return kNever;
@@ -196,9 +203,14 @@ Cycle Partition::cross_system_link(unsigned bytes, Cycle cycle) {
 }
 
 void Partition::queue_for_dram(const Dram::Request& request, Cycle cycle) {
-  dram_.push(request, cycle);
+  Dram& dram = channels_[channel_of(config_.dram.channels, request.address)].dram;
+  dram.push(request, cycle);
   context_.timeline.set(
-      *this, std::max(cycle + kDramLookaheadCycles, dram_.free_cycle()) - kDramLookaheadCycles);
+      *this, std::max(cycle + kDramLookaheadCycles, dram.free_cycle()) - kDramLookaheadCycles);
+}
+
+bool Partition::dram_is_full() const {
+  return std::ranges::any_of(channels_, [](const Channel& each) { return each.dram.full(); });
 }
 
 void Partition::finish_when_filled(const Waiter& waiter, Cycle filled) {
@@ -207,28 +219,33 @@ void Partition::finish_when_filled(const Waiter& waiter, Cycle filled) {
 }
 
 void Partition::ring(Cycle now) {
-  while (!dram_.empty() && dram_.free_cycle() <= now + kDramLookaheadCycles) {
-    const Dram::Served served = dram_.serve_next();
+  for (Channel& channel : channels_) serve_dram(channel, now);
+  if (held_back_ != nullptr && !dram_is_full()) {
+    Payload& payload = *std::exchange(held_back_, nullptr);
+    accept(payload, admit(payload, std::max(now, held_back_since_)));
+  }
+}
+
+void Partition::serve_dram(Channel& channel, Cycle now) {
+  Dram& dram = channel.dram;
+  while (!dram.empty() && dram.free_cycle() <= now + kDramLookaheadCycles) {
+    const Dram::Served served = dram.serve_next();
     const Dram::Request& request = served.request;
     MemoryCounters& counters = context_.counters;
     counters.dram_row.count(served.row_hit);
     (request.write ? counters.dram_write_bytes : counters.dram_read_bytes) +=
         request.sectors * kSectorBytes;
     if (scope_) {
-      const Cycle cycles = std::max<Cycle>(1, dram_.free_cycle() - served.started);
-      dram_signal_.pulse(request.write, served.started, cycles);
-      row_signal_.pulse(served.row_hit, served.started, cycles);
+      const Cycle cycles = std::max<Cycle>(1, dram.free_cycle() - served.started);
+      channel.command_signal.pulse(request.write, served.started, cycles);
+      channel.row_signal.pulse(served.row_hit, served.started, cycles);
       if (!request.write) {
-        dram_id_signal_.pulse(instruction_of(*request.reader), served.started, cycles);
+        channel.id_signal.pulse(instruction_of(*request.reader), served.started, cycles);
       }
     }
     if (!request.write) fill(served);
   }
-  if (!dram_.empty()) context_.timeline.set(*this, dram_.free_cycle() - kDramLookaheadCycles);
-  if (held_back_ != nullptr && !dram_.full()) {
-    Payload& payload = *std::exchange(held_back_, nullptr);
-    accept(payload, admit(payload, std::max(now, held_back_since_)));
-  }
+  if (!dram.empty()) context_.timeline.set(*this, dram.free_cycle() - kDramLookaheadCycles);
 }
 
 void Partition::fill(const Dram::Served& read) {
@@ -255,7 +272,7 @@ void Partition::finish(Payload& payload, Cycle cycle) {
 void Partition::b_transport(Payload& payload, sc_core::sc_time& delay) {
   perform(payload);
   const Cycle arrival = context_.timeline.cycle_after(delay);
-  Cycle done = arrival + dram_.idle_latency_cycles();
+  Cycle done = arrival + channels_.front().dram.idle_latency_cycles();
   if (payload.get_address() & HEDDLE_PHYSICAL_SYSTEM) {
     done = cross_system_link(payload.get_data_length(), arrival);
   } else if (l2_ && payload.is_read()) {

@@ -12,8 +12,8 @@
 namespace heddle::model {
 
 /// One memory partition: a share of L2 (or, on 1.x, of the read-only texture L2), an atomic unit
-/// and a DRAM channel. A request takes effect as it is accepted, and waits for its END_REQ while
-/// the DRAM queue is full. Responses leave in any order. System memory is not cached. A
+/// and DRAM channels. A request takes effect as it is accepted, and waits for its END_REQ while
+/// a DRAM queue is full. Responses leave in any order. System memory is not cached. A
 /// non-blocking request must lie within one 128-byte line, or gets TLM_BURST_ERROR_RESPONSE.
 /// `b_transport` serves the code and constant caches, at the latency of an idle partition.
 class Partition : public sc_core::sc_module, ResponseChannel, Timeline::Alarm {
@@ -35,6 +35,13 @@ class Partition : public sc_core::sc_module, ResponseChannel, Timeline::Alarm {
     Cycle earliest;
   };
 
+  struct Channel {
+    Dram dram;
+    waves::Enum command_signal;
+    waves::Enum row_signal;
+    waves::Bits id_signal;
+  };
+
   Cycle requested(Payload& payload, Cycle cycle) override;
   void b_transport(Payload& payload, sc_core::sc_time& delay) override;
   unsigned transport_dbg(Payload& payload) override;
@@ -48,6 +55,8 @@ class Partition : public sc_core::sc_module, ResponseChannel, Timeline::Alarm {
   L2Slice::Line& l2_line(std::uint64_t address, Cycle cycle);
   Cycle cross_system_link(unsigned bytes, Cycle cycle);
   void queue_for_dram(const Dram::Request& request, Cycle cycle);
+  bool dram_is_full() const;
+  void serve_dram(Channel& channel, Cycle now);
   void finish_when_filled(const Waiter& waiter, Cycle filled);
   void fill(const Dram::Served& read);
   void finish(Payload& payload, Cycle cycle);
@@ -62,7 +71,7 @@ class Partition : public sc_core::sc_module, ResponseChannel, Timeline::Alarm {
   std::optional<CacheLines> texture_l2_;
   std::vector<Cycle> texture_filled_;
   AtomicUnit atomics_;
-  Dram dram_;
+  std::vector<Channel> channels_;
   std::vector<Waiter> waiters_;
   Payload* held_back_ = nullptr;
   Cycle held_back_since_ = 0;
@@ -73,9 +82,6 @@ class Partition : public sc_core::sc_module, ResponseChannel, Timeline::Alarm {
   waves::Enum command_signal_ = scope_.enumeration("command", {"read", "write", "atomic"});
   waves::Enum outcome_signal_ =
       scope_.enumeration("outcome", {"hit", "miss", "uncached", "system"});
-  waves::Enum dram_signal_ = scope_.enumeration("dram", {"read", "write"});
-  waves::Enum row_signal_ = scope_.enumeration("dram_row", {"miss", "hit"});
-  waves::Bits dram_id_signal_ = scope_.bits("dram_id", 32);
 };
 
 }  // namespace heddle::model

@@ -97,7 +97,7 @@ void Requester::send(Packet& packet, std::uint32_t instruction_id, Cycle cycle) 
   if (packet.is_write()) trim_write(packet);
   packet.request.instruction_id = instruction_id;
   packet.sequence = next_sequence_++;
-  ++under_way_;
+  if (++under_way_ == max_requests_) full_since_ = context_.timeline.now();
   last_departure_ = std::max(last_departure_, tlb_.translate(packet.virtual_address, cycle));
   request(packet, last_departure_);
 }
@@ -115,7 +115,10 @@ Cycle Requester::responded(Payload& payload, Cycle cycle) {
     pending.done = std::max(pending.done, cycle + 1);
     if (--pending.packets == 0) retire(pending);
   }
-  if (under_way_-- == max_requests_) on_unblocked(std::max(cycle + 1, ready_cycle()));
+  if (under_way_-- == max_requests_) {
+    context_.counters.requests_full_cycles += context_.timeline.now() - full_since_;
+    on_unblocked(std::max(cycle + 1, ready_cycle()));
+  }
   count_towards_fences(packet, cycle + 1);
   packet.release();
   return cycle;

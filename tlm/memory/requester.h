@@ -113,6 +113,7 @@ class Requester : public sc_core::sc_module, protected RequestChannel, tlm::tlm_
   Pool<Packet> packets_;
   unsigned max_requests_;
   unsigned under_way_ = 0;
+  Cycle full_since_ = 0;
   std::uint64_t next_sequence_ = 0;
   Cycle last_departure_ = 0;
   std::vector<Fence> fences_;

@@ -42,7 +42,8 @@ class SmMemory {
 
   /// Never refuses: an access that comes before `ready_cycle` waits inside. Accesses take effect
   /// in the order of these calls, and each must stay where it is until `completed`.
-  /// Returns the cycles that it spends on replays in shared memory or the constant cache.
+  /// Returns the cycles that the SM spends on issuing it again: for bank conflicts, distinct
+  /// constants, the rounds of a shared atomic and, where accesses go by lines, further lines.
   virtual unsigned start(WarpAccess& access, Cycle cycle) = 0;
 
   /// `membar.gl` and `membar.sys`: once every earlier request of this SM has been answered, drops

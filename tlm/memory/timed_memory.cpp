@@ -68,7 +68,8 @@ class SmPipeline final : public SmMemory {
   }
 
   void clear_shared(std::uint32_t base, std::uint32_t size_bytes) override {
-    std::vector<std::uint8_t> zeros(size_bytes);
+    static std::vector<std::uint8_t> zeros;
+    if (zeros.size() < size_bytes) zeros.resize(size_bytes);
     tlm::tlm_generic_payload payload;
     prepare(payload, tlm::TLM_WRITE_COMMAND, base, zeros.data(), size_bytes);
     load_store.to_shared_memory->transport_dbg(payload);

@@ -48,28 +48,39 @@ unsigned most_rows(const Lanes& addresses, LaneMask lanes, unsigned bank_shift,
   return most;
 }
 
+BankPasses by_half_warps(const Lanes& addresses, LaneMask lanes, unsigned words) {
+  BankPasses counted;
+  unsigned replays = 0;
+  for (const LaneMask half : kHalves) {
+    const unsigned passes = (lanes & half) == 0 ? 1 : broadcast_passes(addresses, lanes & half);
+    counted.passes += words * passes;
+    counted.conflicts += words * (passes - 1);
+    replays = std::max(replays, words * (passes - 1));
+  }
+  counted.idle = 2 * replays - counted.conflicts;
+  return counted;
+}
+
 }  // namespace
 
 BankPasses count_passes(BankRule rule, bool eight_byte_banks, const Lanes& addresses,
                         LaneMask lanes, unsigned bytes) {
+  if (rule == BankRule::kOneBroadcast)
+    return by_half_warps(addresses, lanes, std::max(1u, bytes / 4));
   const auto most_words = [&](LaneMask group) { return most_rows(addresses, group, 2, 7); };
   unsigned passes = 0;
   unsigned fewest = 0;
   if (rule == BankRule::kRows) {
     fewest = std::max(1u, bytes / 8);
     passes = std::max(fewest, most_rows(addresses, lanes, eight_byte_banks ? 3 : 2, 8));
-  } else if (rule == BankRule::kWords && bytes <= 4) {
+  } else if (bytes <= 4) {
     fewest = 1;
     passes = most_words(lanes);
   } else {
     for (const LaneMask half : kHalves) {
       const LaneMask group = lanes & half;
       if (group == 0) continue;
-      if (rule == BankRule::kOneBroadcast) {
-        const unsigned words = std::max(1u, bytes / 4);
-        fewest += words;
-        passes += words * broadcast_passes(addresses, group);
-      } else if (bytes == 8) {
+      if (bytes == 8) {
         fewest += 1;
         passes += most_words(group);
       } else {

@@ -8,6 +8,8 @@ namespace heddle::model {
 struct BankPasses {
   unsigned passes = 0;
   unsigned conflicts = 0;  ///< how many of them the best addresses would have spared
+  /// With kOneBroadcast a conflict replays the whole warp, so the half that is done sits these out.
+  unsigned idle = 0;
 };
 
 /// How many passes over the banks a warp's accesses of `bytes` each take.

@@ -14,7 +14,9 @@ struct SharedAccess : tlm::tlm_extension<SharedAccess> {
   AccessKind kind;
   bool eight_byte_banks = false;
   const WarpAccess* access = nullptr;
-  unsigned busy_cycles = 0;  ///< the answer: how long the banks are taken
+  // The answer.
+  unsigned busy_cycles = 0;  ///< for which the banks are taken
+  unsigned lock_rounds = 0;  ///< of an atomic's loop
 
   tlm::tlm_extension_base* clone() const override { return new SharedAccess(*this); }
   void copy_from(const tlm::tlm_extension_base& other) override {

@@ -51,24 +51,24 @@ void SharedMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_ti
   move(*access, addresses, lanes, reinterpret_cast<Lanes*>(payload.get_data_ptr()));
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 
-  auto [passes, conflicts] =
+  auto [passes, conflicts, idle] =
       count_passes(config_.banks, access->eight_byte_banks, addresses, lanes, bytes);
   Cycle latency = config_.latency_cycles + (passes - conflicts - 1) * config_.pass_cycles;
   if (conflicts != 0) {
-    latency += config_.conflict_latency_cycles + conflicts * config_.pass_latency_cycles;
+    latency += config_.conflict_latency_cycles + (conflicts + idle) * config_.pass_latency_cycles;
   }
   MemoryCounters& counters = context_.counters;
   ++counters.shared_requests;
   counters.shared_bank_conflicts += conflicts;
+  unsigned& rounds = access->lock_rounds = 0;
   if (access->kind.atomic()) {
     const Cycle start = context_.timeline.cycle_after(delay);
-    unsigned rounds = 0;
     latency =
         take_locks(addresses, lanes, start, rounds) - start + (latency - config_.latency_cycles);
     counters.shared_lock_retries += rounds - 1;
     passes = 2 * (rounds * (passes - conflicts) + conflicts);
   }
-  access->busy_cycles = passes * config_.pass_cycles;
+  access->busy_cycles = (passes + idle) * config_.pass_cycles;
 
   if (scope_) {
     const Cycle start = context_.timeline.cycle_after(delay);

@@ -94,9 +94,7 @@ void Grid::number_threads() {
     for (unsigned axis = 0; axis < 3; ++axis) {
       thread_index_[thread / spec::kWarpLanes][axis][thread % spec::kWarpLanes] = index[axis];
     }
-    for (unsigned axis = 0; axis < 3 && ++index[axis] == descriptor().block[axis]; ++axis) {
-      index[axis] = 0;
-    }
+    next_index(index, descriptor().block);
   }
 }
 

@@ -11,6 +11,11 @@
 
 namespace heddle::model {
 
+/// Moves on to the next thread of a block, or block of a grid: x first.
+inline void next_index(std::array<std::uint32_t, 3>& index, const std::uint32_t (&shape)[3]) {
+  for (unsigned axis = 0; axis < 3 && ++index[axis] == shape[axis]; ++axis) index[axis] = 0;
+}
+
 /// One running launch: what all its blocks share.
 class Grid {
  public:

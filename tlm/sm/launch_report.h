@@ -25,8 +25,14 @@ struct SmCounters {
   std::uint64_t dual_issues = 0;
   std::uint64_t register_bank_conflict_cycles = 0;
   std::uint64_t stack_spills = 0;
+  /// Cycles for which the pipes were booked, summed over all of a kind.
+  struct Busy {
+    std::uint64_t alu = 0, sfu = 0, fp64 = 0;
+  } busy_cycles;
   /// With GpuOptions::count_stalls: cycles summed over warps, by WarpState.
   std::array<std::uint64_t, kWarpStates> warp_cycles{};
+  /// Those of kDependency in which the warp has an access to global, local or texture memory out.
+  std::uint64_t memory_wait_cycles = 0;
 
   struct AtPc {
     std::uint64_t issues = 0;

@@ -67,12 +67,12 @@ Pipes::Turn Pipes::reserve(const Operation& operation, Cycle now) {
   if (config_.sfu_multiply_cycles != 0 && operation.instruction.opcode == spec::Opcode::kFmul) {
     Pipe& sfu = pipes_[config_.alu_pipes];
     if (const Cycle sfu_start = std::max(now, sfu.free_at); sfu_start <= start && start != now) {
-      sfu.free_at = sfu_start + config_.sfu_multiply_cycles;
+      sfu.book(sfu_start, config_.sfu_multiply_cycles);
       return {sfu.unit.get(), sfu_start, best->latency_cycles};
     }
   }
   if (config_.fp64_holds_alu && operation.unit == Unit::kFp64) hold_alu(now, 1, 0);
-  best->free_at = start + best->busy_cycles;
+  best->book(start, best->busy_cycles);
   if (config_.fp32_run != 0 && operation.unit == Unit::kFp32 &&
       ++best->fp32_run == config_.fp32_run) {
     best->fp32_run = 0;
@@ -84,12 +84,24 @@ Pipes::Turn Pipes::reserve(const Operation& operation, Cycle now) {
 void Pipes::hold_alu(Cycle now, unsigned turns, unsigned more_cycles) {
   ready_known_at_ = kNever;
   for (Pipe& alu : std::span(pipes_).first(config_.alu_pipes)) {
-    alu.free_at = std::max(alu.free_at, now) + turns * alu.busy_cycles + more_cycles;
+    alu.book(std::max(alu.free_at, now), turns * alu.busy_cycles + more_cycles);
+  }
+}
+
+void Pipes::count_busy(SmCounters::Busy& busy) {
+  for (Pipe& pipe : pipes_) {
+    const Cycle cycles = std::exchange(pipe.booked_cycles, 0);
+    if ((pipe.units & bit_of(Unit::kFp32)) != 0) busy.alu += cycles;
+    if (pipe.units == bit_of(Unit::kSfu)) busy.sfu += cycles;
+    if (pipe.units == bit_of(Unit::kFp64)) busy.fp64 += cycles;
   }
 }
 
 void Pipes::reset() {
-  for (const Pipe& pipe : pipes_) pipe.unit->reset();
+  for (Pipe& pipe : pipes_) {
+    pipe.unit->reset();
+    pipe.booked_cycles = 0;
+  }
 }
 
 bool Pipes::clock(Cycle now) {

@@ -6,6 +6,7 @@
 
 #include "tlm/cosim/execution_unit.h"
 #include "tlm/cosim/rtl_block.h"
+#include "tlm/sm/launch_report.h"
 #include "tlm/sm/operation.h"
 #include "tlm/sm/sm_config.h"
 
@@ -35,6 +36,9 @@ class Pipes {
   /// Takes `turns` of every ALU pipe, and `more_cycles`, for work that computes nothing there.
   void hold_alu(Cycle now, unsigned turns, unsigned more_cycles);
 
+  /// Adds the cycles that have been booked since the last call.
+  void count_busy(SmCounters::Busy& busy);
+
   /// Clocks the pipes that are not quiet. False if all are quiet afterwards.
   bool clock(Cycle now);
   void reset();
@@ -45,7 +49,13 @@ class Pipes {
     UnitMask units = 0;
     unsigned busy_cycles = 0, latency_cycles = 0;
     Cycle free_at = 0;
+    Cycle booked_cycles = 0;
     unsigned fp32_run = 0;
+
+    void book(Cycle start, unsigned cycles) {
+      free_at = start + cycles;
+      booked_cycles += cycles;
+    }
   };
 
   const SmConfig& config_;

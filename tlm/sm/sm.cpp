@@ -68,6 +68,8 @@ void Sm::start_block(const Block& block, Cycle now) {
     warp.last_pc = launch.entry_pc;
     warp.diverged = false;
     warp.last_issue = now;
+    warp.reads_out = 0;
+    warp.tesla_costs = {};
     registers_.debug(tlm::TLM_WRITE_COMMAND, warp.registers,
                      std::span(zeros).first(launch.registers));
     if (checker_) checker_->started(warp);
@@ -80,10 +82,11 @@ void Sm::start_block(const Block& block, Cycle now) {
 Cycle Sm::step(Cycle now) {
   now_ = now;
   stepping_ = true;
+  const bool issue_clock = (now & issue_mask_) == 0;
+  if (issue_clock && context_.options.count_stalls) count_warp_states();
   events_.advance_to(now);
   while (Event* event = events_.pop()) handle(*event);
-  if ((now & issue_mask_) == 0 && !context_.fault) {
-    if (context_.options.count_stalls) count_warp_states();
+  if (issue_clock && !context_.fault) {
     control_->clock(now);
     for (SmObserver* observer : context_.options.observers) {
       for (unsigned scheduler = 0; scheduler < config_.schedulers; ++scheduler) {
@@ -105,14 +108,18 @@ Cycle Sm::next_step(bool pipes_busy) {
   Cycle ready = clocks_on ? next_clock : kNever;
   if (!clocks_on) {
     UnitMask wanted = 0;
-    for (unsigned scheduler = 0; scheduler < config_.schedulers; ++scheduler)
-      wanted |= control_->units_wanted(scheduler);
+    Cycle replayed = kNever;
+    for (unsigned scheduler = 0; scheduler < config_.schedulers; ++scheduler) {
+      const UnitMask units = control_->units_wanted(scheduler);
+      wanted |= units;
+      if (units != 0) replayed = std::min(replayed, schedulers_[scheduler].replaying_until);
+    }
     if (wanted != 0) ready = pipes_.ready_cycle(wanted);
     if ((wanted & bit_of(spec::Unit::kMemory)) != 0)
       ready = std::min(ready, memory_.ready_cycle(MemoryUnit::kLoadStore));
     if ((wanted & bit_of(spec::Unit::kTexture)) != 0)
       ready = std::min(ready, memory_.ready_cycle(MemoryUnit::kTexture));
-    if (ready != kNever) ready = issue_clock_from(std::max(ready, next_clock));
+    if (ready != kNever) ready = issue_clock_from(std::max({ready, replayed, next_clock}));
     if (wanted != 0) return std::min(ready, events_.next_due());
   }
   const Cycle next = std::min(ready, events_.next_due());
@@ -136,7 +143,7 @@ void Sm::handle(Event& event) {
     case Event::Kind::kArrive:
       return arrive(flight());
     case Event::Kind::kCollected:
-      --collecting_[scheduler_of(event.warp_slot)];
+      --schedulers_[scheduler_of(event.warp_slot)].collecting;
       return dispatch(flight());
     case Event::Kind::kLine:
       return control_->deliver_line(event.warp_slot, warps_[event.warp_slot].line);
@@ -149,12 +156,15 @@ void Sm::count_warp_states() {
   const Cycle elapsed = now_ - std::exchange(states_counted_to_, now_);
   if (live_warps_ == 0) return;
   // Launches that share an SM share its count, which goes to the one in its lowest warp slot.
-  auto& warp_cycles = warps_[*SetBits(live_warps_)].grid().report.sm.warp_cycles;
+  SmCounters& counters = warps_[*SetBits(live_warps_)].grid().report.sm;
   for (unsigned scheduler = 0; scheduler < config_.schedulers; ++scheduler) {
     const SlotStates& states = control_->states(scheduler);
     for (unsigned state = 1; state < kWarpStates; ++state) {
-      if (states[state] != 0) warp_cycles[state] += elapsed * std::popcount(states[state]);
+      if (states[state] != 0) counters.warp_cycles[state] += elapsed * std::popcount(states[state]);
     }
+    const SlotMask waiting = states[static_cast<unsigned>(WarpState::kDependency)];
+    counters.memory_wait_cycles +=
+        elapsed * std::popcount(waiting & schedulers_[scheduler].reads_out);
   }
 }
 
@@ -167,7 +177,7 @@ void Sm::stop() {
   for (const auto& flight : flights_) spare_flights_.push_back(flight.get());
   for (TimedWarp& warp : warps_) warp.waiting = nullptr;
   live_warps_ = 0;
-  collecting_ = {};
+  schedulers_ = {};
   awaiting_memory_ = 0;
 }
 
@@ -180,9 +190,9 @@ void Sm::list_places(std::vector<WarpPlace>& places) const {
 }
 
 UnitsReady Sm::units_ready(unsigned scheduler) {
-  if (collecting_[scheduler] >= config_.collectors) return {};
+  const SchedulerState& state = schedulers_[scheduler];
+  if (state.collecting >= config_.collectors || state.replaying_until > now_) return {};
   UnitsReady ready = pipes_.ready(now_);
-
   if (memory_.ready_cycle(MemoryUnit::kLoadStore) <= now_)
     ready.for_one |= bit_of(spec::Unit::kMemory);
   if (memory_.ready_cycle(MemoryUnit::kTexture) <= now_)
@@ -248,7 +258,9 @@ void Sm::warp_exited(unsigned slot, std::uint32_t stranded) {
 }
 
 void Sm::drop_pending(const Warp& warp) {
-  if (--blocks_[warp.block->slot].pending == 0) context_.ended_blocks.push_back(*warp.block);
+  if (--blocks_[warp.block->slot].pending != 0) return;
+  pipes_.count_busy(warp.grid().report.sm.busy_cycles);
+  context_.ended_blocks.push_back(*warp.block);
 }
 
 void Sm::unblocked(MemoryUnit /*unit*/, Cycle cycle) {

@@ -13,6 +13,7 @@
 #include "tlm/sm/issue_checker.h"
 #include "tlm/sm/pipes.h"
 #include "tlm/sm/register_port.h"
+#include "tlm/sm/tesla_costs.h"
 #include "tlm/sm/warp.h"
 
 namespace heddle::model {
@@ -76,6 +77,7 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
     ResultTag tag = 0;
     std::uint8_t second_of_pair = 0;
     bool resumes_warp = false;
+    bool leaves_sm = false;  ///< It reads global, local or texture memory.
     ExecutionUnit* unit = nullptr;
     Cycle earliest_write_back = 0;
     Lanes results[4], a_values[4], b_values[2], c_values[4];
@@ -86,6 +88,8 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
     std::uint32_t last_pc = 0;
     bool diverged = false;
     Cycle last_issue = 0;
+    unsigned reads_out = 0;  ///< Its instructions that have left the SM.
+    TeslaCosts tesla_costs;
     InFlight* waiting = nullptr;  ///< Its barrier or memory barrier.
     Event line_event, stack_event;
     FetchLine line{};
@@ -118,6 +122,7 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
   Cycle collect_operands(TimedWarp& warp, InFlight& flight);
   Cycle read_constant(TimedWarp& warp, InFlight& flight);
   void start_access(TimedWarp& warp, InFlight& flight, Cycle operands_ready);
+  void take_replays(const InFlight& flight, unsigned cycles);
   void dispatch(InFlight& flight);
   void dispatch_control(TimedWarp& warp, InFlight& flight, Cycle start);
   void offer(InFlight& flight);
@@ -137,6 +142,7 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
   Cycle next_step(bool pipes_busy);
   Cycle issue_clock_from(Cycle cycle) const { return (cycle + issue_mask_) & ~issue_mask_; }
   unsigned scheduler_of(unsigned warp) const { return warp & (config_.schedulers - 1); }
+  SlotMask slot_bit_of(unsigned warp) const { return SlotMask{1} << warp / config_.schedulers; }
   std::uint64_t stack_address(const TimedWarp& warp, std::uint32_t index) const;
   void drop_pending(const Warp& warp);
   void fail(const Warp& warp, std::uint32_t pc, const LaneFault& cause);
@@ -161,7 +167,12 @@ class Sm : public sc_core::sc_module, WarpControlClient, ResultSink, SmMemorySin
   std::array<Resident, kBlockSlots> blocks_;
   std::vector<std::unique_ptr<InFlight>> flights_;
   std::vector<InFlight*> spare_flights_;
-  std::array<unsigned, 4> collecting_{};  ///< For each scheduler.
+  struct SchedulerState {
+    unsigned collecting = 0;
+    Cycle replaying_until = 0;
+    SlotMask reads_out = 0;
+  };
+  std::array<SchedulerState, 4> schedulers_{};
   unsigned awaiting_memory_ = 0;
   Cycle states_counted_to_ = 0;
 };

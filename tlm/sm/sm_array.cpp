@@ -43,16 +43,20 @@ void SmArray::run(Cycle now) {
     if (context_->fault) return raise(*context_->fault, now);
   }
   for (const Block& block : context_->ended_blocks) {
-    end_block(block, now);
-    may_take_blocks_ = true;
+    ended_.emplace_back(now + context_->config.block_end_cycles, block);
   }
   context_->ended_blocks.clear();
+  for (; !ended_.empty() && ended_.front().first <= now; ended_.pop_front()) {
+    end_block(ended_.front().second, now);
+    may_take_blocks_ = true;
+  }
   if (std::exchange(context_->spin_check_due, false) &&
       check_spinning(context_->spin_detector, now))
     return;
 
   Cycle next = *std::min_element(due_.begin(), due_.end());
   if (may_take_blocks_) next = std::min(next, std::max(now + 1, next_block_start_));
+  if (!ended_.empty()) next = std::min(next, ended_.front().first);
   if (next != kNever) run_at(std::min(next, cycle_limit()));
 }
 
@@ -69,6 +73,7 @@ void SmArray::stop() {
   for (const auto& sm : sms_) sm->stop();
   std::fill(due_.begin(), due_.end(), kNever);
   context_->ended_blocks.clear();
+  ended_.clear();
   context_->fault.reset();
 }
 

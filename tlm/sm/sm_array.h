@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -14,7 +15,8 @@ class Sm;
 struct SmContext;
 
 /// The timed engine. One process steps the SMs, in order, in the cycles where they have work, and
-/// starts a block every `block_start_cycles` while any fits.
+/// starts a block every `block_start_cycles` while any fits. The room of a block that has ended is
+/// free `block_end_cycles` later.
 class SmArray : public Engine {
  public:
   SmArray(const sc_core::sc_module_name& name, const spec::Limits& limits, const SmConfig& config,
@@ -34,7 +36,8 @@ class SmArray : public Engine {
 
   std::unique_ptr<SmContext> context_;
   std::vector<std::unique_ptr<Sm>> sms_;
-  std::vector<Cycle> due_;  ///< Each SM's next step.
+  std::vector<Cycle> due_;                     ///< Each SM's next step.
+  std::deque<std::pair<Cycle, Block>> ended_;  ///< With when the distributor will hear of each.
   bool may_take_blocks_ = false;
   Cycle next_block_start_ = 0;
 };

@@ -36,10 +36,10 @@ struct SmConfig {
   unsigned sfu_multiply_cycles = 0;  ///< For which an FP32 multiply holds the SFU; 0: it cannot.
   bool fp64_holds_alu = false;       ///< An FP64 instruction takes a turn of every ALU pipe.
 
-  /// With no load/store lanes, an access takes a turn of the ALU, and so do its replays. A read of
-  /// shared or constant memory takes only its replays, being an operand of another instruction
-  /// there.
+  /// With no load/store lanes, accesses and their replays take turns of the ALU, as `TeslaCosts`
+  /// counts them. Otherwise a replay takes its scheduler's turn to issue.
   bool memory_holds_alu = false;
+  unsigned shared_operand_cycles = 0;  ///< Added if one of three sources is in shared memory.
 
   unsigned queue_cycles = 0;    ///< How long before a pipe is free an instruction may issue to it.
   unsigned collectors = 1;      ///< Instructions of a scheduler that can wait for operands.
@@ -51,6 +51,7 @@ struct SmConfig {
   unsigned barrier_cycles = 0;  ///< From a barrier's issue to the arrival.
   unsigned stack_fill_cycles = 0;
   unsigned block_start_cycles = 1;  ///< Between the starts of blocks, over the whole chip.
+  unsigned block_end_cycles = 0;    ///< From a block's end until the distributor hears of it.
 
   template <class Visit>
   void visit(Visit& v) {
@@ -75,6 +76,7 @@ struct SmConfig {
     v("cross_lane.lanes", cross_lane.lanes, 1U, 32U);
     v("cross_lane.latency_cycles", cross_lane.latency_cycles, 1U, 1000U);
     v("memory_holds_alu", memory_holds_alu);
+    v("shared_operand_cycles", shared_operand_cycles, 0U, 64U);
     v("queue_cycles", queue_cycles, 0U, 64U);
     v("collectors", collectors, 1U, 64U);
     v("register_banks", register_banks, 1U, kMaxRegisterBanks);
@@ -84,6 +86,7 @@ struct SmConfig {
     v("barrier_cycles", barrier_cycles, 1U, 1000U);
     v("stack_fill_cycles", stack_fill_cycles, 1U, 10000U);
     v("block_start_cycles", block_start_cycles, 1U, 10000U);
+    v("block_end_cycles", block_end_cycles, 0U, 10000U);
   }
 
   std::optional<ConfigProblem> check() const {

@@ -55,7 +55,7 @@ void Sm::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
   flight.source_predicate = warp.predicates[op.instruction.ps.index];
   flight.tag = issue.tags[position];
   flight.second_of_pair = position;
-  flight.resumes_warp = false;
+  flight.resumes_warp = flight.leaves_sm = false;
   flight.fault.kind = HEDDLE_FAULT_NONE;
   flight.a = flight.b = flight.c = kZeroLanes;
 
@@ -67,6 +67,11 @@ void Sm::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
       return fail(warp, flight.pc, cause);
     }
   }
+  if (config_.memory_holds_alu) {
+    const auto [turns, third_source_is_shared] = warp.tesla_costs.issue(op);
+    const unsigned cycles = third_source_is_shared ? config_.shared_operand_cycles : 0;
+    if (turns + cycles != 0) pipes_.hold_alu(now_, turns, cycles);
+  }
   if (op.unit == Unit::kMemory || op.unit == Unit::kTexture)
     return start_access(warp, flight, operands_ready);
   if (op.instruction.opcode == Opcode::kS2r) {
@@ -74,7 +79,7 @@ void Sm::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
     if (op.reads_clock) context_.spin_detector.progress();
   }
   if (operands_ready == now_) return dispatch(flight);
-  ++collecting_[scheduler_of(warp.slot)];
+  ++schedulers_[scheduler_of(warp.slot)].collecting;
   schedule(flight, Event::Kind::kCollected, operands_ready);
 }
 
@@ -141,14 +146,27 @@ void Sm::start_access(TimedWarp& warp, InFlight& flight, Cycle operands_ready) {
   if (warp.spin.suspect())
     context_.spin_detector.note_access(warp.spin, *flight.operation, flight, context_.memory.mmu());
   ++awaiting_memory_;
-  const unsigned replay_cycles = memory_.start(flight, operands_ready);
-  if (config_.memory_holds_alu) {
-    const Operation& op = *flight.operation;
-    const bool is_operand =
-        op.instruction.opcode == Opcode::kLdc ||
-        (op.instruction.opcode == Opcode::kLd && op.access.space == spec::Space::kShared);
-    pipes_.hold_alu(now_, is_operand ? 0 : 1, replay_cycles);
+  const Operation& op = *flight.operation;
+  flight.leaves_sm = op.instruction.d != spec::kZeroRegister &&
+                     op.instruction.opcode != Opcode::kLdc &&
+                     op.access.space != spec::Space::kShared;
+  if (flight.leaves_sm && warp.reads_out++ == 0) {
+    schedulers_[scheduler_of(warp.slot)].reads_out |= slot_bit_of(warp.slot);
   }
+  if (const unsigned cycles = memory_.start(flight, operands_ready)) take_replays(flight, cycles);
+}
+
+void Sm::take_replays(const InFlight& flight, unsigned cycles) {
+  if (!config_.memory_holds_alu) {
+    Cycle& until = schedulers_[scheduler_of(flight.warp_slot)].replaying_until;
+    until = std::max(until, now_ + config_.issue_cycles) + cycles;
+    return;
+  }
+  // The further words of a wide read are operands too, and not replays.
+  const Operation& op = *flight.operation;
+  const unsigned operands = TeslaCosts::reads_operand(op) ? op.d_words - 1 : 0;
+  const unsigned turn_cycles = spec::kWarpLanes / config_.alu.lanes;
+  pipes_.hold_alu(now_, 0, cycles - std::min(cycles, operands * turn_cycles));
 }
 
 void Sm::completed(WarpAccess& access, Cycle cycle) {
@@ -209,6 +227,11 @@ void Sm::complete(std::uint32_t tag, const Lanes* result, std::uint32_t predicat
 
 void Sm::dispatch_control(TimedWarp& warp, InFlight& flight, Cycle start) {
   const spec::Instruction& in = flight.operation->instruction;
+  // The real chips named the place where a branch's sides meet in an instruction of its own. For
+  // a loop that lay outside.
+  if (in.opcode == Opcode::kBra && in.join != spec::kNoJoin && in.target > flight.pc) {
+    pipes_.reserve(*flight.operation, now_);
+  }
   const Cycle resolved = issue_clock_from(start + config_.branch_cycles);
   if (in.opcode != Opcode::kBar && in.opcode != Opcode::kMembar)
     return schedule(flight, Event::Kind::kResolve, resolved);
@@ -283,6 +306,9 @@ void Sm::retire(InFlight& flight) {
   }
   warp.write_predicate(op.instruction.pd, flight.result_predicate, flight.lanes);
   if (flight.tag != 0) control_->write_back(warp.slot, flight.tag);
+  if (flight.leaves_sm && --warp.reads_out == 0) {
+    schedulers_[scheduler_of(warp.slot)].reads_out &= ~slot_bit_of(warp.slot);
+  }
   if (flight.resumes_warp) control_->resume(warp.slot);
   observe(flight, &SmObserver::retired);
   spare_flights_.push_back(&flight);

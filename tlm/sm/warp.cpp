@@ -95,6 +95,7 @@ void Warp::read_special(const spec::Instruction& in, LaneMask lanes, Cycle cycle
 void Warp::prepare(WarpAccess& access, const Operation& operation, LaneMask lanes) const {
   access.launch = &grid().memory;
   access.instruction = operation.instruction;
+  access.kind = operation.access;
   access.warp = slot;
   access.lanes = lanes;
   access.shared_base = block->shared_base;

@@ -28,20 +28,6 @@ struct LaneFault {
   explicit operator bool() const { return kind != HEDDLE_FAULT_NONE; }
 };
 
-/// One warp's instruction of the memory or texture unit, from operands to results.
-struct WarpAccess {
-  const LaunchMemory* launch = nullptr;
-  spec::Instruction instruction;
-  std::uint64_t id = 0;           ///< Follows the instruction through waveforms and traces.
-  unsigned warp = 0;              ///< Its slot in the SM.
-  LaneMask lanes = 0;             ///< Those that execute; never none.
-  std::uint32_t shared_base = 0;  ///< Where the block's shared memory starts in the SM's.
-  std::uint64_t local_base = 0;   ///< The virtual address of the warp's local memory.
-  const Lanes *a = nullptr, *b = nullptr, *c = nullptr;  ///< Valid until the access completes.
-  Lanes* d = nullptr;  ///< Only executing lanes are written. Aliases no operand.
-  LaneFault fault;     ///< Set by whoever serves the access.
-};
-
 /// The modifiers of ld, st, ldc, atom and cas in one form.
 struct AccessKind {
   enum class Verb : std::uint8_t { kLoad, kStore, kConstant, kAtomic, kCompareAndSwap };
@@ -59,6 +45,21 @@ struct AccessKind {
 };
 AccessKind kind_of(const spec::Instruction& instruction);
 AccessKind kind_of(spec::Size size);
+
+/// One warp's instruction of the memory or texture unit, from operands to results.
+struct WarpAccess {
+  const LaunchMemory* launch = nullptr;
+  spec::Instruction instruction;
+  AccessKind kind;                ///< Of an instruction of the memory unit.
+  std::uint64_t id = 0;           ///< Follows the instruction through waveforms and traces.
+  unsigned warp = 0;              ///< Its slot in the SM.
+  LaneMask lanes = 0;             ///< Those that execute; never none.
+  std::uint32_t shared_base = 0;  ///< Where the block's shared memory starts in the SM's.
+  std::uint64_t local_base = 0;   ///< The virtual address of the warp's local memory.
+  const Lanes *a = nullptr, *b = nullptr, *c = nullptr;  ///< Valid until the access completes.
+  Lanes* d = nullptr;  ///< Only executing lanes are written. Aliases no operand.
+  LaneFault fault;     ///< Set by whoever serves the access.
+};
 
 /// Where each executing lane goes. A generic access may reach all three spaces at once.
 struct ResolvedAccess {

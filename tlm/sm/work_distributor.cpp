@@ -25,14 +25,15 @@ heddle_fault aborted() {
 }  // namespace
 
 WorkDistributor::WorkDistributor(const sc_core::sc_module_name& name, const spec::Limits& limits,
-                                 const GpuOptions& options, std::uint64_t cycle_ps,
-                                 MemorySystem& memory)
+                                 unsigned sms_per_cluster, const GpuOptions& options,
+                                 std::uint64_t cycle_ps, MemorySystem& memory)
     : sc_module(name),
       commands_("from_host",
                 [this](const ComputeCommand& command, const sc_time&) { on_command(command); }),
       requests_("from_engines", [this](EngineRequest& request,
                                        const sc_time& delay) { on_request(request, delay); }),
       limits_(limits),
+      sms_per_cluster_(sms_per_cluster),
       options_(options),
       cycle_ps_(cycle_ps),
       memory_(memory),
@@ -84,7 +85,6 @@ void WorkDistributor::on_request(EngineRequest& request, const sc_time& delay) {
     case EngineRequest::Kind::kFault: {
       const heddle_fault_kind kind = request.fault->cause.kind;
       const bool stuck = kind == HEDDLE_FAULT_DEADLOCK || kind == HEDDLE_FAULT_CYCLE_LIMIT;
-
       request.fault->block.grid->report.fault_text =
           describe(*request.fault) + (stuck ? describe(*request.places) : "");
       return end_all(record_of(*request.fault), "it ran beside one that faulted", delay);
@@ -160,20 +160,22 @@ void WorkDistributor::deal(Block& block) {
   });
   if (launch == launches_.end()) return;
   block.grid = &launch->grid;
-  block.index = launch->next_index;
+  block.index = launch->next_block;
   for (unsigned tries = 0; tries < sms_.size(); ++tries) {
     block.sm = next_sm_;
-    next_sm_ = next_sm_ + 1 == sms_.size() ? 0 : next_sm_ + 1;
+    next_sm_ = sm_after(next_sm_);
     if (!sms_[block.sm].place(block)) continue;
     ++launch->blocks_started;
-    auto& index = launch->next_index;
-    for (unsigned axis = 0; axis < 3 && ++index[axis] == block.grid->descriptor().grid[axis];
-         ++axis) {
-      index[axis] = 0;
-    }
+    next_index(launch->next_block, block.grid->descriptor().grid);
     return;
   }
   block.grid = nullptr;
+}
+
+unsigned WorkDistributor::sm_after(unsigned sm) const {
+  if (sm + sms_per_cluster_ < sms_.size()) return sm + sms_per_cluster_;
+  const unsigned place = sm % sms_per_cluster_ + 1;
+  return place < std::min<std::size_t>(sms_per_cluster_, sms_.size()) ? place : 0;
 }
 
 void WorkDistributor::mark_done(Launch& launch, const sc_time& delay) {

@@ -12,7 +12,8 @@
 
 namespace heddle::model {
 
-/// Turns launches into blocks, and deals them to the SMs in order as those have room.
+/// Turns launches into blocks, and deals them in order to SMs that have room: to the first of each
+/// cluster, then to the second, and so on.
 ///
 /// Launches run together, up to the chip's limit, if they share an address space and a split of
 /// shared memory; a later one gets only the room that earlier ones have no blocks left for. A fault
@@ -33,7 +34,8 @@ class WorkDistributor : public sc_core::sc_module {
   InitiatorSocket& to_sm_array() { return sm_array_->socket; }
 
   WorkDistributor(const sc_core::sc_module_name& name, const spec::Limits& limits,
-                  const GpuOptions& options, std::uint64_t cycle_ps, MemorySystem& memory);
+                  unsigned sms_per_cluster, const GpuOptions& options, std::uint64_t cycle_ps,
+                  MemorySystem& memory);
 
   std::vector<const LaunchReport*> running() const;
 
@@ -47,7 +49,7 @@ class WorkDistributor : public sc_core::sc_module {
     State state = State::kRunning;
     sc_core::sc_time done_at;
     std::uint64_t blocks_started = 0;
-    std::array<std::uint32_t, 3> next_index{};
+    std::array<std::uint32_t, 3> next_block{};
     bool silent = false;  ///< It was reset, and the host expects no word of it.
   };
 
@@ -58,6 +60,7 @@ class WorkDistributor : public sc_core::sc_module {
   bool may_start(const ComputeCommand& command) const;
   void start(const ComputeCommand& command);
   void deal(Block& block);
+  unsigned sm_after(unsigned sm) const;
   void mark_done(Launch& launch, const sc_core::sc_time& delay);
   void end_all(const heddle_fault& fault, const std::string& cause, const sc_core::sc_time& delay);
   void abort(std::uint32_t channel);
@@ -69,6 +72,7 @@ class WorkDistributor : public sc_core::sc_module {
   Cycle cycle_after(const sc_core::sc_time& delay) const;
 
   const spec::Limits& limits_;
+  unsigned sms_per_cluster_;
   const GpuOptions& options_;
   std::uint64_t cycle_ps_;
   MemorySystem& memory_;

@@ -23,6 +23,7 @@ void TextureUnit::start(WarpAccess& access, SmMemorySink& sink, Cycle cycle) {
 
   const Ticks turn = 32 * context_.core_clock / context_.config.texture.lanes_per_clock;
   const Cycle issued = pipe_.take(cycle + context_.jitter(), locate(pending) * turn);
+  context_.counters.texture_busy_cycles += pipe_.free_cycle() - issued;
   id_signal_.pulse(access.id, issued);
   pending.done = issued + 1;
   const spec::Opcode opcode = access.instruction.opcode;

@@ -79,7 +79,7 @@ def test_a_power_of_two_pitch_camps_on_one_partition_of_gt200(launch):
 
 def test_fp32_beside_fp64_is_nearly_free_on_gt200(launch):
     floats, doubles, both = (
-        launch("gt200", kernel, 1, 512, OUT, "s32:8")["cycles"]
+        launch("gt200", kernel, 1, 512, OUT, "s32:32")["cycles"]
         for kernel in ["floats", "doubles", "floats_and_doubles"]
     )
     assert floats > 0.7 * doubles

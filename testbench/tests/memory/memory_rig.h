@@ -93,6 +93,9 @@ class MemoryRig : SmMemorySink {
     Access& access = accesses_.emplace_back();
     access.launch = &launch;
     access.instruction = spec::assemble(assembly);
+    if (spec::info(access.instruction.opcode).unit == spec::Unit::kMemory) {
+      access.kind = kind_of(access.instruction);
+    }
     access.lanes = lanes;
     access.local_base = kLocal + sm * 32 * launch.descriptor.local_bytes;
     access.a = access.a_values, access.b = access.b_values, access.c = access.c_values;

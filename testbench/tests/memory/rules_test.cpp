@@ -82,7 +82,7 @@ TEST(Coalescing, LanesThatComeBackToALineShareItsRequest) {
 std::array<unsigned, 4> passes(const Pattern& address, unsigned bytes = 4) {
   Lanes addresses;
   for (unsigned lane = 0; lane < 32; ++lane) addresses[lane] = address(lane);
-  return {count_passes(BankRule::kOneBroadcast, false, addresses, 0xffff, bytes).passes,
+  return {count_passes(BankRule::kOneBroadcast, false, addresses, kAllLanes, bytes).passes / 2,
           count_passes(BankRule::kWords, false, addresses, kAllLanes, bytes).passes,
           count_passes(BankRule::kRows, false, addresses, kAllLanes, bytes).passes,
           count_passes(BankRule::kRows, true, addresses, kAllLanes, bytes).passes};
@@ -95,6 +95,13 @@ TEST(SharedBanks, EachStrideTakesTheGuidesPasses) {
   for (const auto& [words, expected] : passes_of_stride) {
     EXPECT_EQ(passes([stride = words](auto i) { return 4 * stride * i; }), expected) << words;
   }
+}
+
+TEST(SharedBanks, OnTeslaAHalfWarpWithoutConflictsSitsOutTheOthersReplays) {
+  Lanes addresses;
+  for (unsigned lane = 0; lane < 32; ++lane) addresses[lane] = lane < 16 ? 16 * lane : 4 * lane;
+  const BankPasses counted = count_passes(BankRule::kOneBroadcast, false, addresses, kAllLanes, 4);
+  EXPECT_EQ(std::tuple(counted.passes, counted.conflicts, counted.idle), std::tuple(5, 3, 3));
 }
 
 TEST(SharedBanks, SuccessiveBytesConflictOnlyWhereOneWordIsBroadcast) {
@@ -142,6 +149,18 @@ TEST(CacheTags, TheLeastRecentlyUsedWayIsReplaced) {
   for (const unsigned line : {0, 2, 1}) tags.install(tags.victim_for(line), line);
   tags.find(0);
   EXPECT_EQ(tags.line_in(tags.victim_for(4)), 2);
+}
+
+TEST(CacheTags, AHashedIndexKeepsAColumnThatAPlainOneLoses) {
+  const auto lines_kept = [](CacheTags::Index index) {
+    CacheTags tags(128, 4, index);
+    for (unsigned row = 0; row < 32; ++row) tags.install(tags.victim_for(32 * row), 32 * row);
+    unsigned kept = 0;
+    for (unsigned row = 0; row < 32; ++row) kept += tags.find(32 * row) != CacheTags::kMiss;
+    return kept;
+  };
+  EXPECT_EQ(lines_kept(CacheTags::Index::kPlain), 4);
+  EXPECT_GE(lines_kept(CacheTags::Index::kHashed), 30);
 }
 
 class DramOfGt200 : public testing::Test {

@@ -58,7 +58,7 @@ swap: shl r5, r0, 2
       {STORE_R4}"""
 
 
-@pytest.mark.parametrize("chip", ["g80", "gt200", "gf100", "gf104", "gk104"])
+@pytest.mark.parametrize("chip", ["g80", "g92", "gt215", "gt200", "gf100", "gf104", "gk104"])
 def test_all_modes_give_the_same_bits_and_rtl_and_cycle_the_same_time(launch, chip):
     expected = [sum(range((99 - thread) % 8 + 1)) for thread in range(100)] * 150
     runs = [
@@ -100,6 +100,30 @@ def test_deep_divergent_recursion_spills_its_stack_and_comes_back(launch, mode):
 def test_a_reducing_barrier_counts_votes_over_the_block(launch, mode):
     body = f"isetp.lt p1, r0, 41, pt\nbar.popc r4, rz, 0, p1\n{STORE_R4}"
     assert launch(body, "--mode", mode, block=70).words == [41] * 70
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_diverged_warp_arrives_once_for_each_side_at_a_barrier_of_any_pc(launch, mode):
+    body = f"""\
+        isetp.ge p1, r0, 32, pt
+        @p1 bra reader, none
+        isetp.lt p1, r0, 16, pt
+        @p1 bra first, done
+        mov r4, 2
+        st.shared.b32 [rz], r4
+        bar.sync rz, rz, 0, pt
+        bra done, none
+first:  mov r4, 1
+        st.shared.b32 [rz+4], r4
+        bar.sync rz, rz, 0, pt
+        bra done, none
+reader: bar.sync rz, rz, 0, pt
+        ld.shared.b32 r5, [rz+4]
+        bar.sync rz, rz, 0, pt
+        ld.shared.b32 r4, [rz]
+        imad r4, r5, 10, r4
+done:   {STORE_R4}"""
+    assert launch(body, "--mode", mode).words == [1] * 16 + [2] * 16 + [12] * 32
 
 
 @pytest.mark.parametrize("mode", ["cycle", "fast"])

@@ -129,7 +129,14 @@ def test_one_id_follows_a_load_from_issue_to_dram_and_back(heddle, tmp_path, pro
     heddle("run", "--mode", "cycle", "--wave", "run.vcd", "--trace", "log", "--", program)
     signals = read_changes(tmp_path / "run.vcd")
     load = int(re.search(r"^\d+ (\d+) .* ld\S*global", (tmp_path / "log").read_text(), re.M)[1])
-    stops = ["issue.id", "load_store.id", "request_id", r"partition\d.id", "dram_id", "response_id"]
+    stops = [
+        "issue.id",
+        "load_store.id",
+        "request_id",
+        r"partition\d.id",
+        "dram._id",
+        "response_id",
+    ]
     for stop in [*stops, "load_store.completed_id", r"write_back\d.id"]:
         assert load in numbers(signals, ".*" + stop), stop
     assert "dependency" in values(signals["gpu.sm0.warp0.state"])
