@@ -33,6 +33,10 @@ class Bus {
   /// Ends a grant. With `keep` the pages stay in use by the process.
   virtual void revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool keep) = 0;
 
+  /// Lets as much simulated time pass as the host's processor takes to prepare a launch, if there
+  /// is one, and to copy so many bytes, at most HEDDLE_MAX_WORK_BYTES.
+  virtual void work(bool launch, std::uint32_t copied_bytes) = 0;
+
   /// Lets at most `timeout_ns` of simulated time pass.
   virtual heddle_wake wait_for_interrupt(std::uint64_t timeout_ns) = 0;
 };

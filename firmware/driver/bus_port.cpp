@@ -59,6 +59,10 @@ class BusPort final : public Port {
     chip_.bus->flush();
   }
 
+  void work(bool launch, std::uint32_t copied_bytes) override {
+    chip_.bus->work(launch, copied_bytes);
+  }
+
   heddle_wake wait() override {
     const heddle_wake wake = chip_.bus->wait_for_interrupt(kWaitNs);
     write<std::uint32_t>(HEDDLE_SPACE_BAR0, HEDDLE_INTERRUPT_STATUS,

@@ -182,6 +182,12 @@ void heddle_revoke(struct heddle_client* client, uint64_t bus_address) {
        NULL);
 }
 
+void heddle_work(struct heddle_client* client, int launch, uint32_t copied_bytes) {
+  const struct heddle_message request = {
+      .type = HEDDLE_MESSAGE_WORK, .address = launch != 0, .value = copied_bytes};
+  ask(client, request, -1);
+}
+
 enum heddle_wake heddle_wait(struct heddle_client* client, uint64_t timeout_ns) {
   const uint64_t wake =
       ask(client, (struct heddle_message){.type = HEDDLE_MESSAGE_WAIT, .value = timeout_ns}, -1);

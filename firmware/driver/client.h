@@ -36,6 +36,10 @@ void heddle_write32(struct heddle_client* client, uint32_t offset, uint32_t valu
 uint64_t heddle_grant(struct heddle_client* client, void* pages, size_t size, int keep);
 void heddle_revoke(struct heddle_client* client, uint64_t bus_address);
 
+/* Lets as much simulated time pass as the host takes to prepare a launch, if `launch` is set, and
+ * to copy so many bytes, at most HEDDLE_MAX_WORK_BYTES. A driver need not call it. */
+void heddle_work(struct heddle_client* client, int launch, uint32_t copied_bytes);
+
 /* Waits for the interrupt, for at most this much simulated time. */
 enum heddle_wake heddle_wait(struct heddle_client* client, uint64_t timeout_ns);
 

@@ -21,7 +21,7 @@ namespace heddle::driver {
 namespace {
 
 constexpr unsigned kMaxChannels = 17;  // As many as run kernels at once, and the default queue.
-constexpr std::uint64_t kStagingBytes = 1 << 20;
+constexpr std::uint64_t kStagingBytes = HEDDLE_MAX_WORK_BYTES;
 constexpr std::uint64_t kBankOffset = 256;  // Of bank 0, after its launch's descriptor.
 static_assert(sizeof(heddle_launch) <= kBankOffset);
 
@@ -208,33 +208,53 @@ struct Device::State {
     return current.address + std::exchange(current.used_bytes, current.used_bytes + bytes);
   }
 
-  /// Copies rows that fit the staging memory, from pageable memory or to it.
-  void copy_staged(Queue queue, Region to, Region from, Extent part, bool upload) {
+  /// Rows on their way between pageable and staging memory.
+  struct StagedRows {
+    Region to, from;
+    Extent part;
+    Fence arrived{};
+  };
+
+  void move_on_host(const StagedRows& rows) {
+    wait(rows.arrived);
+    if (failure) return;
+    copy_on_host(rows.to, rows.from, rows.part);
+    port.work(false, rows.part.row_bytes * rows.part.rows);
+  }
+
+  /// Starts to copy rows that fit the staging memory. Returns what a download leaves to the host.
+  std::optional<StagedRows> copy_staged(Queue queue, Region to, Region from, Extent part,
+                                        bool upload) {
     const Region staged{take_staging(part.row_bytes * part.rows), part.row_bytes, 0};
-    if (upload) copy_on_host(staged, from, part);
+    if (upload) move_on_host({staged, from, part});
     // The fence rings the doorbell for both.
     if (Channel* channel = room_in(queue, sizeof(heddle_copy_packet))) {
       channel->append(copy_packet(upload ? to : staged, upload ? staged : from, part));
     }
     const Fence copied = fence(queue);
     staging[0].fences[queue.channel] = copied.value;
-    if (upload) return;
-    wait(copied);
-    if (!failure) copy_on_host(to, staged, part);
+    if (upload) return std::nullopt;
+    return StagedRows{to, staged, part, copied};
   }
 
+  /// The host moves one part while the chip moves another.
   void copy_pageable(Queue queue, Region to, Region from, Extent extent, bool upload) {
     const std::uint64_t bytes = std::min(extent.row_bytes, kStagingBytes);
     const std::uint64_t rows = kStagingBytes / bytes;
+    std::optional<StagedRows> left;
     for (std::uint64_t slice = 0; slice < extent.slices; ++slice) {
       for (std::uint64_t row = 0; row < extent.rows; row += rows) {
         for (std::uint64_t byte = 0; byte < extent.row_bytes && !failure; byte += bytes) {
-          copy_staged(queue, advanced(to, slice, row, byte), advanced(from, slice, row, byte),
-                      {std::min(bytes, extent.row_bytes - byte), std::min(rows, extent.rows - row)},
-                      upload);
+          const Extent part{std::min(bytes, extent.row_bytes - byte),
+                            std::min(rows, extent.rows - row)};
+          const std::optional<StagedRows> earlier =
+              std::exchange(left, copy_staged(queue, advanced(to, slice, row, byte),
+                                              advanced(from, slice, row, byte), part, upload));
+          if (earlier) move_on_host(*earlier);
         }
       }
     }
+    if (left) move_on_host(*left);
   }
 
   Port& port;
@@ -361,6 +381,7 @@ void Device::launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic
   std::memcpy(&image[kBankOffset], &constants, sizeof constants);
   std::ranges::copy(parameters, image.begin() + kBankOffset + HEDDLE_PARAMETERS_OFFSET);
 
+  port_->work(true, 0);
   Channel* channel = state_->room_in(queue, 2 * image.size());
   if (channel == nullptr) return;
   channel->append_write(area, image);

@@ -85,7 +85,7 @@ struct Failure {
 
 /// The user-mode driver: one address space on one chip. The caller serialises all calls.
 ///
-/// Simulated time passes only in `poll` and the waits, and in calls that say that they wait.
+/// Simulated time passes only in `poll`, the waits, `launch` and copies of pageable memory.
 /// After a failure all work is dropped and every fence counts as reached, until `reset`.
 class Device {
  public:

@@ -23,6 +23,8 @@ class Port {
   virtual void read_registers(std::uint32_t offset, std::span<std::byte> bytes) = 0;
   virtual std::optional<unsigned> open_channel(std::uint64_t ring, unsigned ring_order) = 0;
   virtual void ring_doorbell(unsigned channel, std::uint32_t put) = 0;
+  /// As Bus::work. Under the kernel module time passes by itself.
+  virtual void work(bool /*launch*/, std::uint32_t /*copied_bytes*/) {}
   /// Waits a short while for the interrupt, and acknowledges it.
   virtual heddle_wake wait() = 0;
 

@@ -6,6 +6,7 @@
 #define HEDDLE_PROTOCOL_MAGIC UINT64_C(0x0a0d656c64646568) /* "heddle\r\n" */
 #define HEDDLE_PROTOCOL_VERSION 1
 #define HEDDLE_MAX_DATA_BYTES 65536
+#define HEDDLE_MAX_WORK_BYTES (1 << 20)
 /* The variable that names the socket. A name that starts with @ is abstract. */
 #define HEDDLE_SOCKET_VARIABLE "HEDDLE_SOCKET"
 
@@ -17,6 +18,7 @@ enum heddle_message_type {
   HEDDLE_MESSAGE_REVOKE,
   HEDDLE_MESSAGE_WAIT,
   HEDDLE_MESSAGE_ERROR,
+  HEDDLE_MESSAGE_WORK,
 };
 
 enum heddle_space { HEDDLE_SPACE_CONFIG, HEDDLE_SPACE_BAR0, HEDDLE_SPACE_BAR1 };

@@ -54,6 +54,11 @@ class SocketBus final : public Bus {
     if (keep) below_callers_stack_page([&] { make_private(pages); });
   }
 
+  void work(bool launch, std::uint32_t copied_bytes) override {
+    heddle_work(client_.get(), launch, copied_bytes);
+    check();
+  }
+
   heddle_wake wait_for_interrupt(std::uint64_t timeout_ns) override {
     const heddle_wake wake = heddle_wait(client_.get(), timeout_ns);
     check();

@@ -11,6 +11,7 @@
 #include "rtl/spec/pci.h"
 #include "rtl/spec/registers.h"
 #include "testbench/platform/tape.h"
+#include "tlm/host/host_config.h"
 #include "tlm/host/host_interface.h"
 
 namespace heddle::platform {
@@ -124,7 +125,8 @@ class Platform::RootComplex : public sc_core::sc_module,
 };
 
 Platform::Platform(model::HostInterface& host, PlatformOptions options)
-    : options_(std::move(options)),
+    : timing_(host.timing()),
+      options_(std::move(options)),
       root_(std::make_unique<RootComplex>("root_complex", host, *this)) {
   if (!options_.record_file.empty()) {
     root_->recording = Tape::create(options_.record_file, options_.record_note);
@@ -181,6 +183,15 @@ void Platform::grant_at(std::uint64_t bus_address, std::span<std::byte> pages) {
 void Platform::revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool) {
   root_->grants.erase(bus_address);
   root_->from_chip->invalidate_direct_mem_ptr(bus_address, bus_address + pages.size() - 1);
+}
+
+void Platform::work(bool launch, std::uint32_t copied_bytes) {
+  const auto copy_ns = static_cast<std::uint64_t>(copied_bytes / timing_.pageable_gb_per_s);
+  for (std::uint64_t left = copy_ns + (launch ? timing_.driver_launch_ns : 0); left != 0;) {
+    const std::uint64_t part = std::min(left, kStepNs);
+    run(part, false);
+    left -= part;
+  }
 }
 
 heddle_wake Platform::wait_for_interrupt(std::uint64_t timeout_ns) {

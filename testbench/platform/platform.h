@@ -10,7 +10,8 @@
 
 namespace heddle::model {
 class HostInterface;
-}
+struct HostConfig;
+}  // namespace heddle::model
 
 namespace heddle::platform {
 
@@ -40,6 +41,7 @@ class Platform final : public driver::Bus {
   /// Bus addresses are never given twice, so a use after `revoke` is always caught.
   std::uint64_t grant(std::span<std::byte> pages, bool keep) override;
   void revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool keep) override;
+  void work(bool launch, std::uint32_t copied_bytes) override;
   heddle_wake wait_for_interrupt(std::uint64_t timeout_ns) override;
 
   // For servers.
@@ -67,6 +69,7 @@ class Platform final : public driver::Bus {
   void access(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes, bool writing);
   void run(std::uint64_t duration_ns, bool until_interrupt);
 
+  const model::HostConfig& timing_;
   PlatformOptions options_;
   std::unique_ptr<RootComplex> root_;
   bool ran_freely_ = false;

@@ -104,6 +104,10 @@ void Session::serve(const heddle_message& request, std::span<const std::byte> da
       granted_bytes_ -= grant.mapped().bytes().size();
       return platform_.revoke(request.address, grant.mapped().bytes(), false);
     }
+    case HEDDLE_MESSAGE_WORK:
+      if (request.value > HEDDLE_MAX_WORK_BYTES) return refuse("the host's copy is too long");
+      platform_.work(request.address != 0, request.value);
+      return reply(HEDDLE_MESSAGE_WORK, 0);
     case HEDDLE_MESSAGE_WAIT:
       wait_left_ns_ = request.value;
       return;

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 from bring_up import CLIENT, run_client, serving
 
-HELLO, READ, WRITE, GRANT, REVOKE, WAIT, ERROR = range(1, 8)
+HELLO, READ, WRITE, GRANT, REVOKE, WAIT, ERROR, WORK = range(1, 9)
 MAGIC = int.from_bytes(b"heddle\r\n", "little")
 
 
@@ -91,6 +91,7 @@ def test_server_outlives_each_bad_request(server):
         (message(99), "no request of type 99"),
         (message(READ, space=3), "no space 3"),
         (message(READ, value=1 << 40), "too long"),
+        (message(WORK, value=1 << 21), "copy is too long"),
         (message(WRITE, size=1 << 30), "cannot carry"),
         (message(GRANT, value=4096), "memfd"),
         (message(REVOKE, address=4096), "no grant"),
