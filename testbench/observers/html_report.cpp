@@ -19,13 +19,13 @@ constexpr std::size_t kMaxKernels = 50;
 constexpr std::size_t kMaxLines = 10;
 constexpr std::size_t kMaxSourceLetters = 160;
 
-constexpr std::pair<const char*, const char*> kWaits[] = {{"dependency", "waiting for a result"},
-                                                          {"ready", "ready, or issuing"},
-                                                          {"barrier", "at a barrier"},
-                                                          {"branch", "resolving a branch"},
-                                                          {"fetch", "fetching instructions"},
-                                                          {"memory_barrier", "at a memory barrier"},
-                                                          {"draining", "ended, and draining"}};
+constexpr std::pair<const char*, const char*> kWaits[] = {
+    {"ready", "waiting for their unit or turn"},
+    {"barrier", "at a barrier"},
+    {"branch", "resolving a branch"},
+    {"fetch", "fetching instructions"},
+    {"memory_barrier", "at a memory barrier"},
+    {"draining", "ended, and draining"}};
 constexpr std::pair<const char*, const char*> kLookups[] = {{"l1", "L1"},
                                                             {"l2", "L2"},
                                                             {"texture_l1", "texture L1"},
@@ -53,6 +53,12 @@ std::string escape(std::string_view text) {
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
+/// In threes: 1,234,567.
+std::string grouped(std::uint64_t number) {
+  return number < 1000 ? std::to_string(number)
+                       : fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
 std::string bar(double fraction) {
   return fmt::format(R"(<td class="bar"><div style="width:{}"></div></td>)",
                      percent(std::min(fraction, 1.0)));
@@ -61,7 +67,7 @@ std::string bar(double fraction) {
 /// Horizontal bars. One without rows is left out.
 class Plot {
  public:
-  explicit Plot(std::string title) : title_(std::move(title)) {}
+  Plot(std::string title, std::string note) : title_(std::move(title)), note_(std::move(note)) {}
 
   void add(std::string_view label, double fraction, std::string_view value) {
     rows_ += fmt::format(R"(<tr><td>{}</td>{}<td class="number">{}</td></tr>)", label,
@@ -73,27 +79,61 @@ class Plot {
   std::string html() const {
     return rows_.empty()
                ? ""
-               : fmt::format("<figure><h3>{}</h3><table>{}</table></figure>\n", title_, rows_);
+               : fmt::format(
+                     "<figure><h3>{}</h3><p class=\"note\">{}</p><table>{}</table></figure>\n",
+                     title_, note_, rows_);
   }
 
  private:
-  std::string title_, rows_;
+  std::string title_, note_, rows_;
 };
 
 double count(const Kernel& kernel, const std::string& group, const std::string& name) {
   return kernel.counters.contains(group) ? kernel.counters.at(group).at(name) : 0;
 }
 
-std::string warp_plots(const Kernel& kernel) {
-  Plot waits("Where warps spend their cycles");
-  double warp_cycles = 0;
+double dram_bytes(const Kernel& kernel) {
+  return count(kernel, "dram", "read_bytes") + count(kernel, "dram", "write_bytes");
+}
+
+std::string unit_plot(const Kernel& kernel, const model::Chip& chip) {
+  Plot busy("How busy each unit is",
+            "A full bar is the bottleneck. If none is, too few warps hide the latencies.");
+  const double sm_cycles = 1.0 * kernel.cycles * chip.limits.sms;
+  const auto add = [&](std::string_view label, const char* counter, double units_in_sm) {
+    const double cycles = count(kernel, "busy_cycles", counter);
+    if (cycles > 0) busy.add_share(label, cycles, sm_cycles * units_in_sm);
+  };
+  busy.add_share("instruction issue", kernel.warp_instructions - count(kernel, "sm", "dual_issues"),
+                 sm_cycles * chip.sm.schedulers / chip.sm.issue_cycles);
+  add("ALU lanes", "alu", chip.sm.alu_pipes);
+  add("special functions", "sfu", chip.sm.sfu_pipes);
+  add("FP64", "fp64", 1);
+  add("load/store, shared memory", "load_store", 1);
+  add("texture", "texture",
+      chip.memory.texture.per_cluster ? 1.0 / chip.memory.sms_per_cluster : 1);
+  add("memory requests at their limit", "requests_full", 1);
+  busy.add_share("DRAM pins", dram_bytes(kernel),
+                 1e-12 * kernel.cycles * chip.cycle_ps() * chip.memory.pin_bytes_per_second());
+  return busy.html();
+}
+
+std::string warp_plots(const Kernel& kernel, const model::Chip& chip) {
+  Plot waits("Where warps spend their cycles", "Summed over the resident warps.");
+  const double results = count(kernel, "warp_cycles", "dependency");
+  const double memory = count(kernel, "sm", "memory_wait_cycles");
+  double warp_cycles = results;
   for (const auto& [state, label] : kWaits) warp_cycles += count(kernel, "warp_cycles", state);
+  waits.add_share("waiting for memory", memory, warp_cycles);
+  waits.add_share("waiting for another result", results - memory, warp_cycles);
   for (const auto& [state, label] : kWaits) {
     waits.add_share(label, count(kernel, "warp_cycles", state), warp_cycles);
   }
-  Plot use("Occupancy and divergence");
-  use.add_share(fmt::format("occupancy, limited by {}", kernel.last_occupancy.limited_by),
-                kernel.last_occupancy.fraction, 1);
+  Plot use("Occupancy and divergence", fmt::format("The most warps that fit are limited by {}.",
+                                                   kernel.last_occupancy.limited_by));
+  use.add_share("occupancy, at most", kernel.last_occupancy.fraction, 1);
+  use.add_share("occupancy, achieved", warp_cycles,
+                1.0 * kernel.cycles * chip.limits.sms * chip.limits.warps_per_sm);
   use.add_share("lanes active", kernel.thread_instructions, 32.0 * kernel.warp_instructions);
   use.add_share("branches that diverge", count(kernel, "branches", "divergent"),
                 count(kernel, "branches", "executed"));
@@ -104,29 +144,27 @@ std::string warp_plots(const Kernel& kernel) {
 }
 
 std::string memory_plots(const Kernel& kernel) {
-  Plot requests("Transactions for each request of a warp");
-  const auto add_requests = [&](std::string_view label, double transactions, double all) {
-    if (all > 0)
-      requests.add(label, transactions / all / 32, fmt::format("{:.2f}", transactions / all));
+  Plot requests("Transactions for each request of a warp",
+                "Fewer is better. At 32, every lane has its own.");
+  const auto add_requests = [&](std::string_view label, const char* group, const char* name) {
+    const double all = count(kernel, group, "requests"),
+                 each = ratio(count(kernel, group, name), all);
+    if (all > 0) requests.add(label, each / 32, fmt::format("{:.2f}", each));
   };
-  for (const auto& [group, label] : kTraffic) {
-    add_requests(label, count(kernel, group, "transactions"), count(kernel, group, "requests"));
-  }
-  const double shared = count(kernel, "shared", "requests");
-  add_requests("shared, with bank conflicts", shared + count(kernel, "shared", "bank_conflicts"),
-               shared);
+  for (const auto& [group, label] : kTraffic) add_requests(label, group, "transactions");
+  add_requests("shared: bank conflicts", "shared", "bank_conflicts");
 
-  Plot hits("Hits");
+  Plot hits("Hits", "Of the lookups that reach each level.");
   for (const auto& [group, label] : kLookups) {
     hits.add_share(label, count(kernel, group, "hits"),
                    count(kernel, group, "hits") + count(kernel, group, "misses"));
   }
-  Plot partitions("Bytes through each partition");
+  Plot partitions("Bytes through each partition", "Uneven bars mean that accesses camp on a few.");
   const std::vector<std::uint64_t>& bytes = kernel.partition_bytes;
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     partitions.add(fmt::format("partition {}", i),
                    ratio(bytes[i], *std::max_element(bytes.begin(), bytes.end())),
-                   std::to_string(bytes[i]));
+                   grouped(bytes[i]));
   }
   return requests.html() + hits.html() + partitions.html();
 }
@@ -154,14 +192,15 @@ std::string slowest_lines(const Kernel& kernel) {
   for (const auto& [place, line] : lines) all += line.stall_cycles;
   lines.resize(std::min(lines.size(), kMaxLines));
   std::string html =
-      R"(<h3>The lines at which warps stall most</h3><table class="lines">)"
+      R"(<h3>The lines at which warps stall most</h3><p class="note">A stall counts against the )"
+      R"(instruction that waits, so a slow load shows where it is used.</p><table class="lines">)"
       R"(<tr><th>line<th colspan="2">share of stall cycles<th class="number">issues<th>source)";
   for (const auto& [place, line] : lines) {
     const double share = ratio(line.stall_cycles, all);
     html += fmt::format(
         R"(<tr><td>{}:{}</td>{}<td class="number">{}<td class="number">{}<td><code>{}</code>)",
         escape(std::filesystem::path(place.first).filename().string()), place.second, bar(share),
-        percent(share), line.issues, escape(source_text(place.first, place.second)));
+        percent(share), grouped(line.issues), escape(source_text(place.first, place.second)));
   }
   return html + "</table>\n";
 }
@@ -177,17 +216,17 @@ std::string kernel_section(const Kernel& kernel, const model::Chip& chip, std::u
   fact("block", fmt::format("{}", fmt::join(launch.block, "×")));
   fact("registers", launch.registers);
   fact("shared bytes", launch.shared_bytes);
-  fact("warp instructions", kernel.warp_instructions);
+  fact("warp instructions", grouped(kernel.warp_instructions));
   if (kernel.timed_launches != 0) {
-    const double bytes = count(kernel, "dram", "read_bytes") + count(kernel, "dram", "write_bytes");
-    fact("cycles", kernel.cycles);
+    fact("cycles", grouped(kernel.cycles));
     fact("time", readable_time(kernel.cycles * cycle_ps));
     fact(fmt::format("of {:.0f} GB/s to DRAM", chip.memory.pin_bytes_per_second() / 1e9),
-         fmt::format("{:.1f}", 1e3 * ratio(bytes, kernel.cycles * cycle_ps)));
+         fmt::format("{:.1f}", 1e3 * ratio(dram_bytes(kernel), kernel.cycles * cycle_ps)));
   }
   return fmt::format(
-      R"(<section><h2>{}</h2><div class="facts">{}</div><div class="plots">{}{}</div>{}</section>)",
-      escape(kernel.name), facts, warp_plots(kernel), memory_plots(kernel), slowest_lines(kernel));
+      R"(<section><h2>{}</h2><div class="facts">{}</div><div class="plots">{}{}{}</div>{}</section>)",
+      escape(kernel.name), facts, unit_plot(kernel, chip), warp_plots(kernel, chip),
+      memory_plots(kernel), slowest_lines(kernel));
 }
 
 std::string timeline(const Profile& profile) {
