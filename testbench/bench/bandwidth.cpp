@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "testbench/bench/benchmark.h"
+#include "testbench/bench/ring.h"
 
 namespace heddle::bench {
 namespace {
 
-constexpr unsigned kMb = 1 << 20;
 constexpr unsigned kThreads = 256;
 constexpr unsigned kGlobalAtomicsCapability = 11;
 
@@ -87,12 +87,16 @@ double bytes_per_cycle(Stopwatch& stopwatch, const Stream& stream) {
   const unsigned row_bytes = kThreads * 4 * stream.words;
   const unsigned blocks = limits.sms * std::max(1U, limits.warps_per_sm * 32 / kThreads / 2);
   const unsigned step_bytes = blocks * loads * row_bytes;
+  // Blocks read side by side, but each keeps to rows of its own where the stream wraps round.
+  const bool wraps = stream.footprint_bytes < kBytesInAll;
+  const unsigned block_bytes = wraps ? loads * row_bytes : row_bytes;
+  const unsigned load_bytes = wraps ? row_bytes : blocks * row_bytes;
 
   Loop loop;
   loop.setup = fmt::format(
       "mov.u32 %r0, %ctaid.x; mov.u32 %r1, %tid.x; mul.lo.u32 %r1, %r1, {};"
       "mad.lo.u32 %r8, %r0, {}, %r1;",
-      4 * stream.words, loads * row_bytes);
+      4 * stream.words, block_bytes);
   loop.step = fmt::format(
       "and.b32 %r8, %r8, {}; cvt.u64.u32 %q0, %r8; add.u64 %q0, %q0, %data;"
       "add.u32 %r8, %r8, {}; add.u64 %q1, %q0, {};",
@@ -100,8 +104,8 @@ double bytes_per_cycle(Stopwatch& stopwatch, const Stream& stream) {
   std::string uses;
   for (unsigned i = 0; i < loads; ++i) {
     const auto [type, values] = registers(stream.words, i * stream.words);
-    loop.step += fmt::format("{}.{} {}, [%q0+{}];", stream.load, type, values, i * row_bytes);
-    uses += stream.copies ? fmt::format("st.global.{} [%q1+{}], {};", type, i * row_bytes, values)
+    loop.step += fmt::format("{}.{} {}, [%q0+{}];", stream.load, type, values, i * load_bytes);
+    uses += stream.copies ? fmt::format("st.global.{} [%q1+{}], {};", type, i * load_bytes, values)
                           : add_up(stream.words, i * stream.words);
   }
   loop.step += uses;

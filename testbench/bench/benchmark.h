@@ -17,7 +17,8 @@ using Benchmarks = std::vector<Benchmark>;
 
 // Each adds those that the chip has the hardware for.
 void add_instruction_benchmarks(const model::Chip& chip, Benchmarks& list);
-void add_chase_benchmarks(const model::Chip& chip, Benchmarks& list);
+void add_latency_benchmarks(const model::Chip& chip, Benchmarks& list);
+void add_geometry_benchmarks(const model::Chip& chip, Benchmarks& list);
 void add_bandwidth_benchmarks(const model::Chip& chip, Benchmarks& list);
 void add_host_benchmarks(Benchmarks& list);
 

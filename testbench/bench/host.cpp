@@ -42,12 +42,22 @@ void spin(driver::Module& module, std::uint32_t cycles) {
   module.find_kernel("spin")->launch({}, std::as_bytes(std::span(&cycles, 1)));
 }
 
-double gigabytes_per_second(Stopwatch& stopwatch, Memory to, Memory from) {
+enum class Side { kVideo, kPinned, kPageable };
+
+double gigabytes_per_second(Stopwatch& stopwatch, Side to, Side from) {
   driver::Device& device = stopwatch.device();
-  const Buffer target(device, to, kCopyBytes), source(device, from, kCopyBytes);
-  return kCopyBytes / nanoseconds(device, [&] {
-           device.copy({}, {target.address()}, {source.address()}, {kCopyBytes});
-         });
+  std::vector<Buffer> buffers;
+  std::vector<std::byte> pageable;
+  const auto make = [&](Side side) -> driver::Region {
+    if (side != Side::kPageable) {
+      const Memory memory = side == Side::kVideo ? Memory::kVideo : Memory::kPinned;
+      return {buffers.emplace_back(device, memory, kCopyBytes).address()};
+    }
+    pageable.resize(kCopyBytes);
+    return {reinterpret_cast<std::uintptr_t>(pageable.data())};
+  };
+  const driver::Region target = make(to), source = make(from);
+  return kCopyBytes / nanoseconds(device, [&] { device.copy({}, target, source, {kCopyBytes}); });
 }
 
 /// How much of a copy in another stream a longer kernel hides.
@@ -78,16 +88,18 @@ void add_host_benchmarks(Benchmarks& list) {
          return nanoseconds(stopwatch.device(), [&] { spin(module, 0); }) / 1000;
        }});
   list.push_back({"device to device copy", "% of pins", [](Stopwatch& stopwatch) {
-                    return 100 * 2e9 *
-                           gigabytes_per_second(stopwatch, Memory::kVideo, Memory::kVideo) /
+                    return 100 * 2e9 * gigabytes_per_second(stopwatch, Side::kVideo, Side::kVideo) /
                            stopwatch.chip().memory.pin_bytes_per_second();
                   }});
-  list.push_back({"pinned host to device", "GB/s", [](Stopwatch& stopwatch) {
-                    return gigabytes_per_second(stopwatch, Memory::kVideo, Memory::kPinned);
-                  }});
-  list.push_back({"pinned device to host", "GB/s", [](Stopwatch& stopwatch) {
-                    return gigabytes_per_second(stopwatch, Memory::kPinned, Memory::kVideo);
-                  }});
+  for (const Side host : {Side::kPinned, Side::kPageable}) {
+    const std::string name = host == Side::kPinned ? "pinned" : "pageable";
+    list.push_back({name + " host to device", "GB/s", [=](Stopwatch& stopwatch) {
+                      return gigabytes_per_second(stopwatch, Side::kVideo, host);
+                    }});
+    list.push_back({name + " device to host", "GB/s", [=](Stopwatch& stopwatch) {
+                      return gigabytes_per_second(stopwatch, host, Side::kVideo);
+                    }});
+  }
   list.push_back({"copy hidden by a kernel", "%", percent_overlapped});
 }
 

@@ -49,7 +49,8 @@ std::string summary(const std::string& kind, const std::vector<Result>& results)
 Benchmarks named_for(const model::Chip& chip, const Selection& selection) {
   Benchmarks all;
   add_instruction_benchmarks(chip, all);
-  add_chase_benchmarks(chip, all);
+  add_latency_benchmarks(chip, all);
+  add_geometry_benchmarks(chip, all);
   add_bandwidth_benchmarks(chip, all);
   add_host_benchmarks(all);
   std::erase_if(all, [&](const Benchmark& benchmark) {
@@ -96,7 +97,7 @@ std::string to_table(const model::Chip& chip, const std::vector<Result>& results
     }
   }
   text += '\n';
-  for (const char* kind : {"native", "sequence", "size"}) text += summary(kind, results);
+  for (const char* kind : {"native", "sequence", "size", "host"}) text += summary(kind, results);
   return text;
 }
 

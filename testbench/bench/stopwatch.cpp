@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "firmware/driver/module.h"
-
 namespace heddle::bench {
 namespace {
 
@@ -54,7 +52,6 @@ passed:
   mov.u32 %next, 0;
   setp.ne.u32 %more, %left, 0;
   @%more bra pass;
-  {finish}
   ld.param.u64 %record, [records];
   shr.u32 %thread, %thread, 5;
   mad.wide.u32 %record, %thread, 16, %record;
@@ -87,12 +84,16 @@ std::string Stopwatch::ptx_header() const {
 double Stopwatch::cycles_per_step(const Loop& loop, const Launch& launch) {
   std::string steps;
   for (unsigned i = 0; i < loop.unroll; ++i) steps += loop.step + '\n';
-  driver::Module module(
-      context_, {"bench.ptx",
-                 ptx_header() + fmt::format(kKernel, fmt::arg("type", loop.type),
-                                            fmt::arg("declarations", loop.declarations),
-                                            fmt::arg("setup", loop.setup), fmt::arg("steps", steps),
-                                            fmt::arg("finish", loop.finish))});
+  const std::string kernel =
+      fmt::format(kKernel, fmt::arg("type", loop.type), fmt::arg("declarations", loop.declarations),
+                  fmt::arg("setup", loop.setup), fmt::arg("steps", steps));
+  return cycles_per_trip({"bench.ptx", ptx_header() + kernel}, launch, one_of(loop.type)) /
+         loop.unroll;
+}
+
+double Stopwatch::cycles_per_trip(compiler::Source source, const Launch& launch,
+                                  std::uint64_t one) {
+  driver::Module module(context_, std::move(source));
   if (!launch.constants.empty()) {
     context_.write(module.find_variable("table")->address, std::as_bytes(launch.constants));
   }
@@ -101,8 +102,7 @@ double Stopwatch::cycles_per_step(const Loop& loop, const Launch& launch) {
   std::vector<Record> records((launch.threads * launch.blocks + 31) / 32);
   const std::uint64_t record_bytes = records.size() * sizeof(Record);
   const driver::Buffer buffer = allocate(record_bytes);
-  const Parameters parameters{buffer.address(), launch.data, launch.warm_trips, launch.trips,
-                              one_of(loop.type)};
+  const Parameters parameters{buffer.address(), launch.data, launch.warm_trips, launch.trips, one};
   driver::Kernel& kernel = *module.find_kernel("timed");
   kernel.launch(
       {.grid = {launch.blocks, 1, 1}, .block = {launch.threads, 1, 1}},
@@ -120,7 +120,7 @@ double Stopwatch::cycles_per_step(const Loop& loop, const Launch& launch) {
     first = std::min(first, static_cast<std::int32_t>(record.start - records[0].start));
     last = std::max(last, static_cast<std::int32_t>(record.end - records[0].start));
   }
-  return static_cast<double>(last - first) / launch.trips / loop.unroll;
+  return static_cast<double>(last - first) / launch.trips;
 }
 
 }  // namespace heddle::bench

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "firmware/driver/context.h"
+#include "firmware/driver/module.h"
 #include "tlm/chips/chip.h"
 
 namespace heddle::bench {
@@ -18,7 +19,6 @@ struct Loop {
   std::string setup{};
   std::string declarations{};  ///< of the module
   std::string type = "u32";
-  std::string finish{};
 };
 
 struct Launch {
@@ -42,6 +42,10 @@ class Stopwatch {
 
   /// From the first warp's start to the last one's end, over the number of steps of one thread.
   double cycles_per_step(const Loop& loop, const Launch& launch);
+
+  /// The same for a module of one's own, whose kernel `timed` takes a `Loop`'s first parameters and
+  /// writes each warp's two clocks.
+  double cycles_per_trip(compiler::Source source, const Launch& launch, std::uint64_t one = 1);
 
   /// The lines with which a module for this chip begins.
   std::string ptx_header() const;

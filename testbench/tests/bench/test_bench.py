@@ -1,8 +1,10 @@
 """`heddle bench` against the published figures."""
 
+import csv
 import re
 
 import pytest
+from conftest import ROOT
 
 
 def rows(heddle, *args):
@@ -30,12 +32,26 @@ def test_native_rows_and_cache_sizes_match_the_boards(heddle, chip):
     native = errors("native")
     assert max(native.values()) <= 10, native
     assert sum(native.values()) / len(native) <= 5
-    assert max(errors("size").values(), default=0) <= 2, errors("size")
+    assert max(errors("size").values(), default=0) == 0, errors("size")
+    assert max(errors("host").values(), default=0) <= 10, errors("host")
+    published = csv.reader((ROOT / "testbench/bench/published.csv").read_text().splitlines())
+    assert set(table) == {row[1] for row in published if row[0] == chip}
 
 
-def test_chasing_finds_the_cache_of_a_users_chip(heddle, tmp_path):
-    (tmp_path / "big.toml").write_text('extends = "gt200"\nmemory.texture_l1.size_bytes = 10240\n')
-    assert measure(heddle, "big.toml", "texture L1 size") == 10
+@pytest.mark.parametrize(
+    ("key", "value", "name", "found"),
+    [
+        ("texture_l1.size_bytes", 10240, "texture L1 size", 10),
+        ("constant_l1.ways", 8, "constant L1 ways", 8),
+        ("instruction_l1.ways", 2, "instruction L1 ways", 2),
+        ("instruction_l1.line_bytes", 128, "instruction L1 line", 128),
+        ("tlb.l1_entries", 12, "L1 TLB entries", 12),
+        ("tlb.l2_entry_kb", 8, "L2 TLB entries", 8192),
+    ],
+)
+def test_chasing_finds_the_caches_of_a_users_chip(heddle, tmp_path, key, value, name, found):
+    (tmp_path / "mine.toml").write_text(f'extends = "gt200"\nmemory.{key} = {value}\n')
+    assert measure(heddle, "mine.toml", name) == found
 
 
 def test_rtl_and_cycle_give_the_same_figure(heddle):
