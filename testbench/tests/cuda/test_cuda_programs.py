@@ -94,6 +94,30 @@ def test_a_callback_that_waits_holds_only_its_own_stream(this_chip):
     assert codes == ["cudaSuccess", "cudaErrorNotReady", "cudaSuccess"]
 
 
+# On 1.x, 2.x and 3.0; 0 where the chip has no such image.
+IMAGE_LIMITS = {
+    "1d": (8192, 65536, 65536),
+    "1d_linear": (2**27,) * 3,
+    "2d_x": (65536,) * 3,
+    "2d_y": (32768, 65535, 65535),
+    **dict.fromkeys(["2d_linear_x", "2d_linear_y"], (65000,) * 3),
+    **dict.fromkeys(["3d_x", "3d_y", "3d_z"], (2048, 2048, 4096)),
+    "layer_side": (8192, 16384, 16384),
+    "layers": (512, 2048, 2048),
+    **dict.fromkeys(["cube", "gather"], (0, 16384, 16384)),
+    "surface_x": (0, 65536, 65536),
+    "surface_y": (0, 32768, 32768),
+    "surface_z": (0, 2048, 2048),
+}
+
+
+@pytest.mark.parametrize(("chip", "column"), [("g80", 0), ("gt200", 0), ("gf100", 1), ("gk104", 2)])
+def test_an_image_may_reach_each_limit_and_not_pass_it(this_chip, chip, column):
+    assert this_chip("image_limits", chip).stdout.splitlines() == [
+        f"{name} {most[column]} {int(most[column] > 0)} 0" for name, most in IMAGE_LIMITS.items()
+    ]
+
+
 def test_the_null_stream_follows_the_default_stream_option(this_chip):
     assert this_chip("default_stream").stdout.endswith("= 1\n")
 

@@ -1,5 +1,7 @@
 """Each limit of a launch, at its value and past it, on one chip of each generation."""
 
+import struct
+
 import pytest
 
 TESLA = {
@@ -9,6 +11,7 @@ TESLA = {
     "shared": 16384 - 16,  # The launch's own data lies there too.
     "local": 16384,
     "parameters": 256,
+    "registers": 128 - 1,  # One of the names is rz.
 }
 FERMI = {
     "threads": 1024,
@@ -17,6 +20,7 @@ FERMI = {
     "shared": 49152,
     "local": 524288,
     "parameters": 4096,
+    "registers": 63,
 }
 LIMITS = {
     "g80": TESLA,
@@ -26,7 +30,10 @@ LIMITS = {
 }
 REFUSED, STOPPED = 2, 3
 
-pytestmark = pytest.mark.parametrize("chip", LIMITS)
+
+@pytest.fixture(params=LIMITS)
+def chip(request):
+    return request.param
 
 
 @pytest.fixture
@@ -121,3 +128,72 @@ def test_registers_in_a_block(launch, chip):
     if fits < LIMITS[chip]["threads"]:
         assert "--max-registers" in launch(body=body, block=fits + 64, status=REFUSED)
         launch("--max-registers", 32, body=body, block=fits + 64)
+
+
+def test_registers_in_a_thread(heddle, tmp_path, chip):
+    def with_registers(count, status=0):
+        (tmp_path / "k.hasm").write_text(f".kernel k\n.registers {count}\nexit\n")
+        shape = ["--grid", 1, "--block", 1]
+        return heddle("run", "--chip", chip, "--mode", "fast", "k.hasm", *shape, status=status)
+
+    with_registers(LIMITS[chip]["registers"])
+    assert "registers" in with_registers(LIMITS[chip]["registers"] + 1, REFUSED).stderr
+
+
+def test_instructions_in_a_kernel(heddle, tmp_path):
+    def with_instructions(count, status=0):
+        lines = [".kernel k", "bra last, none", *["nop"] * (count - 2), "last: exit\n"]
+        (tmp_path / "k.hasm").write_text("\n".join(lines))
+        return heddle("run", "--mode", "fast", "k.hasm", "--grid", 1, "--block", 1, status=status)
+
+    with_instructions(2**21 - 2)
+    assert "instructions" in with_instructions(2**21 - 1, REFUSED).stderr
+
+
+# Each block notes when it started, and stays for 5,000 cycles.
+STAY = """\
+.kernel k
+.param u64 out
+.registers {registers}
+      s2r.clock r0
+      s2r.ctaid_x r1
+      lea.shift=2 r2, pt, r1, c[0][0x40], pt
+      mov r3, c[0][0x44]
+      st.global.b32.a64 [r2], r0
+      iadd r0, pt, r0, 5000, pt
+stay: s2r.clock r1
+      isetp.lt p0, r1, r0, pt
+      @p0 bra stay, none
+      exit
+"""
+
+
+@pytest.fixture
+def resident_blocks(heddle, tmp_path, chip):
+    """How many blocks one SM is seen to start before the first has ended."""
+
+    def count(block, registers=4):
+        (tmp_path / "one.toml").write_text(f'extends = "{chip}"\nlimits.sms = 1\n')
+        (tmp_path / "k.hasm").write_text(STAY.format(registers=registers))
+        shape = ["--grid", 17, "--block", block, "--arg", "out:starts:68"]
+        heddle("run", "--chip", "one.toml", "--mode", "cycle", "k.hasm", *shape)
+        starts = struct.unpack("<17I", (tmp_path / "starts").read_bytes())
+        return sum(start < min(starts) + 5000 for start in starts)
+
+    return count
+
+
+def test_resident_blocks(resident_blocks, chip):
+    assert resident_blocks(32) == (16 if chip == "gk104" else 8)
+
+
+def test_resident_warps(resident_blocks, chip):
+    most = {"g80": 24, "gt200": 32, "gf100": 48, "gk104": 64}[chip]
+    assert resident_blocks(8 * 32) == most // 8
+    assert resident_blocks(8 * 32 + 1) == most // 9
+
+
+def test_registers_in_an_sm(resident_blocks, chip):
+    most = {"g80": 8192, "gt200": 16384, "gf100": 32768, "gk104": 65536}[chip]
+    assert resident_blocks(128, 32) == most // (128 * 32)
+    assert resident_blocks(128, 33) < most // (128 * 32)

@@ -72,6 +72,58 @@ CASE(waiting_callback) {
   SHOW(cudaStreamSynchronize(held));
 }
 
+/// Prints a limit, whether an image of that size is within it, and whether one a texel larger is.
+template <class Make>
+static void try_limit(const char* name, size_t most, Make make) {
+  const auto allowed = [&](size_t size) {
+    const cudaError_t error = make(size);
+    return error == cudaSuccess || error == cudaErrorMemoryAllocation;
+  };
+  printf("%s %zu %d %d\n", name, most, most != 0 && allowed(most), allowed(most + 1));
+}
+
+static cudaError_t make_array(cudaExtent extent, unsigned flags = 0) {
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<char>();
+  cudaArray_t array;
+  const cudaError_t error = cudaMalloc3DArray(&array, &format, extent, flags);
+  return error == cudaSuccess ? cudaFreeArray(array) : error;
+}
+
+static cudaError_t make_linear_texture(size_t width, size_t height) {
+  static void* memory;
+  if (memory == nullptr) CHECK(cudaMalloc(&memory, (1 << 27) + 1));
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<char>();
+  cudaResourceDesc resource{height == 0 ? cudaResourceTypeLinear : cudaResourceTypePitch2D};
+  if (height == 0) resource.res.linear = {memory, format, width};
+  if (height != 0) resource.res.pitch2D = {memory, format, width, height, width / 512 * 512 + 512};
+  const cudaTextureDesc sampling{};
+  cudaTextureObject_t texture;
+  return cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+}
+
+#define LIMIT(name, most, ...) try_limit(name, most, [](size_t n) { return __VA_ARGS__; })
+
+CASE(image_limits) {
+  cudaDeviceProp p;
+  CHECK(cudaGetDeviceProperties(&p, 0));
+  LIMIT("1d", p.maxTexture1D, make_array({n, 0, 0}));
+  LIMIT("1d_linear", 1 << 27, make_linear_texture(n, 0));
+  LIMIT("2d_x", p.maxTexture2D[0], make_array({n, 2, 0}));
+  LIMIT("2d_y", p.maxTexture2D[1], make_array({2, n, 0}));
+  LIMIT("2d_linear_x", p.maxTexture2DLinear[0], make_linear_texture(n, 2));
+  LIMIT("2d_linear_y", p.maxTexture2DLinear[1], make_linear_texture(2, n));
+  LIMIT("3d_x", p.maxTexture3D[0], make_array({n, 2, 2}));
+  LIMIT("3d_y", p.maxTexture3D[1], make_array({2, n, 2}));
+  LIMIT("3d_z", p.maxTexture3D[2], make_array({2, 2, n}));
+  LIMIT("layer_side", p.maxTexture2DLayered[0], make_array({n, 2, 2}, cudaArrayLayered));
+  LIMIT("layers", p.maxTexture2DLayered[2], make_array({2, 2, n}, cudaArrayLayered));
+  LIMIT("cube", p.maxTextureCubemap, make_array({n, n, 6}, cudaArrayCubemap));
+  LIMIT("gather", p.maxTexture2DGather[0], make_array({n, 2, 0}, cudaArrayTextureGather));
+  LIMIT("surface_x", p.maxSurface3D[0], make_array({n, 2, 0}, cudaArraySurfaceLoadStore));
+  LIMIT("surface_y", p.maxSurface3D[1], make_array({2, n, 0}, cudaArraySurfaceLoadStore));
+  LIMIT("surface_z", p.maxSurface3D[2], make_array({2, 2, n}, cudaArraySurfaceLoadStore));
+}
+
 CASE(default_stream) {
   unsigned long long null_id, own_id;
   CHECK(cudaStreamGetId(nullptr, &null_id));
