@@ -1,4 +1,5 @@
-// A module with all its kernels compiled, and its two stored forms. docs/compiler.md defines them.
+// A module with all its kernels compiled, and its two stored forms: docs/hbin.md defines the binary
+// and docs/compiler.md the assembly.
 #pragma once
 
 #include "firmware/compiler/compiler.h"
