@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "firmware/compiler/abi.h"
@@ -49,6 +50,7 @@ class Pipeline {
             [this](std::string_view step, const Function& function) { report(step, function); }) {}
 
   Kernel run() {
+    check_texture_references();
     place_shared_variables();
     Emitter emitter(kernel_, pool_, program_.module().file, program_.module().source_files);
     for (const std::uint32_t number : graph_.order) {
@@ -149,13 +151,31 @@ class Pipeline {
     if (options_.print_pass) options_.print_pass(pass, to_string(function));
   }
 
-  /// Gives room, in order of declaration, to those that this kernel may reach.
-  void place_shared_variables() {
+  /// The numbers of those that this kernel may reach.
+  std::set<std::uint32_t> variables() {
+    std::set<std::uint32_t> found;
     for (const std::uint32_t number : graph_.order) {
       for_each_source(graph_.nodes[number].function, [&](Operand word) {
-        if (word.is(Kind::kVariable) && program_.variable(word.value).space == ptx::Space::kShared)
-          shared_offsets_[word.value] = 0;
+        if (word.is(Kind::kVariable)) found.insert(word.value);
       });
+    }
+    return found;
+  }
+
+  void check_texture_references() {
+    const int most = target_.capability >= 30 ? 256 : 128;
+    const auto count = std::ranges::count_if(
+        variables(), [&](std::uint32_t number) { return program_.variable(number).is_texture; });
+    if (count > most) {
+      throw KernelRefused(
+          fmt::format("uses {} texture references, and this chip binds at most {}", count, most));
+    }
+  }
+
+  /// Gives them room in order of declaration.
+  void place_shared_variables() {
+    for (const std::uint32_t number : variables()) {
+      if (program_.variable(number).space == ptx::Space::kShared) shared_offsets_[number] = 0;
     }
     std::uint64_t end = 0;
     unsigned dynamic_alignment = 1;

@@ -79,6 +79,7 @@ def occupancy(heddle, chip, block, registers, shared):
         ("g80", 256, 11, 4096, 2, 16, "registers"),
         ("gt200", 96, 25, 0, 4, 12, "registers"),
         ("gt200", 64, 8, 2100, 6, 12, "shared"),
+        ("gf100", 256, 20, 0, 6, 48, "warps"),
         ("gf100", 256, 21, 0, 5, 40, "registers"),
         ("gf100", 160, 40, 0, 4, 20, "registers"),
         ("gk104", 160, 33, 0, 9, 45, "registers"),

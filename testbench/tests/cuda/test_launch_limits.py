@@ -109,6 +109,19 @@ def test_constant_memory(launch):
     assert "const" in launch(variables=".const .b8 table[65537];", status=REFUSED)
 
 
+def test_texture_references_in_a_kernel(launch, chip):
+    def with_references(count, status=0):
+        names = [f"t{index}" for index in range(count)]
+        fetches = [f"tex.1d.v4.u32.s32 {{%r0, _, _, _}}, [{name}, {{0}}];" for name in names]
+        variables = "".join(f".global .texref {name};" for name in [*names, "unused"])
+        body = ".reg .pred %p; mov.u32 %r1, %tid.x; setp.eq.u32 %p, %r1, 0; @%p ret;"
+        return launch(body=body + "".join(fetches), variables=variables, status=status)
+
+    most = 256 if chip == "gk104" else 128
+    with_references(most)
+    assert f"binds at most {most}" in with_references(most + 1, REFUSED)
+
+
 def test_barriers_in_a_block(launch):
     launch(body="bar.sync 15;")
     assert "k.ptx:7" in launch(body="bar.sync 16;", status=REFUSED)

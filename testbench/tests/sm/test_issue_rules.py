@@ -98,6 +98,30 @@ def test_only_pairs_of_independent_instructions_fill_all_lanes(cycles, chip, alo
     assert pair_lanes == pytest.approx(paired, rel=0.1)
 
 
+# Results a cycle in one SM, from the CUDA programming guide; 0 where it has no instruction.
+GUIDE_CHIPS = ["gt200", "gf100", "gf104", "gk104"]
+GUIDE_RATES = {
+    "dadd {0}, {0}, {0}": (1, 4, 4, 8),
+    "mufu.rcp {0}, {0}": (2, 4, 8, 32),
+    "iadd {0}, pt, {0}, 1, pt": (8, 32, 48, 160),
+    "lop.xor {0}, {0}, 1": (8, 32, 48, 160),
+    "imad {0}, {0}, 3, rz": (0, 16, 16, 32),
+    "shl {0}, {0}, 1": (8, 16, 16, 32),
+    "brev {0}, {0}": (0, 16, 16, 32),
+    "i2f.u32 {0}, {0}": (8, 16, 16, 32),
+    "shfl.up {0}, pt, {0}, 1, rz": (0, 0, 0, 32),
+}
+
+
+@pytest.mark.parametrize("instruction", GUIDE_RATES)
+def test_each_unit_has_the_rate_of_the_guide(cycles, instruction):
+    step = ";".join(instruction.format(register) for register in ["r4", "r6", "r8", "r10"])
+    for chip, rate in zip(GUIDE_CHIPS, GUIDE_RATES[instruction], strict=True):
+        if rate != 0:
+            found = 4 * 32 / cycles(chip, step, warps=16 if chip == "gt200" else 32)
+            assert found == pytest.approx(rate, rel=0.03), chip
+
+
 def test_a_block_replaces_another_after_a_trip_to_the_distributor(run, tmp_path):
     def with_delay(delay):
         text = f'extends = "gf100"\nlimits.sms = 1\nsm.block_end_cycles = {delay}\n'
