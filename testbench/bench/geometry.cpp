@@ -150,12 +150,15 @@ void add_tlbs(const model::Chip& chip, Benchmarks& list) {
   list.push_back({"L1 TLB entries", "entries", [=](Stopwatch& stopwatch) {
                     Hierarchy sparse = tlbs;
                     sparse.stride_bytes = sparse.grain_bytes = 2 * stride;
+                    sparse.first_bytes *= 2;
                     return sparse.size(stopwatch, 1) / sparse.stride_bytes;
                   }});
   if (has_l2(chip)) return;
   list.push_back({"L2 TLB entries", "entries", [=](Stopwatch& stopwatch) {
                     return global->entries(stopwatch, global->size(stopwatch, 2));
                   }});
+  // Otherwise the links spread over the texture L2, whose hits would pass for the TLB's.
+  if (!std::has_single_bit(chip.memory.partitions.count)) return;
   list.push_back({"texture L2 TLB entries", "entries", [=](Stopwatch& stopwatch) {
                     Hierarchy textures = tlbs;
                     textures.path = Path::kTexture;

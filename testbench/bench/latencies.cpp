@@ -1,6 +1,8 @@
 // The latency of each level of memory. A ring's size and stride decide which level answers.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "testbench/bench/benchmark.h"
 #include "testbench/bench/ring.h"
 
@@ -62,7 +64,9 @@ void add_latency_benchmarks(const model::Chip& chip, Benchmarks& list) {
 
   // Wong et al. leave out the pipeline that any instruction goes through.
   unsigned level = 0;
-  for (const unsigned size : {kKb, 6 * kKb, 24 * kKb}) {
+  for (const unsigned above :
+       {0U, chip.memory.constant_l1.size_bytes, chip.memory.cluster_cache.size_bytes}) {
+    const unsigned size = std::clamp(3 * above, kKb, 64 * kKb);
     list.push_back(
         {fmt::format("constant L{} hit latency", ++level), "cycles", [=](Stopwatch& stopwatch) {
            return chase(stopwatch, Path::kConstant, evenly(size, 256)) -
