@@ -98,7 +98,7 @@ double dram_bytes(const Kernel& kernel) {
 
 std::string unit_plot(const Kernel& kernel, const model::Chip& chip) {
   Plot busy("How busy each unit is",
-            "A full bar is the bottleneck. If none is, too few warps hide the latencies.");
+            "A full bar is the bottleneck. If none is, see what the warps wait for.");
   const double sm_cycles = 1.0 * kernel.cycles * chip.limits.sms;
   const auto add = [&](std::string_view label, const char* counter, double units_in_sm) {
     const double cycles = count(kernel, "busy_cycles", counter);
@@ -232,6 +232,7 @@ std::string kernel_section(const Kernel& kernel, const model::Chip& chip, std::u
 std::string timeline(const Profile& profile) {
   constexpr unsigned kTicks = 5;
   constexpr unsigned kColours = 6;
+  constexpr double kNarrowestLabelled = 0.04;
   if (profile.spans.empty()) return "";
   std::uint64_t start = ~std::uint64_t{0}, end = 0;
   for (const Profile::Span& span : profile.spans) {
@@ -245,11 +246,12 @@ std::string timeline(const Profile& profile) {
         span.row.starts_with("kernels")
             ? 1 + colours.try_emplace(span.label, colours.size()).first->second % kColours
             : 0;
+    const double width = ratio(span.end_ps - span.start_ps, end - start);
+    const std::string label = escape(span.label);
     rows[span.row] += fmt::format(
-        R"(<span class="c{0}" style="left:{1:.3f}%;width:{2:.3f}%" title="{3}: {4}">{3}</span>)",
-        colour, 100 * ratio(span.start_ps - start, end - start),
-        100 * ratio(span.end_ps - span.start_ps, end - start), escape(span.label),
-        readable_time(span.end_ps - span.start_ps));
+        R"(<span class="c{}" style="left:{:.3f}%;width:{:.3f}%" title="{}: {}">{}</span>)", colour,
+        100 * ratio(span.start_ps - start, end - start), 100 * width, label,
+        readable_time(span.end_ps - span.start_ps), width < kNarrowestLabelled ? "" : label);
   }
   std::string html = R"(<section><h2>Timeline</h2><table class="timeline">)";
   for (const auto& [name, spans] : rows)
