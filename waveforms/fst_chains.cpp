@@ -14,23 +14,26 @@
 namespace heddle::waves {
 namespace {
 
-/// No power of two, or the lanes of a bus would all grow in the same sets of the processor's cache.
-constexpr std::size_t kPieceBytes = 312;
-constexpr std::size_t kMaxSampleBytes = fst::kMaxVarintBytes + sizeof(Sample::bits);
+constexpr std::size_t kArrayBytes = 1 << 20;
+/// Pieces grow from the one size to the other. Neither is a power of two, or the lanes of a bus
+/// would all end in the same sets of the processor's cache.
+constexpr std::size_t kFirstPieceBytes = 52, kMaxPieceBytes = 3400;
 constexpr std::size_t kCacheLineBytes = 64;
+constexpr std::size_t kMaxSampleBytes = fst::kMaxVarintBytes + sizeof(Sample::bits);
 
 /// Whether it takes one byte or two is hard to predict, so those take no branch.
 inline char* write_short_varint(char* to, std::uint64_t value) {
-  if (value >= 1 << 14) return fst::write_varint(to, value);
-  const unsigned has_second = value >= 0x80 ? 1 : 0;
-  const std::uint16_t bytes = htole16((value & 0x7f) | has_second << 7 | (value >> 7) << 8);
+  if (value >= 1 << 14) [[unlikely]]
+    return fst::write_varint(to, value);
+  const std::uint64_t has_second = value >= 0x80 ? 1 : 0;
+  const std::uint16_t bytes = htole16(value + (value & ~0x7f) + (has_second << 7));
   std::memcpy(to, &bytes, sizeof bytes);
   return to + 1 + has_second;
 }
 
 }  // namespace
 
-FstChains::FstChains(const std::vector<unsigned>& widths) {
+FstChains::FstChains(const std::vector<unsigned>& widths) : pieces_(widths.size()) {
   for (const unsigned width : widths) {
     Chain& chain = chains_.emplace_back();
     chain.width = width;
@@ -39,18 +42,28 @@ FstChains::FstChains(const std::vector<unsigned>& widths) {
 }
 
 inline char* FstChains::room_for(Chain& chain, std::size_t bytes) {
-  if (chain.last.end + bytes > chain.limit) [[unlikely]] {
-    add_piece(chain, std::max(bytes, kPieceBytes));
+  if (static_cast<std::size_t>(chain.limit - chain.end) < bytes) [[unlikely]] {
+    add_piece(chain, bytes);
   }
-  return bytes_.data() + chain.last.end;
+  return chain.end;
 }
 
 [[gnu::noinline]] void FstChains::add_piece(Chain& chain, std::size_t bytes) {
-  const auto begin = static_cast<std::uint32_t>(used_ + sizeof(Piece));
-  chain.limit = used_ = begin + bytes;
-  if (used_ + kCacheLineBytes > bytes_.size()) bytes_.resize(used_ + kCacheLineBytes);
-  std::memcpy(&bytes_[begin - sizeof(Piece)], &chain.last, sizeof(Piece));
-  chain.last = {begin, begin};
+  std::vector<std::string_view>& pieces = pieces_[&chain - chains_.data()];
+  bytes = std::max(bytes, pieces.empty() ? kFirstPieceBytes
+                                         : std::min(4 * pieces.back().size(), kMaxPieceBytes));
+  if (unused_.size() < bytes) {
+    if (arrays_in_use_ == arrays_.size()) arrays_.emplace_back();
+    std::vector<char>& array = arrays_[arrays_in_use_++];
+    array.resize(std::max(bytes, kArrayBytes));
+    unused_ = array;
+  }
+  if (!pieces.empty()) pieces.back().remove_suffix(chain.limit - chain.end);
+  pieces.emplace_back(unused_.data(), bytes);
+  chain.end = unused_.data();
+  chain.limit = chain.end + bytes;
+  unused_ = unused_.subspan(bytes);
+  held_bytes_ += bytes;
 }
 
 void FstChains::add_samples(std::uint32_t time, std::span<const Sample> samples) {
@@ -58,26 +71,25 @@ void FstChains::add_samples(std::uint32_t time, std::span<const Sample> samples)
   for (const auto [signal, bits] : samples) {
     Chain& chain = chains[signal];
     char* const begin = room_for(chain, kMaxSampleBytes);
-    const Chain before = chain;
-    __builtin_prefetch(begin + kCacheLineBytes, 1);
-    const std::uint64_t is_bit = before.width == 1 ? 1 : 0;
-    const std::uint64_t passed = time - before.time;
+    const unsigned width = chain.width;
+    const unsigned value_bytes = chain.value_bytes;
+    const std::uint64_t is_bit = width == 1 ? 1 : 0;
+    const std::uint64_t passed = time - std::exchange(chain.time, time);
     char* const value = write_short_varint(begin, (passed << is_bit | (bits & is_bit)) << 1);
-    const std::uint64_t highest_first = htobe64(bits << (64 - before.width));
+    const std::uint64_t highest_first = htobe64(bits << (64 - width));
     std::memcpy(value, &highest_first, sizeof highest_first);
-    chain.last.end = before.last.end + (value - begin) + before.value_bytes;
-    chain.time = time;
+    chain.end = value + value_bytes;
     chain.bits = bits;
     chain.is_blank = false;
+    __builtin_prefetch(value + kCacheLineBytes, 1);
   }
 }
 
 void FstChains::add_blank(std::uint32_t time, SignalId signal) {
   Chain& chain = chains_[signal];
   const std::uint64_t passed = time - std::exchange(chain.time, time);
-  char* end = room_for(chain, fst::kMaxVarintBytes + chain.width);
-  end = write_short_varint(end, passed << 1 | 1);
-  chain.last.end = std::fill_n(end, chain.width, 'z') - bytes_.data();
+  char* const begin = room_for(chain, fst::kMaxVarintBytes + chain.width);
+  chain.end = std::fill_n(write_short_varint(begin, passed << 1 | 1), chain.width, 'z');
   chain.is_blank = true;
 }
 
@@ -86,33 +98,33 @@ void FstChains::add_text(std::uint32_t time, SignalId signal, std::string_view t
   const std::uint64_t passed = time - std::exchange(chain.time, time);
   char* end = room_for(chain, std::size_t{2} * fst::kMaxVarintBytes + text.size());
   end = fst::write_varint(write_short_varint(end, passed << 1), text.size());
-  chain.last.end = std::copy(text.begin(), text.end(), end) - bytes_.data();
+  chain.end = std::copy(text.begin(), text.end(), end);
 }
 
-std::string_view FstChains::gather(SignalId signal) {
-  std::size_t bytes = 0;
-  for (Piece piece = chains_[signal].last; piece.begin != 0;) {
-    const std::size_t size = piece.end - piece.begin;
-    if (bytes + size > gathered_.size()) gathered_.insert(gathered_.begin(), bytes + size, 0);
-    bytes += size;
-    std::memcpy(gathered_.data() + gathered_.size() - bytes, &bytes_[piece.begin], size);
-    std::memcpy(&piece, &bytes_[piece.begin - sizeof(Piece)], sizeof(Piece));
-  }
-  return {gathered_.data() + gathered_.size() - bytes, bytes};
+std::string_view FstChains::gather(SignalId signal, std::string& room) const {
+  const std::vector<std::string_view>& pieces = pieces_[signal];
+  if (pieces.empty()) return {};
+  if (pieces.size() == 1) return {pieces.front().data(), chains_[signal].end};
+  room.clear();
+  for (const std::string_view piece : std::span(pieces).first(pieces.size() - 1)) room += piece;
+  return room.append(pieces.back().data(), chains_[signal].end - pieces.back().data());
 }
 
 void FstChains::spell(SignalId signal, std::string& to) const {
-  const Chain& chain = chains_[signal];
-  for (unsigned bit = chain.width; bit-- > 0;)
-    to += chain.is_blank ? 'z' : static_cast<char>('0' + (chain.bits >> bit & 1));
+  const Chain chain = chains_[signal];
+  char* next = &*to.insert(to.end(), chain.width, 'z');
+  for (unsigned bit = chain.is_blank ? 0 : chain.width; bit-- > 0;)
+    *next++ = static_cast<char>('0' + (chain.bits >> bit & 1));
 }
 
 void FstChains::restart() {
   for (Chain& chain : chains_) {
-    chain.last = {};
-    chain.limit = chain.time = 0;
+    chain.end = chain.limit = nullptr;
+    chain.time = 0;
   }
-  used_ = 0;
+  for (std::vector<std::string_view>& pieces : pieces_) pieces.clear();
+  arrays_in_use_ = held_bytes_ = 0;
+  unused_ = {};
 }
 
 }  // namespace heddle::waves

@@ -11,7 +11,7 @@
 namespace heddle::waves {
 
 /// The changes of one block of an FST file, as a chain of bytes for each signal. Thousands grow at
-/// once, so they do it in short pieces of one array: the ends in use then lie close together.
+/// once, so they do it in pieces of a few large arrays: the ends in use then lie close together.
 /// A time is an index into the block's table of times, and never falls.
 class FstChains {
  public:
@@ -22,25 +22,23 @@ class FstChains {
   void add_blank(std::uint32_t time, SignalId signal);
   void add_text(std::uint32_t time, SignalId signal, std::string_view text);
 
-  std::size_t held_bytes() const { return used_; }
+  /// No fewer than all chains have together.
+  std::size_t held_bytes() const { return held_bytes_; }
   unsigned width(SignalId signal) const { return chains_[signal].width; }
-  /// Valid until the next call.
-  std::string_view gather(SignalId signal);
+  /// Its bytes in a row, which may be put in `room` for that.
+  std::string_view gather(SignalId signal, std::string& room) const;
   /// Appends a character for each bit of the signal's latest value.
   void spell(SignalId signal, std::string& to) const;
   /// Forgets all but the latest values.
   void restart();
 
  private:
-  /// Where a piece lies in `bytes_`. Each follows that of the piece before it in its chain.
-  struct Piece {
-    std::uint32_t begin = 0, end = 0;
-  };
+  /// What each change needs, and no more, so that two fit a line of the processor's cache.
   struct alignas(32) Chain {
-    Piece last;
-    std::uint32_t limit = 0;
-    std::uint32_t time = 0;
+    char* end = nullptr;
+    char* limit = nullptr;
     std::uint64_t bits = 0;
+    std::uint32_t time = 0;
     std::uint8_t width = 0;
     std::uint8_t value_bytes = 0;
     bool is_blank = true;
@@ -50,8 +48,11 @@ class FstChains {
   void add_piece(Chain& chain, std::size_t bytes);
 
   std::vector<Chain> chains_;
-  std::vector<char> bytes_, gathered_;
-  std::size_t used_ = 0;
+  /// Of each chain, in order. The last one is as long as it may become.
+  std::vector<std::vector<std::string_view>> pieces_;
+  std::vector<std::vector<char>> arrays_;
+  std::size_t arrays_in_use_ = 0, held_bytes_ = 0;
+  std::span<char> unused_;
 };
 
 }  // namespace heddle::waves

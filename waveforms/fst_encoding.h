@@ -19,7 +19,7 @@ inline constexpr unsigned kMaxVarintBytes = 10;
 inline constexpr unsigned kFixedBytes = 8;
 
 /// Seven bits a byte, lowest first. Returns its end.
-inline char* write_varint(char* to, std::uint64_t value) {
+inline auto write_varint(auto to, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
   *to++ = static_cast<char>(value);
   return to;

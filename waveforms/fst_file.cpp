@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numbers>
 #include <unordered_map>
 #include <utility>
@@ -21,8 +22,9 @@ using fst::varint;
 
 /// Changes are held until they fill about so much, and then written as a block.
 constexpr std::size_t kBlockBytes = 8 << 20;
-/// The most that packing adds to a chain, besides a share of its length.
-constexpr std::size_t kPackingBytes = fst::kMaxVarintBytes + LZ4_COMPRESSBOUND(0);
+/// Twice as fast as LZ4's default, for a file that is some 5% larger.
+constexpr int kAcceleration = 10;
+constexpr std::size_t kFewestBytesToPack = 64;
 constexpr std::size_t kVersionBytes = 128, kDateBytes = 119;
 constexpr char kPicoseconds = -12;
 constexpr char kPackedWithLz4 = '4';
@@ -37,6 +39,14 @@ std::string deflate(const std::string& bytes) {
   return status == Z_OK && size < bytes.size() ? packed.substr(0, size) : bytes;
 }
 
+/// Tells most chains apart without reading them through.
+std::size_t hash_of_ends(std::string_view chain) {
+  constexpr std::size_t kEndBytes = 64;
+  const std::hash<std::string_view> hash;
+  return hash(chain.substr(0, kEndBytes)) * chain.size() +
+         hash(chain.substr(chain.size() - std::min(chain.size(), kEndBytes)));
+}
+
 std::vector<unsigned> widths_of(std::span<const Variable> variables, std::size_t signals) {
   std::vector<unsigned> widths(signals);
   for (const Variable& variable : variables) widths[variable.signal] = variable.declaration.width;
@@ -47,6 +57,7 @@ class FstFile final : public WaveFile {
  public:
   FstFile(const std::filesystem::path& path, std::span<const Variable> variables)
       : WaveFile(path), hierarchy_(variables), chains_(widths_of(variables, signals().size())) {
+    packed_.reserve(kBlockBytes);
     spell_frame();
     put(header());
   }
@@ -57,7 +68,7 @@ class FstFile final : public WaveFile {
     if (starts_block) block_start_ps_ = time_ps;
     if (starts_block && block_count_ == 0) start_ps_ = time_ps;
     time_index_ = starts_block ? 0 : time_index_ + 1;
-    times_ += varint(starts_block ? time_ps : time_ps - now_ps_);
+    fst::write_varint(std::back_inserter(times_), starts_block ? time_ps : time_ps - now_ps_);
     now_ps_ = time_ps;
   }
 
@@ -135,39 +146,43 @@ class FstFile final : public WaveFile {
   /// Fills `packed_`, and returns its table of places. An odd entry there is the distance from the
   /// last chain, or if negative names an earlier chain that is the same. An even one skips signals.
   std::string pack_chains() {
-    room_.resize(std::max<std::size_t>(
-        room_.size(), LZ4_COMPRESSBOUND(chains_.held_bytes()) + signals().size() * kPackingBytes));
-    char* end = room_.data();
-    *end++ = kPackedWithLz4;
+    packed_ = kPackedWithLz4;
     std::string places;
-    std::unordered_map<std::string_view, std::int64_t> handles;
-    std::int64_t handle = 0;
-    std::int64_t last_place = 0;
+    std::unordered_map<std::size_t, std::size_t> last_with_hash;
+    std::size_t last_place = 0;
     std::uint64_t unchanged = 0;
-    for (const SignalId signal : signals()) {
-      const std::string_view chain = chains_.gather(signal);
-      ++handle;
+    for (std::size_t index = 0; index < signals().size(); ++index) {
+      const std::string_view chain = chains_.gather(signals()[index], gathered_);
       if (chain.empty()) {
         ++unchanged;
         continue;
       }
       if (unchanged != 0) places += varint(2 * std::exchange(unchanged, 0));
-      const std::int64_t place = end - room_.data();
-      const std::string_view packed(end, pack(chain, end));
-      const auto [first, is_new] = handles.try_emplace(packed, handle);
-      const std::int64_t entry = is_new ? place - std::exchange(last_place, place) : -first->second;
-      places += fst::signed_varint(2 * entry + 1);
-      if (is_new) end += packed.size();
+      std::size_t& alike = last_with_hash.try_emplace(hash_of_ends(chain), index).first->second;
+      if (alike != index && chains_.gather(signals()[alike], other_) == chain) {
+        places += fst::signed_varint(-2 * static_cast<std::int64_t>(alike + 1) + 1);
+        continue;
+      }
+      alike = index;
+      const std::size_t distance = packed_.size() - std::exchange(last_place, packed_.size());
+      places += fst::signed_varint(2 * static_cast<std::int64_t>(distance) + 1);
+      pack(chain);
     }
-    packed_ = {room_.data(), end};
     return unchanged != 0 ? places + varint(2 * unchanged) : places;
   }
 
-  /// It follows its length when unpacked. Returns its end.
-  static char* pack(std::string_view chain, char* to) {
+  /// It follows its length when unpacked, or 0 if it is not packed.
+  void pack(std::string_view chain) {
+    if (chain.size() < kFewestBytesToPack) {
+      packed_.append(1, 0).append(chain);
+      return;
+    }
     const auto bytes = static_cast<int>(chain.size());
-    to = fst::write_varint(to, bytes);
-    return to + LZ4_compress_default(chain.data(), to, bytes, LZ4_compressBound(bytes));
+    const int most = LZ4_compressBound(bytes);
+    other_.resize(std::max<std::size_t>(other_.size(), most));
+    packed_.append(varint(bytes))
+        .append(other_, 0,
+                LZ4_compress_fast(chain.data(), other_.data(), bytes, most, kAcceleration));
   }
 
   FstHierarchy hierarchy_;
@@ -179,8 +194,8 @@ class FstFile final : public WaveFile {
   // Of the present block.
   std::uint64_t block_start_ps_ = 0;
   std::uint32_t time_index_ = 0;
-  std::string frame_, times_, room_;
-  std::string_view packed_;  ///< Lies in `room_`.
+  std::string frame_, times_, packed_;
+  std::string gathered_, other_;  ///< Room for a chain each.
 };
 
 }  // namespace

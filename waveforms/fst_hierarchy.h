@@ -2,11 +2,12 @@
 #pragma once
 
 #include <istream>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "waveforms/wave_file.h"
+#include "waveforms/signal_tree.h"
 
 namespace heddle::waves {
 

@@ -50,8 +50,10 @@ void Player::play(Cycle cycle, const Page& page, bool shown) {
     set_bits(counter_, cycle);
     set_bits(clock_, 1);
     if (!writing_) start_writing(cycle);
+    write_samples();
     file_->advance(cycle * cycle_ps_ + cycle_ps_ / 2);
     set_bits(clock_, 0);
+    write_samples();
   }
   set_samples(page.at_falling_edge);
 }
@@ -102,6 +104,7 @@ inline void Player::note_first_event(SignalId signal, Cycle cycle, bool is_somet
 
 // Samples are all changes, so while they are written nobody needs to keep them.
 void Player::set_samples(const std::vector<Sample>& samples) {
+  if (samples.empty()) return;
   if (writing_) return file_->write(samples);
   for (const auto& [signal, bits] : samples) {
     State& state = states_[signal];
@@ -109,6 +112,11 @@ void Player::set_samples(const std::vector<Sample>& samples) {
     state.is_blank = false;
     state.is_unwritten = true;
   }
+}
+
+void Player::write_samples() {
+  if (!samples_.empty()) file_->write(samples_);
+  samples_.clear();
 }
 
 void Player::set_text(SignalId signal, std::string_view text) {
@@ -143,8 +151,7 @@ inline void Player::write(SignalId signal) {
   } else if (state.is_blank) {
     file_->write_blank(signal);
   } else {
-    const Sample sample{signal, state.bits};
-    file_->write({&sample, 1});
+    samples_.push_back({signal, state.bits});
   }
 }
 

@@ -76,6 +76,7 @@ class Player {
   void set_bits(SignalId signal, std::uint64_t bits);
   void set_blank(SignalId signal);
   void write(SignalId signal);
+  void write_samples();
 
   std::filesystem::path path_;
   Format format_;
@@ -83,6 +84,7 @@ class Player {
   std::vector<Variable> variables_;
   std::vector<State> states_;
   std::vector<std::string> texts_;
+  std::vector<Sample> samples_;  ///< Of the probes, to be written in one go.
   std::map<SignalId, Interval> first_events_;
   std::unique_ptr<WaveFile> file_;
   bool writing_ = false;

@@ -9,6 +9,9 @@ namespace {
 
 /// The clock stops when nothing has changed for this long, so that silence takes no space.
 constexpr Cycle kClockRunOnCycles = 2000;
+/// Played cycle by cycle, the file and the chip would keep driving each other out of the
+/// processor's cache.
+constexpr Cycle kBatchCycles = 32;
 
 }  // namespace
 
@@ -129,7 +132,8 @@ void Recorder::catch_up() {
   update_sampling();
   // The last cycle's falling edge is yet to get the inputs for this one.
   const Cycle held_cycles = std::max(options_.history_cycles, Cycle{1});
-  if (now > held_cycles) release_until(now - held_cycles);
+  const Cycle batch_cycles = options_.history_cycles == 0 ? kBatchCycles : 0;
+  if (now > released_until_ + held_cycles + batch_cycles) release_until(now - held_cycles);
 }
 
 void Recorder::update_sampling() {

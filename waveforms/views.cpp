@@ -71,48 +71,62 @@ std::string label_of(const std::string& path, std::string_view scope) {
   return label;
 }
 
-std::string range_of(const Declaration& signal) {
-  return fmt::format("[{}:{}]", signal.low_bit + static_cast<int>(signal.width) - 1,
-                     signal.low_bit);
-}
+/// A folder of signals. Its path ends in a dot, unless it is the top.
+struct Folder {
+  std::string path;
+  std::span<const Declaration> signals;
+};
 
-class SaveFile {
+/// The rows of a save file.
+class Traces {
  public:
-  SaveFile(const std::vector<Declaration>& signals, const Notes& notes)
-      : signals_(signals), notes_(notes) {}
+  /// Of many scopes, a group starts with the one that holds the first of the `prominent` paths.
+  Traces(const Index& index, std::vector<std::string> prominent)
+      : index_(index), prominent_(std::move(prominent)) {}
 
   void add_view(const toml::table& view) {
     for (const toml::node& node : *view["group"].as_array()) {
       const toml::table& group = *node.as_table();
-      for (const std::string& scope : scopes_of(group)) add_group(group, scope);
+      for (const Folder& scope : scopes_of(group)) add_group(group, scope);
     }
   }
   const std::string& text() const { return text_; }
 
  private:
-  std::vector<std::string> scopes_of(const toml::table& group) const {
-    const std::string pattern = fill_in(group["scope"].value_or(std::string()), notes_);
-    if (pattern.empty()) return {""};
-    std::vector<std::string> scopes;
-    for (const Declaration& signal : signals_) {
-      const auto length = match_start(pattern + '.', signal.path);
-      if (length && (scopes.empty() || !signal.path.starts_with(scopes.back()))) {
-        scopes.push_back(signal.path.substr(0, *length));
-      }
+  std::vector<Folder> scopes_of(const toml::table& group) const {
+    if (!group.contains("scope")) return {{"", index_.signals}};
+    const std::string pattern = fill_in(group["scope"].value_or(""), index_.notes) + '.';
+    std::vector<Folder> scopes;
+    for (const Declaration& signal : index_.signals) {
+      const auto length = match_start(pattern, signal.path);
+      if (!length) continue;
+      if (scopes.empty() || !signal.path.starts_with(scopes.back().path))
+        scopes.push_back({signal.path.substr(0, *length), {&signal, 1}});
+      scopes.back().signals = {scopes.back().signals.data(), &signal + 1};
     }
-    scopes.resize(std::min(scopes.size(), group["scopes"].value_or(scopes.size())));
+    const std::size_t most = group["scopes"].value_or(scopes.size());
+    if (scopes.size() <= most) return scopes;
+    const auto holds = [](const std::string& path, const Folder& scope) {
+      return (path + '.').starts_with(scope.path);
+    };
+    const auto path = std::find_first_of(prominent_.begin(), prominent_.end(), scopes.begin(),
+                                         scopes.end(), holds);
+    while (path != prominent_.end() && !holds(*path, scopes.front()))
+      std::rotate(scopes.begin(), scopes.begin() + 1, scopes.end());
+    scopes.resize(most);
     return scopes;
   }
 
-  void add_group(const toml::table& group, const std::string& scope) {
+  void add_group(const toml::table& group, const Folder& scope) {
     const auto colour = std::find(kColours.begin(), kColours.end(), group["colour"].value_or(""));
     std::string rows;
     unsigned rows_left = group["rows"].value_or(~0U);
     for (const std::string& entry : strings_of(group.get("signals"))) {
       const std::size_t gap = entry.find(' ');
-      const std::string pattern = scope + fill_in(entry.substr(0, gap), notes_);
-      for (const Declaration& signal : signals_) {
-        if (rows_left == 0 || !matches(pattern, signal.path)) continue;
+      const std::string pattern = fill_in(entry.substr(0, gap), index_.notes);
+      for (const Declaration& signal : scope.signals) {
+        const std::string_view name = std::string_view(signal.path).substr(scope.path.size());
+        if (rows_left == 0 || !matches(pattern, name)) continue;
         --rows_left;
         const bool is_vector = signal.kind != Kind::kText && signal.width > 1;
         const std::string format = signal.kind == Kind::kEnum ? "enum"
@@ -120,21 +134,21 @@ class SaveFile {
                                    : gap == entry.npos        ? "hex"
                                                               : entry.substr(gap + 1);
         rows += fmt::format("@{:x}\n[color] {}\n+{{{}{}}} {}{}\n", kFormatFlags.at(format),
-                            colour - kColours.begin(), label_of(signal.path, scope),
+                            colour - kColours.begin(), label_of(signal.path, scope.path),
                             format == "float" ? " as float" : "", signal.path,
                             is_vector ? range_of(signal) : "");
       }
     }
     if (rows.empty()) return;
-    Notes names = notes_;
-    names["scope"] = scope.substr(0, scope.size() - 1).substr(scope.find('.') + 1);
+    Notes names = index_.notes;
+    names["scope"] = scope.path.substr(0, scope.path.size() - 1).substr(scope.path.find('.') + 1);
     const std::string title = fill_in(group["title"].value_or("{scope}"), names);
     text_ +=
         fmt::format("@{:x}\n-{}\n{}@{:x}\n-{}\n", kGroupBegins, title, rows, kGroupEnds, title);
   }
 
-  const std::vector<Declaration>& signals_;
-  const Notes& notes_;
+  const Index& index_;
+  std::vector<std::string> prominent_;
   std::string text_;
 };
 
@@ -161,7 +175,9 @@ void place_cursors(Notes& notes, const Contents& contents) {
     for (auto pattern = patterns.begin(); !event && pattern != patterns.end(); ++pattern) {
       const std::string filled = fill_in(*pattern, notes);
       for (const auto& [path, first] : contents.first_events) {
-        if (matches(filled, path)) event = std::min(first, event.value_or(first));
+        if (!matches(filled, path) || (event && *event <= first)) continue;
+        event = first;
+        notes["event." + view] = path;
       }
     }
     const Cycle cursor = event ? event->first : contents.cycles->first;
@@ -183,8 +199,12 @@ std::string make_save_file(const std::string& view, const std::filesystem::path&
   constexpr double kPixelsAtZoomZero = 200;  // For each unit of time.
   const Notes& notes = index.notes;
   const toml::table table = load_view(view);
-  SaveFile traces(index.signals, notes);
-  traces.add_view(load_view(kHeadView));
+  const toml::table head = load_view(kHeadView);
+  std::vector<std::string> prominent = strings_of(head.get("prominent"));
+  prominent.push_back("{event." + view + '}');
+  for (std::string& path : prominent) path = fill_in(path, notes);
+  Traces traces(index, std::move(prominent));
+  traces.add_view(head);
   traces.add_view(table);
 
   const std::uint64_t cycle_ps = number_of(notes, "cycle_ps", 1000);

@@ -11,7 +11,7 @@ extern "C" __global__ void odd_even(float* out) {
     for (unsigned i = 0; i < blockDim.x / 32; ++i) value = value * 0.5f;
   } else {
 #pragma unroll 1
-    for (unsigned i = 0; i < blockDim.x / 32; ++i) value = value * value;
+    for (unsigned i = 32; i < blockDim.x; i += 16) value = value * value;
   }
   table[thread * 8] = value;  // Lanes 8 words apart meet in the same banks.
   __syncthreads();

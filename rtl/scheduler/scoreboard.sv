@@ -33,7 +33,8 @@ module scoreboard
   output slots_t    owed_o,
   output logic      quiet_o
 );
-  typedef logic [31:0][3:0] registers_t;
+  // Flat, as a waveform would make a signal of each quad.
+  typedef logic [127:0] registers_t;
   typedef logic [6:0] predicates_t;
 
   registers_t registers_q[Slots];
@@ -51,7 +52,7 @@ module scoreboard
     logic [3:0] met;
     met = '0;
     for (int i = 0; i < 4; i++) begin
-      met |= registers_q[slot][operands.quads[i].index] & operands.quads[i].mask;
+      met |= registers_q[slot][{operands.quads[i].index, 2'd0}+:4] & operands.quads[i].mask;
     end
     return {met, predicates_q[slot] & operands.predicates} != '0;
   endfunction
@@ -119,8 +120,8 @@ module scoreboard
     if (issue_i) begin
       registers_t reserved;
       reserved = registers_q[issue_slot_i];
-      reserved[first_tag_i.registers.index] |= first_tag_i.registers.mask;
-      reserved[second_tag_i.registers.index] |= second_tag_i.registers.mask;
+      reserved[{first_tag_i.registers.index, 2'd0}+:4] |= first_tag_i.registers.mask;
+      reserved[{second_tag_i.registers.index, 2'd0}+:4] |= second_tag_i.registers.mask;
       registers_q[issue_slot_i] <= reserved;
       predicates_q[issue_slot_i] <= predicates_q[issue_slot_i] |
           predicate_of(first_tag_i.predicate_n) | predicate_of(second_tag_i.predicate_n);
@@ -129,7 +130,8 @@ module scoreboard
       if (write_back_valid_i[port]) begin
         for (int i = 0; i < 4; i++) begin
           if (write_back_tag_i[port].registers.mask[i]) begin
-            registers_q[write_back_slot_i[port]][write_back_tag_i[port].registers.index][i] <= 1'b0;
+            registers_q[write_back_slot_i[port]][
+                {write_back_tag_i[port].registers.index, 2'(i)}] <= 1'b0;
           end
         end
         if (write_back_tag_i[port].predicate_n != '0) begin

@@ -1,7 +1,5 @@
 #include "testbench/cli/recorded_trial.h"
 
-#include <systemc>
-
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/process.h"
 #include "testbench/cli/replay_command.h"
@@ -17,9 +15,7 @@ verify::Outcome run_recorded_trial(const verify::TestProgram& test, const model:
   simulation.command_line = command_line;
   simulation.wave = wave;
   simulation.quiet = true;
-  RunOutputs outputs(simulation, adapted, [cycle_ps = chip.cycle_ps()] {
-    return sc_core::sc_time_stamp().value() / cycle_ps;
-  });
+  RunOutputs outputs(simulation, adapted);
 
   // A difference in the final state has no cycle and no SM.
   std::vector<std::string> wave_options = {"--wave", "failure.fst", "--wave-sms", "all"};

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <systemc>
+
 #include "testbench/cli/process.h"
 #include "testbench/cli/replay_command.h"
 #include "testbench/observers/html_report.h"
@@ -9,8 +11,7 @@
 
 namespace heddle::cli {
 
-RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip,
-                       std::function<model::Cycle()> now)
+RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip)
     : options_(options), chip_(chip), profile_{chip.cycle_ps()} {
   const WaveOptions& wave = options.wave;
   check_wave_options(wave, chip);
@@ -25,7 +26,9 @@ RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip
   file.format = wave_format_of(wave.file);
   file.path = wave_file_.emplace(wave.file).draft();
   file.cycle_ps = chip.cycle_ps();
-  file.now = std::move(now);
+  file.now = [&now = sc_core::sc_time_stamp(), cycle_ps = file.cycle_ps] {
+    return now.value() / cycle_ps;
+  };
   recording_.emplace(file, wave.recording, chip);
 }
 

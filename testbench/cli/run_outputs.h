@@ -16,8 +16,7 @@ namespace heddle::cli {
 class RunOutputs {
  public:
   /// Throws InputError for a file that could not be written.
-  RunOutputs(const SimulationOptions& options, const model::Chip& chip,
-             std::function<model::Cycle()> now);
+  RunOutputs(const SimulationOptions& options, const model::Chip& chip);
 
   /// The options for a Gpu that reports to this.
   model::GpuOptions gpu_options();

@@ -97,9 +97,7 @@ int simulate(const SimulationOptions& options,
   if (covers) verify::check_coverage_folder(options.coverage_folder);
   catch_signals();
   Progress progress;
-  RunOutputs outputs(options, chip, [cycle_ps = chip.cycle_ps()] {
-    return sc_core::sc_time_stamp().value() / cycle_ps;
-  });
+  RunOutputs outputs(options, chip);
 
   bool hung = false;
   model::GpuOptions gpu_options = outputs.gpu_options();

@@ -85,6 +85,7 @@ def compile_model(recipe: Recipe, variant: Variant, work: Path) -> list[str]:
     sources = b"".join(path.read_bytes() for path in sorted(work.glob("rtl/*/*")))
     digest = hashlib.sha256(sources).hexdigest()[:16] if variant.coverage else ""
     flags += [f'-DHEDDLE_SHAPE_NAME="{recipe["name"]}"', f'-DHEDDLE_SHAPE_DIGEST="{digest}"']
+    flags += [f'-DHEDDLE_SHAPE_TOP="{recipe["top"]}"']
     for unit, files in units.items():
         (work / f"{unit}.cpp").write_text("".join(f'#include "{file}"\n' for file in files))
         level = variant.optimise if unit == "clocked" else "0"

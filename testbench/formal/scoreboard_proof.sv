@@ -105,7 +105,7 @@ module scoreboard_proof
 
   logic marked;
   assign marked = name[7] ? dut.predicates_q[slot][name[2:0]] :
-      dut.registers_q[slot][name[6:2]][name[1:0]];
+      dut.registers_q[slot][name[6:0]];
 
   always_comb begin
     assume (name < 8'd135);

@@ -13,6 +13,9 @@ constexpr unsigned kWordBits = 32;
 constexpr unsigned kNetBits = 64;
 constexpr unsigned kWordsAtOnce = 64;
 
+/// What the latest tap has found. They share it, so that it stays in the processor's cache.
+std::vector<waves::Sample> changed;
+
 /// A bit for each of 32 words that differs. Written so that it compiles to vector instructions.
 inline std::uint64_t differing_words(const std::uint32_t* a, const std::uint32_t* b) {
   static constexpr auto kBitOfWord = [] {
@@ -41,9 +44,8 @@ void RtlTap::declare(std::uint32_t offset, std::string_view name, int type, int 
   const int low_bit = std::min(left, right);
   const unsigned width = std::abs(left - right) + 1;
   words_.resize(std::max<std::size_t>(words_.size(), offset + width / kWordBits + 1));
-  // Beside the top module, Verilator repeats its ports: in no scope, or in one called $rootio.
   const std::string path = path_of(name);
-  if (path.find('.') == path.npos || path.starts_with('$')) return;
+  if (!path.starts_with(top_)) return;  // Verilator repeats its ports beside it.
   for (unsigned done = 0; done < width; done += kNetBits) {
     waves::Declaration declaration{path.substr(path.find('.')), waves::Kind::kBits,
                                    std::min(width - done, kNetBits)};
@@ -64,23 +66,23 @@ void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_valu
   });
   net_of_word_.resize((words_.size() + kWordsAtOnce - 1) / kWordsAtOnce * kWordsAtOnce);
   words_.resize(net_of_word_.size() + 1);  // Each net is read as two words.
-  samples_.resize(words_.size());
+  changed.resize(std::max(changed.size(), words_.size()));
 
   waves::Declaration first;
   for (auto& [declaration, offset] : std::exchange(variables_, {})) {
     const std::string path = scope.path() + declaration.path;
     Net& net = net_of_word_[offset];
-    if (net.mask != 0) {
+    if (net.width != 0) {
       sink_->alias({path, first.kind, first.width, first.names, declaration.low_bit}, net.signal);
       continue;
     }
-    const std::uint64_t mask = ~std::uint64_t{0} >> (kNetBits - declaration.width);
+    const auto width = static_cast<std::uint8_t>(declaration.width);
     first = std::move(declaration);
     first.path = path;
     // GTKWave spells out only vectors.
     if (first.kind == waves::Kind::kEnum) first.width = std::max(first.width, 2U);
-    net = {sink_->declare(first), offset, mask};
-    if (first.width > kWordBits) net_of_word_[offset + 1] = net;
+    net = {sink_->declare(first), width};
+    if (width > kWordBits) net_of_word_[offset + 1] = {net.signal, width, true};
   }
 
   store_values();
@@ -91,28 +93,31 @@ void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_valu
   });
 }
 
-std::span<const waves::Sample> RtlTap::changes() {
+[[gnu::target_clones("avx2", "default")]] std::span<const waves::Sample> RtlTap::changes() {
   const std::uint32_t* const words = words_.data();
   std::uint32_t* const before = words_before_.data();
   const Net* const nets = net_of_word_.data();
-  waves::Sample* end = samples_.data();
-  std::uint32_t last_offset = ~0U;
-  for (std::size_t first = 0; first < net_of_word_.size(); first += kWordsAtOnce) {
+  const std::size_t count = net_of_word_.size();
+  waves::Sample* end = changed.data();
+  std::size_t last_offset = count;
+  for (std::size_t first = 0; first < count; first += kWordsAtOnce) {
     std::uint64_t differing = differing_words(words + first, before + first) |
                               differing_words(words + first + 32, before + first + 32) << 32;
     if (differing == 0) continue;
     std::memcpy(before + first, words + first, kWordsAtOnce * sizeof *words);
     for (; differing != 0; differing &= differing - 1) {
-      const Net& net = nets[first + std::countr_zero(differing)];
+      const std::size_t word = first + std::countr_zero(differing);
+      const Net net = nets[word];
+      const std::size_t offset = word - static_cast<unsigned>(net.is_second_word);
       std::uint64_t bits = 0;
-      std::memcpy(&bits, words + net.offset, sizeof bits);
-      *end = {net.signal, bits & net.mask};
+      std::memcpy(&bits, words + offset, sizeof bits);
+      *end = {net.signal, bits & ~std::uint64_t{0} >> (kNetBits - net.width) % kNetBits};
       // A word of no net is no change, and both words of one are a single change.
-      end += static_cast<int>(net.mask != 0) & static_cast<int>(net.offset != last_offset);
-      last_offset = net.offset;
+      end += static_cast<int>(net.width != 0) & static_cast<int>(offset != last_offset);
+      last_offset = offset;
     }
   }
-  return {samples_.data(), end};
+  return {changed.data(), end};
 }
 
 }  // namespace heddle::model

@@ -16,6 +16,8 @@ namespace heddle::model {
 /// offset into an array of words, and later stores their values there; the tap finds what changed.
 class [[gnu::visibility("default")]] RtlTap {
  public:
+  explicit RtlTap(const std::string& top_module) : top_(top_module + '.') {}
+
   void enter(std::string_view name);
   void leave() { scopes_.pop_back(); }
   void declare_enum(int type, waves::EnumNames names) { enums_[type] = std::move(names); }
@@ -34,22 +36,23 @@ class [[gnu::visibility("default")]] RtlTap {
     waves::Declaration declaration;
     std::uint32_t offset;
   };
+  /// Small, as most of the time to find changes goes on fetching these.
   struct Net {
     waves::SignalId signal = 0;
-    std::uint32_t offset = 0;
-    std::uint64_t mask = 0;  ///< Of its bits in two words.
+    std::uint8_t width = 0;  ///< 0 for a word of no net.
+    bool is_second_word = false;
   };
 
   std::string path_of(std::string_view name) const;
   std::span<const waves::Sample> changes();
 
+  std::string top_;
   std::vector<std::string> scopes_{""};
   std::map<int, waves::EnumNames> enums_;
   std::vector<Variable> variables_;
 
   std::vector<std::uint32_t> words_, words_before_;
   std::vector<Net> net_of_word_;
-  std::vector<waves::Sample> samples_;
   waves::Sink* sink_ = nullptr;
   unsigned block_ = 0;
 };

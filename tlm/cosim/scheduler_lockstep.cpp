@@ -15,8 +15,12 @@ std::uint64_t number(Value value) {
   return static_cast<std::uint64_t>(value);
 }
 
-std::string scope_of(const BlockSite& site) {
+std::string scheduler_scope(const BlockSite& site) {
   return fmt::format("gpu.sm{}.scheduler{}", site.sm, site.index);
+}
+
+std::string barrier_scope(const BlockSite& site) {
+  return fmt::format("gpu.sm{}.barrier_unit", site.sm);
 }
 
 }  // namespace
@@ -26,10 +30,10 @@ SchedulerLockstep::SchedulerLockstep(const BlockSite& site, const SchedulerStrap
     : site_(site),
       straps_(straps),
       covers_(options.coverage),
-      rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>("scheduler", scope_of(site),
-                                                                     options)),
+      rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>(
+          "scheduler", scheduler_scope(site), options)),
       twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr),
-      probes_(waves::Scope(scope_of(site))) {}
+      probes_(waves::Scope(scheduler_scope(site))) {}
 
 void SchedulerLockstep::reset() {
   rtl_->reset();
@@ -144,10 +148,10 @@ void SchedulerLockstep::compare(const SchedulerOutputs& rtl) const {
 
 BarrierLockstep::BarrierLockstep(const BlockSite& site, const RtlOptions& options)
     : site_(site),
-      rtl_(make_rtl_block<RtlBlock<BarrierEvent, BarrierOutputs>>(
-          "barrier_unit", fmt::format("gpu.sm{}.barrier_unit", site.sm), options)),
+      rtl_(make_rtl_block<RtlBlock<BarrierEvent, BarrierOutputs>>("barrier_unit",
+                                                                  barrier_scope(site), options)),
       twin_(options.lockstep ? std::make_unique<BarrierUnit>() : nullptr),
-      probes_(waves::Scope(fmt::format("gpu.sm{}.barrier_unit", site.sm))) {}
+      probes_(waves::Scope(barrier_scope(site))) {}
 
 void BarrierLockstep::reset() {
   rtl_->reset();

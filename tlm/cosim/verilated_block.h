@@ -18,6 +18,7 @@
 #include <memory>
 
 #include "Vshape.h"
+#include "Vshape__Syms.h"
 #include "tlm/cosim/cover_points.h"
 #include "tlm/cosim/rtl_block.h"
 #include "tlm/cosim/verilated_runtime.h"
@@ -73,7 +74,10 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
       Vshape___024root__trace_decl_types(tracer_.get());
     Vshape___024root__trace_init_top(rtl_->rootp, tracer_.get());
     Vshape___024root__trace_register(rtl_->rootp, tracer_.get());
-    tracer_->tap.connect(scope, [this] { tracer_->store_values(); });
+    tracer_->tap.connect(scope, [this] {
+      rtl_->rootp->vlSymsp->__Vm_activity = true;  // The chore that `evaluate` skips.
+      tracer_->store_values();
+    });
 #else
     throw std::runtime_error("this " HEDDLE_SHAPE_NAME " was built with --no-waves");
 #endif
@@ -90,16 +94,14 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
 
   void settle() {
     rtl_->clk_i = 0;
-    if (!tracer_) return evaluate();
-    rtl_->eval();
-    tracer_->tap.sample_before_edge();
+    evaluate();
+    if (tracer_) tracer_->tap.sample_before_edge();
   }
 
   void edge() {
     rtl_->clk_i = 1;
-    if (!tracer_) return evaluate();
-    rtl_->eval();
-    tracer_->tap.sample_after_edge();
+    evaluate();
+    if (tracer_) tracer_->tap.sample_after_edge();
   }
 
   std::shared_ptr<Vshape> rtl_;

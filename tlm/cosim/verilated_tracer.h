@@ -37,6 +37,7 @@ class VerilatedFst {
     HEDDLE_STORE(SData, IData)
     HEDDLE_STORE(IData, IData)
     HEDDLE_STORE(QData, QData)
+    HEDDLE_STORE(Double, double)
 #undef HEDDLE_STORE
     static void chgWData(std::uint32_t* to, const auto& value, int bits) {
       for (int word = 0; word < VL_WORDS_I(bits); ++word) to[word] = value[word];
@@ -44,9 +45,11 @@ class VerilatedFst {
     static void fullWData(std::uint32_t* to, const auto& value, int bits) {
       chgWData(to, value, bits);
     }
+    static void chgEvent(auto...) {}
+    static void fullEvent(auto...) {}
   };
 
-  heddle::model::RtlTap tap;
+  heddle::model::RtlTap tap{HEDDLE_SHAPE_TOP};
 
   /// The first time all values, and then those of the logic that has run since.
   void store_values() {
@@ -97,6 +100,9 @@ class VerilatedFst {
   void declBit(auto... all) { declBus(all...); }
   void declQuad(auto... all) { declBus(all...); }
   void declArray(auto... all) { declBus(all...); }
+  // A `real` shows as its bits, and an `event` not at all.
+  void declDouble(auto... all) { declBus(all..., 63, 0); }
+  void declEvent(auto...) {}
 
   // For Vshape::trace, which nothing calls.
   void addModel(auto...) {}
@@ -130,3 +136,7 @@ struct VerilatedFstC {
 #define VL_TRACE_DECL_BIT_ARRAY VL_TRACE_DECL_BUS_ARRAY
 #define VL_TRACE_DECL_QUAD_ARRAY VL_TRACE_DECL_BUS_ARRAY
 #define VL_TRACE_DECL_WIDE_ARRAY VL_TRACE_DECL_BUS_ARRAY
+#define VL_TRACE_DECL_DOUBLE(...) VL_TRACE_DECL_BUS(__VA_ARGS__, 63, 0)
+#define VL_TRACE_DECL_DOUBLE_ARRAY(...) VL_TRACE_DECL_BUS_ARRAY(__VA_ARGS__, 63, 0)
+#define VL_TRACE_DECL_EVENT(...)
+#define VL_TRACE_DECL_EVENT_ARRAY(...)

@@ -125,6 +125,28 @@ def test_views_open_on_a_divergent_branch_and_a_bank_conflict(heddle, tmp_path, 
     assert (traces["bank_conflict"], traces["passes"]) == ("1", "16")
 
 
+def test_the_divergence_view_starts_with_the_warp_that_diverges(heddle, tmp_path, without_toolkit):
+    (tmp_path / "k.cu").write_text("""
+        extern "C" __global__ void k(unsigned* out) {
+          for (unsigned i = 300; i < threadIdx.x; ++i) atomicAdd(out, i);
+        }""")
+    command = ["run", "k.cu", "--grid", 1, "--block", 320, "--arg", "out:out:4", "--mode", "cycle"]
+    heddle(*command, "--wave", "w.fst", env=without_toolkit)
+    shown = named_signals(heddle("wave", "w.fst", "--view", "divergence", "--print").stdout)
+    assert next(name for name in shown if name.endswith("diverged")) == "gpu.sm0.warp9.diverged"
+
+
+@pytest.mark.parametrize("name", ["w.fst", "w.vcd"])
+def test_enums_of_the_rtl_read_as_words(heddle, tmp_path, without_toolkit, name):
+    heddle(*ODD_EVEN, "--chip", "gt200", "--wave", name, env=without_toolkit)
+    traces = dict(open_in_gtkwave(tmp_path, name, "scheduler")[1])
+    assert (traces["rtl command_i"], traces["rtl outcome"]) == ("NoCommand", "Idle")
+    signals = read_changes(tmp_path / name)
+    # The members of a port that is a struct are under its name only.
+    assert "gpu.sm0.scheduler0.rtl.stack_entry_o.kind" in signals
+    assert "gpu.sm0.scheduler0.rtl.kind" not in signals
+
+
 def test_one_id_follows_a_load_from_issue_to_dram_and_back(heddle, tmp_path, program):
     heddle("run", "--mode", "cycle", "--wave", "run.vcd", "--trace", "log", "--", program)
     signals = read_changes(tmp_path / "run.vcd")
