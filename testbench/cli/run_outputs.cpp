@@ -21,15 +21,18 @@ RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip
   if (!wave.trace_file.empty())
     trace_.emplace(trace_file_.emplace(wave.trace_file).draft(), wave.trace_form);
   if (wave.file.empty()) return;
-  check_writable(save_file_of(wave.file));
   waves::RecorderOptions file;
   file.format = wave_format_of(wave.file);
   file.path = wave_file_.emplace(wave.file).draft();
+  check_writable(save_file_of(wave.file));
   file.cycle_ps = chip.cycle_ps();
   file.now = [&now = sc_core::sc_time_stamp(), cycle_ps = file.cycle_ps] {
     return now.value() / cycle_ps;
   };
-  recording_.emplace(file, wave.recording, chip);
+  observers::RecordingOptions what = wave.recording;
+  // The default is the first SM that --rtl-sms leaves its RTL.
+  for (unsigned sm = 0; what.sms.none(); ++sm) what.sms[sm] = options.gpu.rtl_sms[sm];
+  recording_.emplace(file, what, chip);
 }
 
 model::GpuOptions RunOutputs::gpu_options() {

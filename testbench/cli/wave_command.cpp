@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <fstream>
 
 #include "rtl/spec/input_error.h"
@@ -29,6 +30,14 @@ bool has_save_file(const std::filesystem::path& waveform) {
   return false;
 }
 
+/// Without one, GTKWave prints its usage and succeeds.
+bool has_display() {
+  for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND"}) {
+    if (const char* value = std::getenv(variable); value != nullptr && *value != 0) return true;
+  }
+  return false;
+}
+
 int show_wave(const Settings& settings) {
   const std::filesystem::path waveform = std::filesystem::current_path() / settings.file;
   const std::string text =
@@ -39,6 +48,11 @@ int show_wave(const Settings& settings) {
     return 0;
   }
   if (!find_program("gtkwave")) throw InputError("gtkwave is not installed: apt install gtkwave");
+  if (!has_display()) {
+    throw InputError(fmt::format(
+        "GTKWave needs a display, and DISPLAY is not set: use ssh -X, or open {} and {} elsewhere",
+        settings.file, save_file_of(settings.file).string()));
+  }
   std::filesystem::path save_file = save_file_of(waveform);
   std::optional<TemporaryFolder> folder;
   if (settings.view || !has_save_file(waveform)) {

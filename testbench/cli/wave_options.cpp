@@ -54,7 +54,7 @@ void add_wave_options(Command command, WaveOptions& options) {
        "FILE.fst|FILE.vcd");
   list(command.option(
            "--wave-sms", [&what](const std::string& text) { what.sms = parse_sms(text); },
-           "The SMs to record, such as 0,2..5 or all (default 0)"),
+           "The SMs to record, such as 0,2..5 or all (default the first)"),
        "LIST");
   list(command.option("--wave-lane", what.lane, "The lane whose operands and results are spelt out",
                       0, spec::kWarpLanes - 1),
@@ -89,8 +89,7 @@ void check_wave_options(const WaveOptions& options, const model::Chip& chip) {
         "--wave-last goes with none of --wave-launch, --wave-cycles, --wave-line and "
         "--wave-address");
   }
-  if (options.file.empty() && (chooses_time || what.last_cycles || what.lane ||
-                               what.sms != observers::RecordingOptions{}.sms)) {
+  if (options.file.empty() && (chooses_time || what.last_cycles || what.lane || what.sms.any())) {
     throw InputError("the --wave-... options need --wave FILE");
   }
   check_sms("--wave-sms", what.sms, chip);

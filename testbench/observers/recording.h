@@ -20,7 +20,7 @@ struct SourceLine {
 
 /// What to record. With no choice of time it is the whole run, and with several what they share.
 struct RecordingOptions {
-  SmSet sms{1};
+  SmSet sms;
   std::optional<unsigned> lane;
 
   std::optional<std::pair<model::Cycle, model::Cycle>> cycles;

@@ -17,10 +17,15 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMaxSessions = 32;
 
-/// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
-void serve_until(Platform& platform, const Listener& listener, int stop, Clock::duration patience) {
+struct Clients {
   Session* owner = nullptr;
   std::list<Session> sessions;
+};
+
+/// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
+void serve_until(Platform& platform, const Listener& listener, Clients& clients, int stop,
+                 Clock::duration patience) {
+  auto& [owner, sessions] = clients;
   for (Clock::time_point heard = Clock::now();;) {
     const bool waiting = owner != nullptr && owner->waiting();
     const bool running = !waiting && platform.busy() && Clock::now() - heard >= patience;
@@ -61,8 +66,9 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
   const Listener listener(Listener::unique_name());
   std::vector<std::string> settings = environment;
   settings.push_back(HEDDLE_SOCKET_VARIABLE "=" + listener.name());
+  Clients clients;  // When a run ends early, the program is gone before it can miss the chip.
   Child program(command, settings);
-  serve_until(platform, listener, program.ended(), std::chrono::seconds(1));
+  serve_until(platform, listener, clients, program.ended(), std::chrono::seconds(1));
   const int status = program.status();
   if (const int signal = program.signal(); signal != 0 && signal != SIGPIPE) {
     fmt::print(stderr, "heddle: {}: {}\n", command[0], strsignal(signal));
@@ -71,7 +77,8 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
 }
 
 void serve(Platform& platform, const Listener& listener) {
-  serve_until(platform, listener, -1, Clock::duration::zero());
+  Clients clients;
+  serve_until(platform, listener, clients, -1, Clock::duration::zero());
 }
 
 }  // namespace heddle::platform

@@ -39,9 +39,13 @@ class RtlPipe final : public ExecutionUnit {
       : config_(config), timing_(config), beat_bits_(std::countr_zero(timing_.beats)), sink_(sink) {
     for (unsigned index = 0; index < timing_.blocks; ++index) {
       const std::string name = fmt::format("gpu.sm{}.alu.{}", config.sm, block_name(index));
-      blocks_.push_back({make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl),
-                         {waves::Scope(name), timing_.shape.port_lanes,
-                          config.kind == PipeKind::kFp64 ? 64U : 32U}});
+      Block& block = blocks_.emplace_back();
+      block.rtl = make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl);
+      const waves::Scope checked(name + ".checked");
+      if (checked && config.engine != PipeEngine::kRtlUnchecked) {
+        block.probes.emplace(checked, timing_.shape.port_lanes,
+                             config.kind == PipeKind::kFp64 ? 64 : 32);
+      }
     }
   }
 
@@ -114,10 +118,10 @@ class RtlPipe final : public ExecutionUnit {
 
   struct Block {
     std::unique_ptr<AluBlock> rtl;
-    AluTwinProbes probes;
     std::uint64_t taken = 0, returned = 0;  ///< Counts of beats.
     AluHandshake handshake{};
     bool shows_result = false;
+    std::optional<AluTwinProbes> probes{};
   };
 
   static void copy_operand(Lanes* to, const Lanes* from, unsigned registers) {
@@ -214,8 +218,8 @@ class RtlPipe final : public ExecutionUnit {
     copy_result(job.result, first, out.result);
     if (config_.engine == PipeEngine::kRtlUnchecked) return;
     if (block.probes) {
-      block.probes.show({job.operands, job.warp, first, job.result, job.twin_result, job.predicate,
-                         job.twin_predicate});
+      block.probes->show({job.operands, job.warp, first, job.result, job.twin_result, job.predicate,
+                          job.twin_predicate});
     }
     if (job.missing == 0) compare(job, now);
   }

@@ -32,8 +32,10 @@ SchedulerLockstep::SchedulerLockstep(const BlockSite& site, const SchedulerStrap
       covers_(options.coverage),
       rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>(
           "scheduler", scheduler_scope(site), options)),
-      twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr),
-      probes_(waves::Scope(scheduler_scope(site))) {}
+      twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr) {
+  if (const waves::Scope scope{scheduler_scope(site) + ".twin"}; scope && twin_)
+    probes_.emplace(scope);
+}
 
 void SchedulerLockstep::reset() {
   rtl_->reset();
@@ -53,7 +55,7 @@ void SchedulerLockstep::clock(const SchedulerInputs& in, SchedulerOutputs& out) 
   for (unsigned i = 0; covers_ && i < issue.count; ++i)
     cover_instruction(issue.words[i], issue.active);
   if (!twin_) return;
-  if (probes_) probes_.show(expected_);
+  if (probes_) probes_->show(expected_);
   compare(out);
 }
 
@@ -150,8 +152,10 @@ BarrierLockstep::BarrierLockstep(const BlockSite& site, const RtlOptions& option
     : site_(site),
       rtl_(make_rtl_block<RtlBlock<BarrierEvent, BarrierOutputs>>("barrier_unit",
                                                                   barrier_scope(site), options)),
-      twin_(options.lockstep ? std::make_unique<BarrierUnit>() : nullptr),
-      probes_(waves::Scope(barrier_scope(site))) {}
+      twin_(options.lockstep ? std::make_unique<BarrierUnit>() : nullptr) {
+  if (const waves::Scope scope{barrier_scope(site) + ".twin"}; scope && twin_)
+    probes_.emplace(scope);
+}
 
 void BarrierLockstep::reset() {
   rtl_->reset();
@@ -180,7 +184,7 @@ void BarrierLockstep::clock(const BarrierEvent& event, BarrierOutputs& out) {
 
   BarrierOutputs expected;
   twin_->clock(event, expected);
-  probes_.show(expected);
+  if (probes_) probes_->show(expected);
   const auto check = [&](const char* signal, std::uint64_t actual, std::uint64_t wanted) {
     if (actual != wanted) throw RtlMismatch(place(), signal, actual, wanted);
   };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tlm/cosim/mismatch.h"
@@ -42,7 +43,7 @@ class SchedulerLockstep {
   bool covers_;
   std::unique_ptr<RtlBlock<SchedulerPins, SchedulerOutputs>> rtl_;
   std::unique_ptr<Scheduler> twin_;
-  SchedulerTwinProbes probes_;
+  std::optional<SchedulerTwinProbes> probes_;
   SchedulerOutputs expected_;
   std::array<Issue, kWarpSlots> last_issues_{};  ///< for reports
   unsigned last_slot_ = 0;
@@ -59,7 +60,7 @@ class BarrierLockstep {
   BlockSite site_;
   std::unique_ptr<RtlBlock<BarrierEvent, BarrierOutputs>> rtl_;
   std::unique_ptr<BarrierUnit> twin_;
-  BarrierTwinProbes probes_;
+  std::optional<BarrierTwinProbes> probes_;
 };
 
 }  // namespace heddle::model

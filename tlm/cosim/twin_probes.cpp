@@ -26,9 +26,8 @@ const Decoded& decode_and_disassemble(std::uint64_t word) {
 
 }  // namespace
 
-SchedulerTwinProbes::SchedulerTwinProbes(const waves::Scope& scheduler)
-    : scope_(scheduler.child("twin")) {
-  for (unsigned state = 0; scope_ && state < kWarpStates; ++state)
+SchedulerTwinProbes::SchedulerTwinProbes(waves::Scope scope) : scope_(std::move(scope)) {
+  for (unsigned state = 0; state < kWarpStates; ++state)
     states_[state] = scope_.bits("states_o[" + std::to_string(state) + ']', kWarpSlots);
 }
 
@@ -79,9 +78,8 @@ void SchedulerTwinProbes::show_issue(const Issue& issue) const {
   }
 }
 
-AluTwinProbes::AluTwinProbes(const waves::Scope& block, unsigned lanes, unsigned value_bits)
+AluTwinProbes::AluTwinProbes(const waves::Scope& checked, unsigned lanes, unsigned value_bits)
     : lanes_(lanes) {
-  const waves::Scope checked = block.child("checked");
   instruction_ = checked.text("instruction");
   valid_ = checked.bits("valid", 1);
   warp_ = checked.bits("warp", 6);

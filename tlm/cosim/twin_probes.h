@@ -13,9 +13,8 @@ namespace heddle::model {
 /// Its signals are named as the RTL's ports are.
 class SchedulerTwinProbes {
  public:
-  explicit SchedulerTwinProbes(const waves::Scope& scheduler);
+  explicit SchedulerTwinProbes(waves::Scope scope);
 
-  explicit operator bool() const { return static_cast<bool>(scope_); }
   void show(const SchedulerOutputs& twin);
 
  private:
@@ -52,7 +51,7 @@ class SchedulerTwinProbes {
 
 class BarrierTwinProbes {
  public:
-  explicit BarrierTwinProbes(const waves::Scope& unit) : scope_(unit.child("twin")) {}
+  explicit BarrierTwinProbes(waves::Scope scope) : scope_(std::move(scope)) {}
 
   void show(const BarrierOutputs& twin) const {
     released_.set(twin.released);
@@ -79,9 +78,8 @@ class AluTwinProbes {
     LaneMask rtl_predicate, twin_predicate;
   };
 
-  AluTwinProbes(const waves::Scope& block, unsigned lanes, unsigned value_bits);
+  AluTwinProbes(const waves::Scope& checked, unsigned lanes, unsigned value_bits);
 
-  explicit operator bool() const { return static_cast<bool>(valid_); }
   void show(const Beat& beat);
 
  private:

@@ -40,6 +40,19 @@ def program(nvcc, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def faulty_slice(plant):
+    """It also has what only a user's RTL would: a `real` and an `event`."""
+    more = """/* verilator tracing_on */ real clocks; event clocked;
+        always @(posedge clk_i) begin
+          clocks <= clocks + 1.0;
+          -> clocked;
+          if (rst_ni && in_valid_i && FAULT(assertion)) Planted: assert (0);
+        end
+        endmodule"""
+    return plant("alu_slice", "rtl/alu/alu_slice.sv", "brev(b)", "brev(b) ^ 1", "endmodule", more)
+
+
 def read_changes(file):
     """Each signal's list of (time, value). Time must only rise."""
     is_vcd = file.suffix == ".vcd"
@@ -94,10 +107,10 @@ def named_signals(save_file):
     return re.findall(r"^\+\{.*\} (.+?)(?:\[\d+:0\])?$", save_file, re.M)
 
 
-def replay(heddle, stderr, status):
+def replay(heddle, stderr, status, **env):
     """Runs the command that the message gives."""
     words = shlex.split(re.search(r"To record .*:\n  (.*)", stderr)[1])
-    env = dict([words.pop(0).split("=", 1)]) if "=" in words[0] else {}
+    env |= dict([words.pop(0).split("=", 1)]) if "=" in words[0] else {}
     return heddle(*words[1:], status=status, env=env)
 
 
@@ -182,6 +195,20 @@ def test_a_launch_or_a_window_can_be_chosen(heddle, tmp_path, program):
     assert numbers(read_changes(tmp_path / "w.fst"), "cycle") == set(range(end - 9, end + 1))
 
 
+def test_the_default_sm_is_the_first_that_has_rtl(heddle, without_toolkit):
+    heddle(*ODD_EVEN, "--rtl-sms", "2,5", "--wave", "w.fst", env=without_toolkit)
+    assert (
+        "gpu.sm2.scheduler0.rtl."
+        in heddle("wave", "w.fst", "--view", "scheduler", "--print").stdout
+    )
+
+
+def test_without_a_display_the_viewer_is_not_started(heddle):
+    heddle("run", "--wave", "w.fst", "--", "true")
+    nothing = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND"], "")
+    assert "needs a display" in heddle("wave", "w.fst", env=nothing, status=2).stderr
+
+
 def test_a_source_line_triggers_recording(heddle, tmp_path, without_toolkit):
     heddle(*ODD_EVEN, "--wave", "w.fst", "--wave-line", "odd_even.cu:14", env=without_toolkit)
     signals = read_changes(tmp_path / "w.fst")
@@ -200,11 +227,14 @@ def test_an_address_names_the_last_store_to_it_in_any_sm(heddle, tmp_path, progr
     )
 
 
-def test_a_mismatch_on_the_last_sm_of_a_later_launch_replays(heddle, tmp_path, program, plant):
-    env = plant("alu_slice", "rtl/alu/alu_slice.sv", "brev(b)", "brev(b) ^ 1")
-    message = heddle("run", "--", program, env=env, status=4).stderr
+def test_a_mismatch_on_the_last_sm_of_a_later_launch_replays(
+    heddle, tmp_path, program, faulty_slice
+):
+    message = heddle("run", "--", program, env=faulty_slice, status=4).stderr
     assert not list(tmp_path.iterdir())
-    assert "To record" not in replay(heddle, message, status=4).stderr
+    again = replay(heddle, message, status=4, FAULT="")
+    assert "To record" not in again.stderr
+    assert not again.stdout, "the program outlived the chip"
     cursor, traces = open_in_gtkwave(tmp_path, "failure.fst")
     assert f"cycle {cursor // CYCLE_PS}" in message
     top = dict(traces[:16])
@@ -212,6 +242,18 @@ def test_a_mismatch_on_the_last_sm_of_a_later_launch_replays(heddle, tmp_path, p
     assert (top["b"], top["rtl"], top["twin"]) == ("00000007", "E0000001", "E0000000")
     assert dict(traces)["rtl out_valid_o"] == "1"
     assert "gpu.sm7." in (tmp_path / "failure.gtkw").read_text()
+
+
+def test_a_failed_assertion_replays_without_twins(heddle, tmp_path, program, faulty_slice):
+    env = faulty_slice | {"FAULT": "assertion"}
+    message = heddle("run", "--check", "off", "--", program, env=env, status=4).stderr
+    replay(heddle, message, status=4, FAULT="assertion")
+    traces = dict(open_in_gtkwave(tmp_path, "failure.fst")[1])
+    assert "Planted" in traces["failure"]
+    assert traces["rtl in_valid_i"] == "1"
+    signals = read_changes(tmp_path / "failure.fst")
+    assert "gpu.sm0.alu.slice0.rtl.clocks" in signals
+    assert not [name for name in signals if ".twin." in name or ".checked." in name]
 
 
 @pytest.mark.parametrize("mode", ["rtl", "fast"])
