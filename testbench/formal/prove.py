@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -23,15 +23,32 @@ class Proof:
     clocks: int  # from power-up, and for induction also the length of the step
     cover_clocks: int
     extent: str = BY_INDUCTION
+    # The harness follows one word of these memories, at an address that may be any.
+    followed: dict[str, str] = field(default_factory=dict)
 
 
 PROOFS = {
     "warp_arbiter": Proof("scheduler", 3, 35),
-    "scoreboard": Proof("scheduler", 3, 8),
-    "reconvergence_stack": Proof("scheduler", 3, 13),
+    "scoreboard": Proof(
+        "scheduler",
+        3,
+        8,
+        followed={"registers_q": "slot", "predicates_q": "slot", "watched_q": "slot"},
+    ),
+    "reconvergence_stack": Proof(
+        "scheduler",
+        3,
+        13,
+        followed={"entries_q": "slot,index[2:0]", "depth_q": "slot", "on_chip_q": "slot"},
+    ),
     "flow_step": Proof("scheduler", 2, 1, "from any state"),
     "flow_unit": Proof("scheduler", 9, 10, "for 9 clocks"),
-    "barrier_unit": Proof("barrier_unit", 3, 7),
+    "barrier_unit": Proof(
+        "barrier_unit",
+        3,
+        7,
+        followed={"waiting_q": "block,number", "tallies_q": "block,number", "live_q": "block"},
+    ),
 }
 
 
@@ -40,21 +57,16 @@ def run(command: list[str], work: Path) -> str:
     return done.stdout + done.stderr
 
 
-def write_models(unit: str, sources: list[Path], work: Path) -> None:
-    # Links give the sources names that need no quoting.
-    sources = [*sources, HERE / f"{unit}_proof.sv"]
-    for source in (*sources, HERE / "cover_as_assert.v"):
-        (work / source.name).symlink_to(source)
+def write_model(unit: str, sources: list[str], selection: list[str], work: Path) -> None:
     script = [
-        f"read_slang --top {unit}_proof {' '.join(path.name for path in sources)}",
+        f"read_slang --top {unit}_proof {' '.join(sources)}",
         # The unit's own assertions rest on its neighbours, of which a harness assumes less.
         "chformal -remove c:dut.*",
-        "prep; async2sync; chformal -lower; memory_map; opt -fast -keepdc; dffunmap",
-        "bmuxmap; demuxmap; bwmuxmap; aigmap; techmap; aigmap",
-        "setundef -undriven -anyseq; opt_clean; design -save whole",
-        "chformal -cover -remove; write_aiger -zinit -I -B asserts.aig; design -load whole",
-        "chformal -assert -remove; techmap -map cover_as_assert.v; simplemap t:$logic_not",
-        "write_aiger -zinit -I -B covers.aig",
+        "prep; async2sync; chformal -lower",
+        *selection,
+        "memory_map; opt -fast -keepdc; dffunmap; bmuxmap; demuxmap; bwmuxmap",
+        "aigmap; techmap; aigmap; setundef -undriven -anyseq; opt_clean",
+        "write_aiger -zinit -I -B model.aig",
     ]
     (work / "script.ys").write_text("\n".join(script))
     log = run(["yosys", "script.ys"], work)
@@ -62,18 +74,26 @@ def write_models(unit: str, sources: list[Path], work: Path) -> None:
         sys.exit("\n".join(errors))
 
 
-def solve(proof: Proof, work: Path) -> str | None:
+def solve(unit: str, sources: list[str], work: Path) -> str | None:
     """Returns what failed."""
-    steps = [("asserts", f"bmc3 -F {proof.clocks}", f"No output asserted in {proof.clocks} frames")]
+    proof = PROOFS[unit]
+    asserts = ["chformal -cover -remove"]
+    for memory, address in proof.followed.items():
+        asserts += [f"techmap -autoproc -map one_word_memory.v c:dut.{memory}"]
+        asserts += [f"connect -nounset -set dut.{memory}.address {address}"]
+    holds = {f"bmc3 -F {proof.clocks}": f"No output asserted in {proof.clocks} frames"}
     if proof.extent == BY_INDUCTION:
-        steps += [("asserts", f"orpos; ind -F {proof.clocks}", "Networks are equivalent")]
-    steps += [
-        ("covers", f"bmc3 -a -F {proof.cover_clocks}", r"All \d+ outputs are found to be SAT")
-    ]
-    for model, command, success in steps:
-        log = run(["yosys-abc", "-c", f"read {model}.aig; fold; strash; scleanup; {command}"], work)
-        if not re.search(success, log):
-            return f"{model}: {log.strip().splitlines()[-1]}"
+        holds[f"orpos; ind -F {proof.clocks}"] = "Networks are equivalent"
+    # Covers keep the whole memories, so that what they reach is real.
+    covers = ["chformal -assert -remove; techmap -map cover_as_assert.v"]
+    reached = {f"bmc3 -a -F {proof.cover_clocks}": r"All \d+ outputs are found to be SAT"}
+
+    for name, selection, steps in (("asserts", asserts, holds), ("covers", covers, reached)):
+        write_model(unit, sources, selection, work)
+        for step, success in steps.items():
+            log = run(["yosys-abc", "-c", f"read model.aig; fold; strash; scleanup; {step}"], work)
+            if not re.search(success, log):
+                return f"{name}: {log.strip().splitlines()[-1]}"
     return None
 
 
@@ -83,10 +103,13 @@ def prove(unit: str, build: Path, replacements: list[Path]) -> bool:
     changed = {path.name: path.resolve() for path in replacements}
     sources = [changed.get(path.name, path) for path in map(Path, recipe["sources"])]
     needed = [path for path in sources if not path.stem.endswith("_contract")]
+    needed.append(HERE / f"{unit}_proof.sv")
 
     with tempfile.TemporaryDirectory() as folder:
-        write_models(unit, needed, Path(folder))
-        failure = solve(proof, Path(folder))
+        # Links give the sources names that need no quoting.
+        for source in (*needed, *HERE.glob("*.v")):
+            Path(folder, source.name).symlink_to(source)
+        failure = solve(unit, [source.name for source in needed], Path(folder))
 
     verdict = f"FAILED: {failure}" if failure else f"proven {proof.extent}, covers reached"
     print(f"{unit}: {verdict}", flush=True)
