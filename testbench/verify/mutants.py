@@ -58,9 +58,11 @@ class Mutant:
     old: str
     new: str
 
-    def apply(self) -> str:
+    def write_to(self, folder: Path) -> Path:
         text = self.file.read_text()
-        return text[: self.offset] + self.new + text[self.offset + len(self.old) :]
+        changed = folder / self.file.name
+        changed.write_text(text[: self.offset] + self.new + text[self.offset + len(self.old) :])
+        return changed
 
     def describe(self) -> str:
         """The changed line. Unlike its number, this survives edits elsewhere in the file."""

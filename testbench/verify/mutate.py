@@ -10,6 +10,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from equivalence import is_equivalent
 from mutants import Mutant, mutants_of
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,7 +29,8 @@ BUILD_SHAPE = ROOT / "testbench/cmake/build_shape.py"
 PLAN = Path(__file__).with_name("mutation.toml")
 FORMAT = 1
 TIMEOUT_SECONDS = 600
-SURVIVED, EQUIVALENT, UNBUILT = "survived", "equivalent", "does not build cleanly"
+SURVIVED, UNBUILT = "survived", "does not build cleanly"
+ARGUED, PROVEN = "argued equivalent", "proven equivalent"
 
 
 @dataclass
@@ -46,6 +49,9 @@ class Kit:
         plan = tomllib.loads(PLAN.read_text("utf-8"))
         equivalent = {entry["mutant"] for entry in plan["equivalent"]}
         return cls(build, shapes, plan["check"], equivalent)
+
+    def recipe(self, shape: str) -> Path:
+        return self.build / "rtl" / f"{shape}.json"
 
     def files(self) -> list[Path]:
         """All but the generated packages."""
@@ -75,19 +81,26 @@ class Kit:
         unbuilt = [name for name, sources in self.shapes.items() if mutant.file in sources]
         shapes = list(unbuilt)
         with tempfile.TemporaryDirectory() as work:
-            changed = Path(work, mutant.file.name)
-            changed.write_text(mutant.apply())
+            changed = mutant.write_to(Path(work))
             for check in self.checks:
                 needed = [name for name in shapes if re.fullmatch(check["shapes"], name)]
                 for name in [name for name in needed if name in unbuilt]:
                     unbuilt.remove(name)
-                    command = [sys.executable, str(BUILD_SHAPE), f"{self.build}/rtl/{name}.json"]
+                    command = [sys.executable, str(BUILD_SHAPE), str(self.recipe(name))]
                     command += ["-o", work, "-O0", "--no-waves", "--replace", str(changed)]
                     if not builds_cleanly(command):
                         return UNBUILT
                 if needed and (checker := self.failure(check, Path(work))):
                     return f"{check['name']}: {checker}"
         return SURVIVED
+
+    def explain(self, survivor: Mutant, proves: bool) -> str:
+        shapes = [name for name, sources in self.shapes.items() if survivor.file in sources]
+        with tempfile.TemporaryDirectory() as work:
+            changed = survivor.write_to(Path(work))
+            if proves and all(is_equivalent(self.recipe(name), changed) for name in shapes):
+                return PROVEN
+        return ARGUED if survivor.describe() in self.equivalent else SURVIVED
 
 
 def builds_cleanly(command: list[str]) -> bool:
@@ -146,8 +159,7 @@ def try_mutants(
                 write_results(results, stored)
                 if verdict != UNBUILT:
                     count -= 1
-                    explained = verdict == SURVIVED and mutant.describe() in kit.equivalent
-                    yield mutant, EQUIVALENT if explained else verdict
+                    yield mutant, verdict
 
 
 def main() -> int:
@@ -160,7 +172,10 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--files", default="*", help="a glob such as 'alu/*.sv'")
+    parser.add_argument("--prove", action="store_true", help="try Yosys on each survivor")
     args = parser.parse_args()
+    if args.prove and not shutil.which("yosys"):
+        parser.error("--prove needs Yosys 0.69 or newer")
 
     kit = Kit.load(args.build.resolve())
     files = [file for file in kit.files() if file.match(args.files)]
@@ -176,11 +191,12 @@ def main() -> int:
 
     tally: Counter[str] = Counter()
     drawn = draw(files, args.seed)
-    for mutant, verdict in try_mutants(kit, drawn, args.count, args.jobs, output / "results.json"):
+    for mutant, found in try_mutants(kit, drawn, args.count, args.jobs, output / "results.json"):
+        verdict = kit.explain(mutant, args.prove) if found == SURVIVED else found
         tally[verdict] += 1
         print(f"[{verdict}] line {mutant.line} of {mutant.describe()}", flush=True)
     print(*(f"{count:5} {verdict}" for verdict, count in tally.most_common()), sep="\n")
-    killed = tally.total() - tally[SURVIVED] - tally[EQUIVALENT]
+    killed = tally.total() - tally[SURVIVED] - tally[ARGUED] - tally[PROVEN]
     print(f"killed {killed} of {tally.total()}, drawn from {len(drawn)}")
     return 1 if tally[SURVIVED] else 0
 
