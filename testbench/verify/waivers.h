@@ -8,7 +8,8 @@
 
 namespace heddle::verify {
 
-/// Excuses points that cannot be hit. In `file` and `name`, a * stands for any text.
+/// Excuses points that cannot be hit. In `file` and `name`, * stands for any text and ? for a
+/// character.
 struct Waiver {
   std::string kind, file = "*", name = "*";
   unsigned line = 0;  ///< 0 for any

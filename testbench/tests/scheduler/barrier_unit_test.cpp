@@ -11,7 +11,7 @@ namespace heddle::model {
 namespace {
 
 TEST(BarrierUnit, AgreesWithItsTwinOnRandomEventsAndCounts) {
-  constexpr unsigned kWarpsPerBlock = kWarpSlots / kBlockSlots;
+  constexpr unsigned kWarpsPerBlock = 64 / kBlockSlots;
   std::mt19937 random(1);
   const auto below = [&](unsigned limit) { return static_cast<std::uint8_t>(random() % limit); };
   std::uint64_t cycle = 0;

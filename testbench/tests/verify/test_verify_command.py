@@ -6,6 +6,7 @@ import shlex
 import xml.etree.ElementTree as ElementTree
 
 import pytest
+from conftest import ROOT
 
 STORE_NUMBERS = """// verify: grid=2 block=40 bytes=1024
 .kernel numbers
@@ -85,6 +86,13 @@ def test_a_directed_test_runs_on_each_chip_and_counts_toward_coverage(heddle, tm
     assert re.search(
         r"^[1-9]\d*\t.*\tlea\b", (tmp_path / "counts/counts.tsv").read_text(), re.MULTILINE
     )
+
+
+def test_the_programs_that_close_coverage_pass(heddle):
+    closure = ROOT / "testbench/verify/closure"
+    heddle("verify", "--seeds", 1, "--profile", closure / "long.toml")
+    tests = [word for test in closure.glob("*.hasm") for word in ("--test", test)]
+    assert "3 passed" in heddle("verify", "--chip", "gf104", *tests).stdout
 
 
 def test_a_directed_test_that_traps_fails_unless_it_says_that_it_may(heddle, tmp_path):
