@@ -21,7 +21,7 @@ using fst::fixed;
 using fst::varint;
 
 /// Changes are held until they fill about so much, and then written as a block.
-constexpr std::size_t kBlockBytes = 8 << 20;
+constexpr std::size_t kBlockBytes = 12 << 20;
 /// Twice as fast as LZ4's default, for a file that is some 5% larger.
 constexpr int kAcceleration = 10;
 constexpr std::size_t kFewestBytesToPack = 64;

@@ -9,6 +9,16 @@ constexpr unsigned kCounterBits = 48;
 
 }  // namespace
 
+[[gnu::always_inline]] inline void Player::set_bits(SignalId signal, std::uint64_t bits) {
+  State& state = states_[signal];
+  bits &= ~std::uint64_t{0} >> (64 - state.width);
+  if (!state.is_blank && state.bits == bits) return;
+  state.bits = bits;
+  state.is_blank = false;
+  if (!writing_) return write(signal);
+  samples_.push_back({signal, bits});
+}
+
 Player::Player(std::filesystem::path path, Format format, std::uint64_t cycle_ps)
     : path_(std::move(path)),
       format_(format),
@@ -126,15 +136,6 @@ void Player::set_text(SignalId signal, std::string_view text) {
   write(signal);
 }
 
-inline void Player::set_bits(SignalId signal, std::uint64_t bits) {
-  State& state = states_[signal];
-  bits &= ~std::uint64_t{0} >> (64 - state.width);
-  if (!state.is_blank && state.bits == bits) return;
-  state.bits = bits;
-  state.is_blank = false;
-  write(signal);
-}
-
 void Player::set_blank(SignalId signal) {
   State& state = states_[signal];
   if (state.width == 0) return set_text(signal, "");
@@ -142,7 +143,7 @@ void Player::set_blank(SignalId signal) {
   if (!std::exchange(state.is_blank, true)) write(signal);
 }
 
-inline void Player::write(SignalId signal) {
+void Player::write(SignalId signal) {
   State& state = states_[signal];
   if (!writing_) {
     state.is_unwritten = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 namespace heddle::waves {
 namespace {
@@ -32,7 +33,8 @@ void Recorder::open_window(Cycle first, Cycle last) {
 }
 
 void Recorder::close_window() {
-  if (!windows_.empty()) windows_.back().last = std::min(windows_.back().last, options_.now());
+  const Cycle now = options_.now_ps() / options_.cycle_ps;
+  if (!windows_.empty()) windows_.back().last = std::min(windows_.back().last, now);
 }
 
 bool Recorder::covers(Cycle cycle) const {
@@ -109,7 +111,7 @@ void Recorder::append(std::vector<Sample>& samples, std::span<const Sample> more
   samples.insert(samples.end(), more.begin(), more.end());
 }
 
-Page& Recorder::page_of(Cycle cycle) {
+inline Page& Recorder::page_of(Cycle cycle) {
   Bookmark& bookmark = bookmarks_[cycle % bookmarks_.size()];
   if (bookmark.cycle != cycle) bookmark = {cycle, &find_page(cycle)};
   return *bookmark.page;
@@ -125,8 +127,12 @@ Page& Recorder::find_page(Cycle cycle) {
   return calendar_.insert(next, std::move(spare))->second;
 }
 
-void Recorder::catch_up() {
-  const Cycle now = options_.now();
+inline void Recorder::catch_up() {
+  const std::uint64_t now_ps = options_.now_ps();
+  if (std::exchange(now_ps_, now_ps) != now_ps) advance_to(now_ps / options_.cycle_ps);
+}
+
+void Recorder::advance_to(Cycle now) {
   if (now == now_) return;
   now_ = now;
   update_sampling();

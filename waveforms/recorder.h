@@ -21,7 +21,7 @@ struct RecorderOptions {
   std::filesystem::path path;
   Format format = Format::kFst;
   std::uint64_t cycle_ps = 1000;
-  std::function<Cycle()> now;
+  std::function<std::uint64_t()> now_ps;
   std::function<bool(std::string_view scope)> records;
   /// How far into the past a window may be opened. Unless it is 0 the RTL is sampled all the time.
   Cycle history_cycles = 0;
@@ -79,6 +79,7 @@ class Recorder : public Sink {
   Page& find_page(Cycle cycle);
   /// Brings `now_` up to date, and plays the pages that can no longer change.
   void catch_up();
+  void advance_to(Cycle now);
   void update_sampling();
   void release_until(Cycle end);
   void release(Cycle cycle, bool has_page);
@@ -92,6 +93,7 @@ class Recorder : public Sink {
   std::vector<Calendar::node_type> spare_pages_;
   std::vector<std::vector<Sample>> spare_samples_;
   std::deque<Window> windows_;
+  std::uint64_t now_ps_ = 0;
   Cycle now_ = 0;
   Cycle released_until_ = 0;
   Cycle clock_rests_at_ = 0;

@@ -23,7 +23,9 @@ module fma_pipe
   // Second stage
   input  logic                                load_second_i,
   input  logic         [Lanes-1:0][Width-1:0] other_i,
-  output logic         [Lanes-1:0][Width-1:0] result_o
+  // verilator tracing_off
+  output logic         [Lanes-1:0][Width-1:0] result_o  // waveforms have it as the block's own port
+  // verilator tracing_on
 );
   localparam int Precision = int'(Format.fraction_bits) + 1;
   // A carry, the exact product, and a sticky bit. That is enough: a term loses bits in alignment

@@ -26,9 +26,7 @@ RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip
   file.path = wave_file_.emplace(wave.file).draft();
   check_writable(save_file_of(wave.file));
   file.cycle_ps = chip.cycle_ps();
-  file.now = [&now = sc_core::sc_time_stamp(), cycle_ps = file.cycle_ps] {
-    return now.value() / cycle_ps;
-  };
+  file.now_ps = [&now = sc_core::sc_time_stamp()] { return now.value(); };
   observers::RecordingOptions what = wave.recording;
   // The default is the first SM that --rtl-sms leaves its RTL.
   for (unsigned sm = 0; what.sms.none(); ++sm) what.sms[sm] = options.gpu.rtl_sms[sm];

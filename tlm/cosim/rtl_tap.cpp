@@ -13,8 +13,9 @@ constexpr unsigned kWordBits = 32;
 constexpr unsigned kNetBits = 64;
 constexpr unsigned kWordsAtOnce = 64;
 
-/// What the latest tap has found. They share it, so that it stays in the processor's cache.
-std::vector<waves::Sample> changed;
+/// What the latest tap has found. Taps share these, so that they stay in the processor's cache.
+std::vector<std::uint32_t> changed_words;
+std::vector<waves::Sample> changed_nets;
 
 /// A bit for each of 32 words that differs. Written so that it compiles to vector instructions.
 inline std::uint64_t differing_words(const std::uint32_t* a, const std::uint32_t* b) {
@@ -28,6 +29,17 @@ inline std::uint64_t differing_words(const std::uint32_t* a, const std::uint32_t
   for (unsigned word = 0; word < kBitOfWord.size(); ++word)
     differing |= kBitOfWord[word] & -static_cast<std::uint32_t>(a[word] != b[word]);
   return differing;
+}
+
+/// Returns the list's end. It writes eight at a time, as their number is hard to predict.
+inline std::uint32_t* list_set_bits(std::uint32_t* to, std::uint32_t first, std::uint64_t bits) {
+  std::uint32_t* const end = to + std::popcount(bits);
+  while (to < end) {
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i, bits &= bits - 1)
+      *to++ = first + __builtin_ctzll(bits | 1ULL << 63);
+  }
+  return end;
 }
 
 }  // namespace
@@ -66,7 +78,8 @@ void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_valu
   });
   net_of_word_.resize((words_.size() + kWordsAtOnce - 1) / kWordsAtOnce * kWordsAtOnce);
   words_.resize(net_of_word_.size() + 1);  // Each net is read as two words.
-  changed.resize(std::max(changed.size(), words_.size()));
+  changed_nets.resize(std::max(changed_nets.size(), words_.size()));
+  changed_words.resize(changed_nets.size());
 
   waves::Declaration first;
   for (auto& [declaration, offset] : std::exchange(variables_, {})) {
@@ -96,28 +109,30 @@ void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_valu
 [[gnu::target_clones("avx2", "default")]] std::span<const waves::Sample> RtlTap::changes() {
   const std::uint32_t* const words = words_.data();
   std::uint32_t* const before = words_before_.data();
-  const Net* const nets = net_of_word_.data();
   const std::size_t count = net_of_word_.size();
-  waves::Sample* end = changed.data();
-  std::size_t last_offset = count;
-  for (std::size_t first = 0; first < count; first += kWordsAtOnce) {
-    std::uint64_t differing = differing_words(words + first, before + first) |
-                              differing_words(words + first + 32, before + first + 32) << 32;
+  std::uint32_t* words_end = changed_words.data();
+  for (std::uint32_t first = 0; first < count; first += kWordsAtOnce) {
+    const std::uint64_t differing = differing_words(words + first, before + first) |
+                                    differing_words(words + first + 32, before + first + 32) << 32;
     if (differing == 0) continue;
     std::memcpy(before + first, words + first, kWordsAtOnce * sizeof *words);
-    for (; differing != 0; differing &= differing - 1) {
-      const std::size_t word = first + std::countr_zero(differing);
-      const Net net = nets[word];
-      const std::size_t offset = word - static_cast<unsigned>(net.is_second_word);
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, words + offset, sizeof bits);
-      *end = {net.signal, bits & ~std::uint64_t{0} >> (kNetBits - net.width) % kNetBits};
-      // A word of no net is no change, and both words of one are a single change.
-      end += static_cast<int>(net.width != 0) & static_cast<int>(offset != last_offset);
-      last_offset = offset;
-    }
+    words_end = list_set_bits(words_end, first, differing);
   }
-  return {changed.data(), end};
+
+  const Net* const nets = net_of_word_.data();
+  waves::Sample* end = changed_nets.data();
+  std::size_t last_offset = count;
+  for (const std::size_t word : std::span(changed_words.data(), words_end)) {
+    const Net net = nets[word];
+    const std::size_t offset = word - static_cast<unsigned>(net.is_second_word);
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, words + offset, sizeof bits);
+    *end = {net.signal, bits & ~std::uint64_t{0} >> (kNetBits - net.width) % kNetBits};
+    // A word of no net is no change, and both words of one are a single change.
+    end += static_cast<int>(net.width != 0) & static_cast<int>(offset != last_offset);
+    last_offset = offset;
+  }
+  return {changed_nets.data(), end};
 }
 
 }  // namespace heddle::model

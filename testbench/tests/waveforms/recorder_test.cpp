@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -36,7 +37,7 @@ class RecorderTest : public testing::Test {
   }
 
   Recorder make_recorder(Cycle history_cycles = 0) {
-    return Recorder({path_, Format::kFst, kCyclePs, [this] { return now_; },
+    return Recorder({path_, Format::kFst, kCyclePs, [this] { return now_ * kCyclePs; },
                      [](std::string_view scope) { return scope != "hidden"; }, history_cycles});
   }
 
@@ -164,7 +165,7 @@ TEST_F(RecorderTest, EveryWidthSurvivesAFileOfManyBlocks) {
   recorder.open_window(0, kForever);
   std::mt19937_64 random(1);
   for (unsigned step = 1; step <= 200; ++step, now_ += 1 + random() % 100) {
-    bulk.set(std::string(60'000, step % 2 == 0 ? 'a' : 'b'));
+    bulk.set(std::string(100'000, step % 2 == 0 ? 'a' : 'b'));
     for (unsigned i = 0; i < widths.size(); ++i) {
       const std::uint64_t bits = (random() << 1 | step % 2) & ~0ULL >> (64 - widths[i]);
       twins[i].first.set(bits);
@@ -175,6 +176,25 @@ TEST_F(RecorderTest, EveryWidthSurvivesAFileOfManyBlocks) {
   finish(recorder);
   for (const unsigned i : {0, 1, 2, 3, 4, 5, 6, 7, 8})
     EXPECT_EQ(changes_of((i % 2 == 0 ? "w" : "twin") + std::to_string(widths[i])), expected[i]);
+}
+
+TEST_F(RecorderTest, MemoryDoesNotGrowWithTheRun) {
+  Recorder recorder = make_recorder();
+  Counter counter(recorder);
+  const Text bulk = Scope("a").text("bulk");
+  recorder.open_window(0, kForever);
+  const auto heap_bytes_at = [&](Cycle end) {
+    while (++now_ < end) {
+      bulk.pulse(std::string(500, 'a'), now_ + 100, now_ % 2 + 1);
+      bulk.set("b");
+      counter.sample.bits = now_ % 8;
+      recorder.sample_before_edge(counter.number);
+      recorder.sample_after_edge(counter.number);
+    }
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
+  };
+  const std::size_t after_two_blocks = heap_bytes_at(60'000);
+  EXPECT_LE(heap_bytes_at(240'000), after_two_blocks + 100'000);
 }
 
 TEST_F(RecorderTest, AFileThatIsCutShortIsRefused) {
