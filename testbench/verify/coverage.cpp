@@ -160,8 +160,8 @@ void Coverage::add_to(const std::filesystem::path& folder) const {
   merged.merge(*this);
   std::string text = fmt::format("{}\n", kFormat);
   const auto add_row = [&](std::uint64_t hits, const Point& point) {
-    fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\t{}\t{}\n", hits, point.kind,
-                   point.line, point.column, point.file, point.name);
+    text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", hits, point.kind, point.line, point.column,
+                        point.file, point.name);
   };
   for (const auto& [shape, digest] : merged.digests_)
     add_row(0, {std::string(kShapeRow), shape, 0, 0, digest});
