@@ -70,6 +70,36 @@ void RtlTap::declare(std::uint32_t offset, std::string_view name, int type, int 
   }
 }
 
+// clang wants the clones defined before their first use.
+[[gnu::target_clones("avx2", "default")]] std::span<const waves::Sample> RtlTap::changes() {
+  const std::uint32_t* const words = words_.data();
+  std::uint32_t* const before = words_before_.data();
+  const std::size_t count = net_of_word_.size();
+  std::uint32_t* words_end = changed_words.data();
+  for (std::uint32_t first = 0; first < count; first += kWordsAtOnce) {
+    const std::uint64_t differing = differing_words(words + first, before + first) |
+                                    differing_words(words + first + 32, before + first + 32) << 32;
+    if (differing == 0) continue;
+    std::memcpy(before + first, words + first, kWordsAtOnce * sizeof *words);
+    words_end = list_set_bits(words_end, first, differing);
+  }
+
+  const Net* const nets = net_of_word_.data();
+  waves::Sample* end = changed_nets.data();
+  std::size_t last_offset = count;
+  for (const std::size_t word : std::span(changed_words.data(), words_end)) {
+    const Net net = nets[word];
+    const std::size_t offset = word - static_cast<unsigned>(net.is_second_word);
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, words + offset, sizeof bits);
+    *end = {net.signal, bits & ~std::uint64_t{0} >> (kNetBits - net.width) % kNetBits};
+    // A word of no net is no change, and both words of one are a single change.
+    end += static_cast<int>(net.width != 0) & static_cast<int>(offset != last_offset);
+    last_offset = offset;
+  }
+  return {changed_nets.data(), end};
+}
+
 void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_values) {
   sink_ = scope.sink();
   // A net that is an enum under one name shows as one under all.
@@ -104,35 +134,6 @@ void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_valu
     store_values();
     return changes();
   });
-}
-
-[[gnu::target_clones("avx2", "default")]] std::span<const waves::Sample> RtlTap::changes() {
-  const std::uint32_t* const words = words_.data();
-  std::uint32_t* const before = words_before_.data();
-  const std::size_t count = net_of_word_.size();
-  std::uint32_t* words_end = changed_words.data();
-  for (std::uint32_t first = 0; first < count; first += kWordsAtOnce) {
-    const std::uint64_t differing = differing_words(words + first, before + first) |
-                                    differing_words(words + first + 32, before + first + 32) << 32;
-    if (differing == 0) continue;
-    std::memcpy(before + first, words + first, kWordsAtOnce * sizeof *words);
-    words_end = list_set_bits(words_end, first, differing);
-  }
-
-  const Net* const nets = net_of_word_.data();
-  waves::Sample* end = changed_nets.data();
-  std::size_t last_offset = count;
-  for (const std::size_t word : std::span(changed_words.data(), words_end)) {
-    const Net net = nets[word];
-    const std::size_t offset = word - static_cast<unsigned>(net.is_second_word);
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, words + offset, sizeof bits);
-    *end = {net.signal, bits & ~std::uint64_t{0} >> (kNetBits - net.width) % kNetBits};
-    // A word of no net is no change, and both words of one are a single change.
-    end += static_cast<int>(net.width != 0) & static_cast<int>(offset != last_offset);
-    last_offset = offset;
-  }
-  return {changed_nets.data(), end};
 }
 
 }  // namespace heddle::model
