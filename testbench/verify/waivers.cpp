@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <toml++/toml.h>
+#include <cstdio>
 #include <map>
 
 #include "builtin_waivers.h"
@@ -17,6 +18,13 @@ constexpr std::size_t kMaxWaiverBytes = 1 << 20;
 
 /// Brackets are indexes here, not sets of characters.
 bool matches(const std::string& pattern, const std::string& text) {
+  unsigned first = 0, last = 0, index = 0;
+  const std::size_t range = pattern.rfind('['), place = text.rfind('[');
+  if (range != std::string::npos && std::sscanf(&pattern[range], "[%u..%u]", &first, &last) == 2) {
+    return place != std::string::npos && std::sscanf(&text[place], "[%u]", &index) == 1 &&
+           first <= index && index <= last &&
+           matches(pattern.substr(0, range), text.substr(0, place));
+  }
   std::string escaped;
   for (const char each : pattern) escaped += each == '[' ? "\\[" : std::string(1, each);
   return fnmatch(escaped.c_str(), text.c_str(), 0) == 0;

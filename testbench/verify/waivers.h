@@ -8,8 +8,8 @@
 
 namespace heddle::verify {
 
-/// Excuses points that cannot be hit. In `file` and `name`, * stands for any text and ? for a
-/// character.
+/// Excuses points that cannot be hit. In `file` and `name`, a * stands for any text. A name may end
+/// in a range of indexes, such as [0..2].
 struct Waiver {
   std::string kind, file = "*", name = "*";
   unsigned line = 0;  ///< 0 for any

@@ -57,9 +57,9 @@ class Shrinker {
   }
 
   bool is_named(const std::string& label) const {
-    return std::ranges::count_if(best_.lines, [&](const std::string& line) {
-             return line.find(label) != std::string::npos;
-           }) > 1;
+    return std::ranges::any_of(best_.lines, [&](const std::string& line) {
+      return !line.ends_with(':') && line.find(label) != std::string::npos;
+    });
   }
 
   bool accept(Candidate candidate) {
@@ -82,7 +82,8 @@ class Shrinker {
       const std::string_view code = line.substr(0, line.find("//"));
       const std::size_t start = code.find_first_not_of(" \t\r");
       if (start == std::string::npos || code.find(':') != std::string::npos) continue;
-      if (code[start] == '.' && !code.substr(start).starts_with(".word")) continue;
+      const bool is_data = !heeds_marks && code.substr(start).starts_with(".bytes");
+      if (code[start] == '.' && !is_data && !code.substr(start).starts_with(".word")) continue;
       if (heeds_marks && line.ends_with(kKeepMark)) continue;
       if (units.empty() || !heeds_marks || !line.ends_with(kJoinedMark)) units.emplace_back();
       units.back().push_back(i);
