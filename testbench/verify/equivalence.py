@@ -15,7 +15,8 @@ TIMEOUT_SECONDS = 300
 
 
 def is_equivalent(recipe_file: Path, changed: Path) -> bool:
-    """A module is compared alone, and a package within the shape. False means not proven."""
+    """False means not proven."""
+    # A module is compared alone. A package needs the shape, and so does fma_pipe for its format.
     top = recipe_file.stem if changed.stem.endswith(("_pkg", "_pipe")) else changed.stem
     with tempfile.TemporaryDirectory() as work:
         for name, replacements in (("old.aig", []), ("new.aig", [changed])):

@@ -42,7 +42,7 @@ def main() -> None:
         except (OSError, subprocess.CalledProcessError) as error:
             sys.exit(f"{recipe.stem}: {error if isinstance(error, OSError) else 'Yosys objects'}")
         flops = sum(count for kind, count in cells.items() if "DFF" in kind)
-        part = ", each of 8 lanes" if recipe.stem == MAPPED_BY_LANE else ""
+        part = ", with one of its 8 lanes" if recipe.stem == MAPPED_BY_LANE else ""
         row = f"| `{recipe.stem}`{part} | {sum(cells.values()) - flops:,} | {flops:,} |"
         print(f"{recipe.stem}: no latch or loop" if args.check_only else row, flush=True)
 

@@ -1,12 +1,11 @@
 """`heddle run --coverage` and its report."""
 
 import re
-from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
-KERNEL = Path(__file__).with_name("diverge.hasm")
+KERNEL = ROOT / "testbench/tests/scheduler/diverge.hasm"
 
 
 @pytest.fixture
