@@ -68,7 +68,6 @@ inline char* FstChains::room_for(Chain& chain, std::size_t bytes) {
 
 void FstChains::add_samples(std::uint32_t time, std::span<const Sample> samples) {
   Chain* const chains = chains_.data();
-  for (const Sample& sample : samples) __builtin_prefetch(&chains[sample.signal], 1);
   for (const auto [signal, bits] : samples) {
     Chain& chain = chains[signal];
     char* const begin = room_for(chain, kMaxSampleBytes);

@@ -63,7 +63,10 @@ class FstFile final : public WaveFile {
   }
 
   void advance(std::uint64_t time_ps) override {
-    if (chains_.held_bytes() + times_.size() > kBlockBytes) put_changes();
+    if (chains_.held_bytes() + times_.size() > kBlockBytes) {
+      put_changes();
+      let_go();
+    }
     const bool starts_block = times_.empty();
     if (starts_block) block_start_ps_ = time_ps;
     if (starts_block && block_count_ == 0) start_ps_ = time_ps;

@@ -7,7 +7,6 @@
 
 namespace heddle::waves {
 
-/// `variables` are sorted.
 std::unique_ptr<WaveFile> create_fst(const std::filesystem::path& path,
                                      std::span<const Variable> variables);
 

@@ -85,7 +85,10 @@ Contents Player::contents() const {
 
 void Player::start_writing(Cycle cycle) {
   const bool resumes = file_ != nullptr;
-  if (!resumes) file_ = WaveFile::create(path_, format_, variables_);
+  if (!resumes) {
+    sort_by_path(variables_);
+    file_ = WaveFile::create(path_, format_, variables_);
+  }
   file_->advance(cycle * cycle_ps_);
   if (resumes) file_->set_recording(true);
   writing_ = true;

@@ -16,17 +16,26 @@ std::string_view parent_of(std::string_view scope) {
   return scope.substr(0, scope.rfind('.', scope.size() - 2) + 1);
 }
 
+bool comes_before(const std::string& a, const std::string& b) {
+  // strverscmp is slow, and most paths share long scopes.
+  const std::string_view shared(a.begin(), std::ranges::mismatch(a, b).in1);
+  const std::size_t skipped = shared.rfind('.') + 1;
+  return strverscmp(&a[skipped], &b[skipped]) < 0;
+}
+
 }  // namespace
 
 void sort_by_path(std::vector<Variable>& variables) {
-  std::stable_sort(variables.begin(), variables.end(), [](const Variable& a, const Variable& b) {
-    const std::string_view first = a.declaration.path;
-    const std::string_view second = b.declaration.path;
-    // strverscmp is slow, and most paths share long scopes.
-    const std::string_view shared(first.begin(), std::ranges::mismatch(first, second).in1);
-    const std::size_t skipped = shared.rfind('.') + 1;
-    return strverscmp(first.data() + skipped, second.data() + skipped) < 0;
+  std::vector<Variable*> order;  // These are quicker to move.
+  order.reserve(variables.size());
+  for (Variable& variable : variables) order.push_back(&variable);
+  std::stable_sort(order.begin(), order.end(), [](const Variable* a, const Variable* b) {
+    return comes_before(a->declaration.path, b->declaration.path);
   });
+  std::vector<Variable> sorted;
+  sorted.reserve(order.size());
+  for (Variable* variable : order) sorted.push_back(std::move(*variable));
+  variables = std::move(sorted);
 }
 
 std::string range_of(const Declaration& declaration) {

@@ -96,8 +96,10 @@ class Traces {
   std::vector<Folder> scopes_of(const toml::table& group) const {
     if (!group.contains("scope")) return {{"", index_.signals}};
     const std::string pattern = fill_in(group["scope"].value_or(""), index_.notes) + '.';
+    const std::string start = pattern.substr(0, pattern.find_first_of("#*"));
     std::vector<Folder> scopes;
     for (const Declaration& signal : index_.signals) {
+      if (!signal.path.starts_with(start)) continue;
       const auto length = match_start(pattern, signal.path);
       if (!length) continue;
       if (scopes.empty() || !signal.path.starts_with(scopes.back().path))

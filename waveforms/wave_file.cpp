@@ -1,5 +1,6 @@
 #include "waveforms/wave_file.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <cstring>
@@ -22,8 +23,7 @@ void check(bool written) {
 }  // namespace
 
 std::unique_ptr<WaveFile> WaveFile::create(const std::filesystem::path& path, Format format,
-                                           std::vector<Variable> variables) {
-  sort_by_path(variables);
+                                           std::span<const Variable> variables) {
   return format == Format::kFst ? create_fst(path, variables) : create_vcd(path, variables);
 }
 
@@ -35,6 +35,8 @@ WaveFile::WaveFile(const std::filesystem::path& path)
 void WaveFile::put(std::string_view bytes) {
   check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
+
+void WaveFile::let_go() { posix_fadvise(fileno(file_.get()), 0, 0, POSIX_FADV_DONTNEED); }
 
 void WaveFile::rewind() { check(std::fseek(file_.get(), 0, SEEK_SET) == 0); }
 

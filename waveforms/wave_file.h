@@ -6,7 +6,6 @@
 #include <memory>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "waveforms/signal_tree.h"
 
@@ -17,8 +16,9 @@ enum class Format : std::uint8_t { kFst, kVcd };
 /// A waveform being written, in bounded memory. Throws std::system_error when the disk is full.
 class WaveFile {
  public:
+  /// `variables` are sorted by path.
   static std::unique_ptr<WaveFile> create(const std::filesystem::path& path, Format format,
-                                          std::vector<Variable> variables);
+                                          std::span<const Variable> variables);
   virtual ~WaveFile() = default;
 
   /// Time only rises. Every signal is written at the first time.
@@ -35,6 +35,8 @@ class WaveFile {
   explicit WaveFile(const std::filesystem::path& path);
 
   void put(std::string_view bytes);
+  /// Has the system reuse the memory of what is on the disk, which is cheaper than finding more.
+  void let_go();
   /// What is put next overwrites the start.
   void rewind();
   void close_file();

@@ -43,8 +43,8 @@ class RtlPipe final : public ExecutionUnit {
       block.rtl = make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl);
       const waves::Scope checked(name + ".checked");
       if (checked && config.engine != PipeEngine::kRtlUnchecked) {
-        block.probes.emplace(checked, timing_.shape.port_lanes,
-                             config.kind == PipeKind::kFp64 ? 64 : 32);
+        block.probes = std::make_unique<AluTwinProbes>(checked, timing_.shape.port_lanes,
+                                                       config.kind == PipeKind::kFp64 ? 64 : 32);
       }
     }
   }
@@ -121,7 +121,7 @@ class RtlPipe final : public ExecutionUnit {
     std::uint64_t taken = 0, returned = 0;  ///< Counts of beats.
     AluHandshake handshake{};
     bool shows_result = false;
-    std::optional<AluTwinProbes> probes{};
+    std::unique_ptr<AluTwinProbes> probes{};
   };
 
   static void copy_operand(Lanes* to, const Lanes* from, unsigned registers) {

@@ -79,17 +79,29 @@ void SchedulerTwinProbes::show_issue(const Issue& issue) const {
 }
 
 AluTwinProbes::AluTwinProbes(const waves::Scope& checked, unsigned lanes, unsigned value_bits)
-    : lanes_(lanes) {
-  instruction_ = checked.text("instruction");
-  valid_ = checked.bits("valid", 1);
-  warp_ = checked.bits("warp", 6);
-  lane_ = checked.bits("lane", 5);
-  a_ = checked.bits("a", value_bits);
-  b_ = checked.bits("b", value_bits);
-  c_ = checked.bits("c", value_bits);
-  rtl_ = checked.bits("rtl", value_bits);
-  twin_ = checked.bits("twin", value_bits);
-  mismatch_ = checked.bits("mismatch", 1);
+    : lanes_(lanes),
+      value_mask_(~std::uint64_t{0} >> (64 - value_bits)),
+      instruction_(checked.text("instruction")),
+      valid_(checked.bits("valid", 1)),
+      mismatch_(checked.bits("mismatch", 1)),
+      sink_(*checked.sink()) {
+  constexpr const char* kNames[kValues] = {"warp", "lane", "a", "b", "c", "rtl", "twin"};
+  for (unsigned value = 0; value < kValues; ++value) {
+    const unsigned width = value == kWarp ? 6 : value == kLane ? 5 : value_bits;
+    const std::string path = checked.path() + '.' + kNames[value];
+    shown_[value] = {sink_.declare({path, waves::Kind::kBits, width}), ~values_[value]};
+  }
+  block_ = sink_.add_block([this] { return changes(); });
+}
+
+std::span<const waves::Sample> AluTwinProbes::changes() {
+  std::size_t count = 0;
+  for (unsigned value = 0; value < kValues; ++value) {
+    const std::uint64_t bits = values_[value] & value_mask_;
+    changes_[count] = {shown_[value].signal, bits};
+    count += std::exchange(shown_[value].bits, bits) != bits ? 1 : 0;
+  }
+  return {changes_.data(), count};
 }
 
 void AluTwinProbes::show(const Beat& beat) {
@@ -111,13 +123,14 @@ void AluTwinProbes::show(const Beat& beat) {
   const unsigned lane = std::countr_zero(wrong != 0 ? wrong : lanes);
   valid_.pulse(true);
   instruction_.set(decoded.text);
-  warp_.set(beat.warp);
-  lane_.set(lane);
-  a_.set(value_of(beat.operands.a, info.a.count(instruction.modifiers), lane));
-  b_.set(value_of(beat.operands.b, info.b.count(instruction.modifiers), lane));
-  c_.set(value_of(beat.operands.c, info.c.count(instruction.modifiers), lane));
-  rtl_.set(result(beat.rtl, beat.rtl_predicate, lane));
-  twin_.set(result(beat.twin, beat.twin_predicate, lane));
+  values_ = {beat.warp,
+             lane,
+             value_of(beat.operands.a, info.a.count(instruction.modifiers), lane),
+             value_of(beat.operands.b, info.b.count(instruction.modifiers), lane),
+             value_of(beat.operands.c, info.c.count(instruction.modifiers), lane),
+             result(beat.rtl, beat.rtl_predicate, lane),
+             result(beat.twin, beat.twin_predicate, lane)};
+  sink_.sample_after_edge(block_);
   has_differed_ = wrong != 0;
   if (has_differed_) mismatch_.set(true);
 }

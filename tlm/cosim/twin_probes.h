@@ -1,7 +1,9 @@
 // What the twins give, for a waveform to show beside the RTL's own outputs.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 
 #include "rtl/spec/isa.h"
 #include "tlm/cosim/alu_ports.h"
@@ -79,14 +81,25 @@ class AluTwinProbes {
   };
 
   AluTwinProbes(const waves::Scope& checked, unsigned lanes, unsigned value_bits);
+  AluTwinProbes(const AluTwinProbes&) = delete;
 
   void show(const Beat& beat);
 
  private:
+  /// These change with nearly every beat, so they are sampled together as a block's signals are.
+  enum Value : std::uint8_t { kWarp, kLane, kA, kB, kC, kRtl, kTwin, kValues };
+
+  std::span<const waves::Sample> changes();
+
   unsigned lanes_;
+  std::uint64_t value_mask_;
   bool has_differed_ = false;
   waves::Text instruction_;
-  waves::Bits valid_, warp_, lane_, a_, b_, c_, rtl_, twin_, mismatch_;
+  waves::Bits valid_, mismatch_;
+  std::array<std::uint64_t, kValues> values_{};
+  std::array<waves::Sample, kValues> shown_, changes_;
+  waves::Sink& sink_;
+  unsigned block_ = 0;
 };
 
 }  // namespace heddle::model
