@@ -22,8 +22,8 @@ using fst::varint;
 
 /// Changes are held until they fill about so much, and then written as a block.
 constexpr std::size_t kBlockBytes = 12 << 20;
-/// Twice as fast as LZ4's default, for a file that is some 5% larger.
-constexpr int kAcceleration = 10;
+/// At LZ4's default, packing is the dearest part of recording.
+constexpr int kAcceleration = 50;
 constexpr std::size_t kFewestBytesToPack = 64;
 constexpr std::size_t kVersionBytes = 128, kDateBytes = 119;
 constexpr char kPicoseconds = -12;
