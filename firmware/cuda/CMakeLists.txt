@@ -15,6 +15,8 @@ heddle_library(heddle_cuda
   USES heddle_fat_binary heddle_loader CUDA::toolkit)
 # These are short and spend their time elsewhere.
 target_compile_options(heddle_cuda PRIVATE -O1)
+# A caller in C may pass any number as an enum, and must get an error code for it.
+target_compile_options(heddle_cuda PRIVATE -fno-strict-enums -fno-sanitize=enum)
 
 list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
 add_custom_command(OUTPUT exports.cpp

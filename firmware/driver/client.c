@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -150,9 +151,10 @@ void heddle_write32(struct heddle_client* client, uint32_t offset, uint32_t valu
   heddle_flush(client);
 }
 
+/* Not through write(), which ASan would stop at the red zones that share a page with an object. */
 static int copy_to_file(int file, const char* bytes, size_t size) {
   for (size_t done = 0; done < size;) {
-    const ssize_t count = write(file, bytes + done, size - done);
+    const ssize_t count = syscall(SYS_write, file, bytes + done, size - done);
     if (count <= 0) return -1;
     done += (size_t)count;
   }

@@ -1,7 +1,6 @@
 #include <alloca.h>
 #include <sys/mman.h>
 
-#include <cstring>
 #include <new>
 
 #include "firmware/driver/client.h"
@@ -18,11 +17,14 @@ template <class Action>
   return action();
 }
 
-[[gnu::noinline]] void make_private(std::span<std::byte> pages) {
+[[gnu::noinline, gnu::no_sanitize_address]] void make_private(std::span<std::byte> pages) {
   void* copy =
       mmap(nullptr, pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copy == MAP_FAILED) throw std::bad_alloc();
-  std::memcpy(copy, pages.data(), pages.size());
+  // Not through memcpy: in a program built with ASan, the pages hold red zones too.
+  const auto* from = reinterpret_cast<const volatile std::uint64_t*>(pages.data());
+  auto* to = static_cast<std::uint64_t*>(copy);
+  for (std::size_t i = 0; i < pages.size() / sizeof *to; ++i) to[i] = from[i];
   mremap(copy, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.data());
 }
 

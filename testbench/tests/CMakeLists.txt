@@ -12,9 +12,14 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 # Each test_*.py tries the built command as a user would.
+set(environment "HEDDLE_BUILD=${PROJECT_BINARY_DIR}")
+if(HEDDLE_SANITIZE)
+  # The CUDA programs are not built with ASan, so its runtime comes late, with libcudart.
+  list(APPEND environment ASAN_OPTIONS=verify_asan_link_order=0)
+endif()
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "test_*.py")
 foreach(script IN LISTS scripts)
   add_test(NAME "${script}" WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
            COMMAND "${HEDDLE_PYTEST}" -q -rs -p no:cacheprovider "${script}")
-  set_tests_properties("${script}" PROPERTIES ENVIRONMENT "HEDDLE_BUILD=${PROJECT_BINARY_DIR}")
+  set_tests_properties("${script}" PROPERTIES ENVIRONMENT "${environment}")
 endforeach()

@@ -12,6 +12,12 @@ from kernel_bench import KernelBench
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build"))
+SETTINGS = (BUILD / "CMakeCache.txt").read_text()
+
+unsanitized = pytest.mark.skipif(
+    "HEDDLE_SANITIZE:BOOL=ON" in SETTINGS,
+    reason="sanitized libraries name their sources, and need their own compiler's runtime",
+)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, unsanitized
 
 PROGRAMS = Path(__file__).parent / "programs"
 SHARED = ("-arch=compute_75", "--cudart", "shared")
@@ -55,6 +55,12 @@ def test_a_program_prints_what_it_printed_on_silicon(heddle, build, program, cas
 def test_every_case_has_a_recording(heddle, build, program):
     listed = heddle("run", "--mode", "fast", "--", build(program)).stdout.split()
     assert listed == [case for name, case in RECORDED if name == program]
+
+
+@unsanitized
+def test_a_program_built_with_asan_can_register_its_heap(heddle, build):
+    program = build("registers_heap", (*SHARED, "-Xcompiler", "-fsanitize=address"))
+    assert heddle("run", "--mode", "fast", "--", program).stdout == "42 21\n"
 
 
 def test_a_failed_assertion_names_its_thread_as_cuda_does(heddle, build):

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, SETTINGS, unsanitized
 
 
 def output_of(*command, cwd=None):
@@ -29,14 +29,16 @@ def test_the_demo_runs_on_the_rtl_and_writes_a_waveform(prefix, tmp_path, monkey
     assert "quiet_o" in (tmp_path / "weave.vcd").read_text()
 
 
+@unsanitized
 def test_no_file_names_the_checkout_or_the_build(prefix):
-    if "CMAKE_BUILD_TYPE:STRING=Release" not in (BUILD / "CMakeCache.txt").read_text():
+    if "CMAKE_BUILD_TYPE:STRING=Release" not in SETTINGS:
         pytest.skip("debug information names its sources")
     ours = re.compile(b"|".join(re.escape(bytes(folder) + b"/") for folder in (ROOT, BUILD)))
     files = [path for path in prefix.rglob("*") if path.is_file()]
     assert [path.name for path in files if ours.search(path.read_bytes())] == []
 
 
+@unsanitized
 def test_a_platform_finds_the_package_and_binds_its_own_memory(prefix, tmp_path):
     source = prefix / "share/heddle/examples/platform"
     output_of("cmake", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
@@ -46,6 +48,7 @@ def test_a_platform_finds_the_package_and_binds_its_own_memory(prefix, tmp_path)
     assert re.search(r"had read [1-9]\d+ bytes and written [1-9]\d+", printed)
 
 
+@unsanitized
 def test_the_tutorial_driver_builds_against_the_installed_client(prefix, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     heddle, tutorial = prefix / "bin/heddle", prefix / "share/heddle/examples/tutorial"
