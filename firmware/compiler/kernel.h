@@ -32,8 +32,10 @@ struct Variable {
   std::vector<Relocation> relocations;  ///< They lie within `initial`.
 };
 
-/// The constant in which code looks for the handle of the texture that PTX calls `name`.
-inline std::string texture_reference_variable(const std::string& name) { return name + ".texref"; }
+/// The constant that holds the handle for a PTX reference, whose `type` is "texref" or "surfref".
+inline std::string reference_variable(const std::string& name, const std::string& type) {
+  return name + "." + type;
+}
 
 struct Parameter {
   std::string name;

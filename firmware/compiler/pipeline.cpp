@@ -50,7 +50,11 @@ class Pipeline {
             [this](std::string_view step, const Function& function) { report(step, function); }) {}
 
   Kernel run() {
-    check_texture_references();
+    check_references("texref", "texture", target_.capability >= 30 ? 256 : 128);
+    check_references("surfref", "surface",
+                     target_.capability >= 30   ? 16
+                     : target_.capability >= 20 ? 8
+                                                : 0);
     place_shared_variables();
     Emitter emitter(kernel_, pool_, program_.module().file, program_.module().source_files);
     for (const std::uint32_t number : graph_.order) {
@@ -162,13 +166,12 @@ class Pipeline {
     return found;
   }
 
-  void check_texture_references() {
-    const int most = target_.capability >= 30 ? 256 : 128;
+  void check_references(std::string_view type, std::string_view kind, int most) {
     const auto count = std::ranges::count_if(
-        variables(), [&](std::uint32_t number) { return program_.variable(number).is_texture; });
+        variables(), [&](std::uint32_t number) { return program_.variable(number).type == type; });
     if (count > most) {
       throw KernelRefused(
-          fmt::format("uses {} texture references, and this chip binds at most {}", count, most));
+          fmt::format("uses {} {} references, and this chip binds at most {}", count, kind, most));
     }
   }
 

@@ -118,7 +118,8 @@ void Program::place_constants() {
 void Program::describe_variable(const ptx::Variable& variable, std::uint32_t bank_offset) {
   if (variable.space == ptx::Space::kShared || variable.is_extern) return;
   Variable& described = interface_.variables.emplace_back();
-  described.name = variable.is_texture ? texture_reference_variable(variable.name) : variable.name;
+  described.name =
+      variable.is_reference ? reference_variable(variable.name, variable.type) : variable.name;
   if (variable.is_managed) described.space = VariableSpace::kManaged;
   if (variable.space == ptx::Space::kConstant) {
     described.space = VariableSpace::kConstant;
@@ -146,7 +147,7 @@ void Program::resolve(const ptx::AddressInitialiser& address, unsigned line,
   const auto found = module_.variable_index.find(address.symbol);
   const ptx::Variable* named =
       found == module_.variable_index.end() ? nullptr : &variable(found->second);
-  if (named == nullptr || named->is_extern || named->is_texture ||
+  if (named == nullptr || named->is_extern || named->is_reference ||
       named->space == ptx::Space::kShared) {
     throw InputError(
         module_.file, line,

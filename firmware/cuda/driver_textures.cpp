@@ -1,7 +1,8 @@
-// The driver API: arrays, texture and surface objects, and texture references.
+// The driver API: arrays, texture and surface objects, and references to both.
 //
 // PTX of these chips' own time names a texture by a reference, which here is a constant that holds
 // an object's handle. Its settings may come in any order, so the object is made at the next launch.
+// A surface reference is kept as a texture reference to an array, with no sampling.
 #define CUDA_ENABLE_DEPRECATED
 
 #include <algorithm>
@@ -71,15 +72,25 @@ std::uint64_t create_object(Session& s, const cudaResourceDesc& resource,
   return create_texture(s, {resource, sampling});
 }
 
+CUtexref_st& find_reference(Session& s, CUmodule module, const char* name, const char* type) {
+  const std::string variable = heddle::compiler::reference_variable(&at(name), type);
+  CUtexref_st& reference = s.texture_references[find_variable(s, module, variable).address];
+  reference.program = module;
+  return reference;
+}
+
+CUtexref_st& reference_of(Session& s, const void* handle) {
+  for (auto& [address, reference] : s.texture_references) {
+    if (&reference == handle) return reference;
+  }
+  throw Error{cudaErrorInvalidResourceHandle};
+}
+
 CUresult change(CUtexref handle, Body<CUtexref_st&> how) {
   return via(with_session, [&](Session& s) {
-    for (auto& [address, reference] : s.texture_references) {
-      if (&reference != handle) continue;
-      how(reference);
-      reference.has_changed = true;
-      return;
-    }
-    throw Error{cudaErrorInvalidResourceHandle};
+    CUtexref_st& reference = reference_of(s, handle);
+    how(reference);
+    reference.has_changed = true;
   });
 }
 
@@ -152,12 +163,8 @@ CUresult cuTexObjectDestroy(CUtexObject handle) { return via(cudaDestroyTextureO
 CUresult cuSurfObjectDestroy(CUsurfObject handle) { return via(cudaDestroySurfaceObject, handle); }
 
 CUresult cuModuleGetTexRef(CUtexref* handle, CUmodule module, const char* name) {
-  return via(with_session, [&](Session& s) {
-    const std::string variable = heddle::compiler::texture_reference_variable(&at(name));
-    CUtexref_st& reference = s.texture_references[find_variable(s, module, variable).address];
-    reference.program = module;
-    at(handle) = &reference;
-  });
+  return via(with_session,
+             [&](Session& s) { at(handle) = &find_reference(s, module, name, "texref"); });
 }
 
 CUresult cuTexRefSetAddress_v2(size_t* offset, CUtexref handle, CUdeviceptr address, size_t size) {
@@ -209,4 +216,28 @@ CUresult cuTexRefSetFilterMode(CUtexref handle, CUfilter_mode mode) {
 
 CUresult cuTexRefSetFlags(CUtexref handle, unsigned flags) {
   return change(handle, [&](CUtexref_st& reference) { apply_flags(flags, reference.sampling); });
+}
+
+CUresult cuModuleGetSurfRef(CUsurfref* handle, CUmodule module, const char* name) {
+  return via(with_session, [&](Session& s) {
+    CUtexref_st& reference = find_reference(s, module, name, "surfref");
+    reference.sampling = {};
+    at(handle) = reinterpret_cast<CUsurfref>(&reference);
+  });
+}
+
+CUresult cuSurfRefSetArray(CUsurfref handle, CUarray array, unsigned flags) {
+  const CUresult result = via(with_session, [&](Session& s) {
+    require(flags == 0 && (s.arrays[as_array(array)].flags & cudaArraySurfaceLoadStore) != 0);
+  });
+  if (result != CUDA_SUCCESS) return result;
+  return cuTexRefSetArray(reinterpret_cast<CUtexref>(handle), array, 0);
+}
+
+CUresult cuSurfRefGetArray(CUarray* array, CUsurfref handle) {
+  return via(with_session, [&](Session& s) {
+    const auto& resource = reference_of(s, handle).resource;
+    require(resource.has_value());
+    at(array) = reinterpret_cast<CUarray>(resource->res.array.array);
+  });
 }

@@ -44,11 +44,11 @@ Declarator parse_specifiers(Lexer& lexer) {
   const auto space = space_named(lexer.peek().text);
   if (!space) lexer.fail_expected("a state space such as .reg or .param");
   variable.space = *space;
-  variable.is_texture = lexer.next().text == ".tex";
+  const bool is_in_texture_space = lexer.next().text == ".tex";
   while (lexer.at(Token::kDotted)) {
     const std::string_view name = lexer.peek().text.substr(1);
-    const bool is_reference = name == "texref" || name == "surfref" || name == "samplerref";
-    if (const auto type = is_reference ? kB64 : type_named(name)) {
+    const bool is_opaque = name == "texref" || name == "surfref" || name == "samplerref";
+    if (const auto type = is_opaque ? kB64 : type_named(name)) {
       result.type = *type;
       variable.type = name;
       lexer.next();
@@ -67,8 +67,10 @@ Declarator parse_specifiers(Lexer& lexer) {
     }
   }
   if (variable.type.empty()) lexer.fail_expected("a type");
-  if (variable.is_texture || (variable.type == "texref" && variable.space == Space::kGlobal)) {
-    variable.is_texture = true;
+  if (is_in_texture_space) variable.type = "texref";
+  if ((variable.type == "texref" || variable.type == "surfref") &&
+      (is_in_texture_space || variable.space == Space::kGlobal)) {
+    variable.is_reference = true;
     variable.space = Space::kConstant;
     result.type = kB64;
   }
@@ -213,7 +215,7 @@ std::vector<Declarator> parse_declaration(Lexer& lexer, std::uint64_t& initialis
     Declarator& declarator = declarators.emplace_back(specifiers);
     std::vector<std::uint64_t> extents = parse_name(lexer, declarator);
     if (!lexer.accept("=")) continue;
-    if (specifiers.variable.is_texture) lexer.fail("a texture reference is set up by the host");
+    if (specifiers.variable.is_reference) lexer.fail("a reference is set up by the host");
     if (space != Space::kGlobal && space != Space::kConstant) {
       lexer.fail("only .global and .const variables can have an initialiser");
     }

@@ -18,9 +18,9 @@ Value read_handle(Lowering& in, std::size_t index, std::size_t count) {
   }
   const Symbol* symbol = in.find_symbol(brackets.elements[0]);
   const bool is_variable = symbol != nullptr && symbol->space != Space::kReg;
-  if (is_variable && (symbol->variable == nullptr || !symbol->variable->is_texture))
-    in.refuse(
-        "expected an object's handle or a texture reference; surface references are not supported");
+  const std::string wanted = in.opcode().starts_with("su") ? "surfref" : "texref";
+  if (is_variable && (symbol->variable == nullptr || symbol->variable->type != wanted))
+    in.refuse("expected an object's handle or a ." + wanted);
   return in.read(brackets.elements[0], kU64)[0];
 }
 

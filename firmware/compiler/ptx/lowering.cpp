@@ -175,12 +175,12 @@ Value Lowering::read_name(const Operand& source, Type type) {
   if (named.address.size() == 0 || !source.selector.empty()) {
     refuse(fmt::format("the address of '{}' cannot be taken here", source.name));
   }
-  if (named.variable != nullptr && named.variable->is_texture) {
+  if (named.variable != nullptr && named.variable->is_reference) {
     return emit.compute({Opcode::kLdc, spec::LdcModifiers{spec::Size::kB32}},
                         {named.address, ir::constant(HEDDLE_BANK_USER, 0)});
   }
   if (named.variable != nullptr && named.variable->type.ends_with("ref"))
-    refuse("of references, only .global textures are supported: pass an object's handle");
+    refuse("of references, only .global textures and surfaces are supported");
   if (source.kind == Operand::kName) return named.address;
   if (named.variable == nullptr || source.elements.size() != 1) refuse("expected one array index");
   const Value index = read(source.elements[0], kS32);

@@ -32,7 +32,7 @@ struct Variable {
   bool is_array = false;
   bool is_extern = false;
   bool is_managed = false;
-  bool is_texture = false;            // A reference: a constant that holds a texture's handle.
+  bool is_reference = false;          // A "texref" or "surfref": a constant that holds a handle.
   std::vector<std::uint8_t> initial;  // May be shorter than the variable; the rest is zero.
   std::vector<AddressInitialiser> addresses;
   unsigned line = 0;

@@ -1,4 +1,4 @@
-"""The driver API's arrays and objects, and the references by which old PTX names textures."""
+"""The driver API's arrays and objects, and the references by which old PTX names them."""
 
 import sys
 
@@ -89,6 +89,27 @@ call("cuMemcpyHtoA_v2", row, c_size_t(2), b"warp", c_size_t(4))
 call("cuMemcpyAtoH_v2", back := create_string_buffer(4), row, c_size_t(3), c_size_t(3))
 print(back.value.decode())
 """
+SURFACE_REFERENCES = '''
+module = made("cuModuleLoadData", b""".version 3.1 .target sm_30 .address_size 64
+.global .surfref canvas;
+.entry bump(.param .u64 out) { .reg .u64 %o; .reg .f32 %f; ld.param.u64 %o, [out];
+  suld.b.1d.b32.trap %f, [canvas, {4}]; add.f32 %f, %f, 1.0;
+  sust.b.1d.b32.trap [canvas, {4}], %f; st.global.f32 [%o], %f; }""")
+canvas = made("cuModuleGetSurfRef", module, b"canvas")
+def row(value, flags=2):
+    array = made("cuArray3DCreate_v2", (c_uint64 * 5)(2, 0, 0, FLOAT | 1 << 32, flags))
+    call("cuMemcpyHtoA_v2", array, c_size_t(0), (c_float * 2)(0, value), c_size_t(8))
+    return array
+print(driver.cuSurfRefGetArray(byref(c_void_p()), canvas))
+first, second = row(10), row(20)
+for array in first, second, first:
+    call("cuSurfRefSetArray", canvas, array, 0)
+    assert made("cuSurfRefGetArray", canvas).value == array.value
+    fetch(b"bump")
+print(driver.cuSurfRefSetArray(canvas, row(30, flags=0), 0))
+print(driver.cuModuleGetSurfRef(byref(c_void_p()), module, b"missing"))
+print(driver.cuModuleGetTexRef(byref(c_void_p()), module, b"canvas"))
+'''
 HEADERS = {
     "texref": ".version 3.1 .target sm_30 .address_size 64 .global .texref image;",
     "tex": ".version 1.4 .target sm_13 .tex .u64 image;",
@@ -109,6 +130,10 @@ def printed(heddle, script, declaration="texref", chip="gk104"):
 @pytest.mark.parametrize(("declaration", "chip"), [("texref", "gk104"), ("tex", "g80")])
 def test_each_launch_fetches_as_the_reference_was_last_set(heddle, declaration, chip):
     assert printed(heddle, REFERENCES, declaration, chip) == ON_SILICON
+
+
+def test_a_surface_reference_reads_and_writes_the_array_that_was_last_set(heddle):
+    assert printed(heddle, SURFACE_REFERENCES) == ["1", "11.0", "21.0", "12.0", "1", "500", "500"]
 
 
 def test_arrays_hold_what_was_copied_for_references_textures_and_surfaces(heddle):

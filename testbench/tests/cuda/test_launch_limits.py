@@ -12,6 +12,8 @@ TESLA = {
     "local": 16384,
     "parameters": 256,
     "registers": 128 - 1,  # One of the names is rz.
+    "texref": 128,
+    "surfref": 0,
 }
 FERMI = {
     "threads": 1024,
@@ -21,12 +23,14 @@ FERMI = {
     "local": 524288,
     "parameters": 4096,
     "registers": 63,
+    "texref": 128,
+    "surfref": 8,
 }
 LIMITS = {
     "g80": TESLA,
     "gt200": TESLA,
     "gf100": FERMI,
-    "gk104": {**FERMI, "grid": (2**31 - 1, 65535, 65535)},
+    "gk104": {**FERMI, "grid": (2**31 - 1, 65535, 65535), "texref": 256, "surfref": 16},
 }
 REFUSED, STOPPED = 2, 3
 
@@ -109,15 +113,22 @@ def test_constant_memory(launch):
     assert "const" in launch(variables=".const .b8 table[65537];", status=REFUSED)
 
 
-def test_texture_references_in_a_kernel(launch, chip):
+@pytest.mark.parametrize(
+    ("kind", "access"),
+    [
+        ("texref", "tex.1d.v4.u32.s32 {%r0, _, _, _}, [NAME, {0}];"),
+        ("surfref", "sust.b.1d.b32.trap [NAME, {0}], %r1;"),
+    ],
+)
+def test_references_in_a_kernel(launch, chip, kind, access):
     def with_references(count, status=0):
         names = [f"t{index}" for index in range(count)]
-        fetches = [f"tex.1d.v4.u32.s32 {{%r0, _, _, _}}, [{name}, {{0}}];" for name in names]
-        variables = "".join(f".global .texref {name};" for name in [*names, "unused"])
+        accesses = "".join(access.replace("NAME", name) for name in names)
+        variables = "".join(f".global .{kind} {name};" for name in [*names, "unused"])
         body = ".reg .pred %p; mov.u32 %r1, %tid.x; setp.eq.u32 %p, %r1, 0; @%p ret;"
-        return launch(body=body + "".join(fetches), variables=variables, status=status)
+        return launch(body=body + accesses, variables=variables, status=status)
 
-    most = 256 if chip == "gk104" else 128
+    most = LIMITS[chip][kind]
     with_references(most)
     assert f"binds at most {most}" in with_references(most + 1, REFUSED)
 

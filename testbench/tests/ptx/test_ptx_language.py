@@ -213,10 +213,8 @@ def test_files_as_people_save_them_read_alike(run, save):
         ("st.param.u32 [out], 1;", "cannot be written"),
         (".param .b32 p; ld.param.b32 %r0, [p+4];", "outside 'p'"),
         (".shared .b32 s; ld.global.b32 %r0, [s];", "'s' is not in this state space"),
-        (
-            ".global .surfref s; suld.b.1d.b32.trap %r0, [s, {0}];",
-            "surface references are not supported",
-        ),
+        (".global .texref t; suld.b.1d.b32.trap %r0, [t, {0}];", "handle or a .surfref"),
+        (".global .surfref s; txq.width.b32 %r0, [s];", "handle or a .texref"),
         (".global .texref t = 1;", "set up by the host"),
         ("bar.sync 16;", "from 0 to 15"),
         ("mov.u32 %r0, 1 / 0;", "'/' is not defined"),
