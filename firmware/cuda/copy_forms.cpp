@@ -27,22 +27,33 @@ cudaError_t copy_2d(const Place& to, const Place& from, Extent extent, cudaMemcp
   });
 }
 
-/// `count` bytes of an array, running on from row to row.
+/// `count` bytes, which in an array run on from row to row.
 cudaError_t copy_rows(Place to, Place from, size_t count, cudaMemcpyKind kind, Order order = {}) {
   return with_session([&](Session& s) {
-    Place& tiled = to.array != nullptr ? to : from;
-    Place& flat = to.array != nullptr ? from : to;
-    const auto& image = s.arrays[tiled.array].image;
-    const size_t row_bytes = flat.linear.row_pitch = size_t{image.width} * image.texel_bytes();
-    require(tiled.corner.x < row_bytes);
-    while (count > 0) {
-      const size_t width = std::min(count, row_bytes - tiled.corner.x);
-      const size_t rows = width == row_bytes ? count / width : 1;
+    const auto row_bytes = [&](const Place& tiled) {
+      const auto& image = s.arrays[tiled.array].image;
+      return size_t{image.width} * image.texel_bytes();
+    };
+    do {
+      size_t width = count, widest_row = 0;
+      for (const Place* side : {&to, &from}) {
+        if (side->array == nullptr) continue;
+        require(side->corner.x < row_bytes(*side));
+        width = std::min(width, row_bytes(*side) - side->corner.x);
+        widest_row = std::max(widest_row, row_bytes(*side));
+      }
+      const size_t rows = width != 0 && width == widest_row ? count / width : 1;
+      to.linear.row_pitch = from.linear.row_pitch = width;
       copy(s, to, from, {width, rows}, kind, order);
-      tiled.corner = {0, tiled.corner.y + rows, 0};
-      flat.linear.address += width * rows;
+      for (Place* side : {&to, &from}) {
+        if (side->array == nullptr) {
+          side->linear.address += width * rows;
+        } else if ((side->corner.x += width) == row_bytes(*side)) {
+          side->corner = {0, side->corner.y + rows, 0};
+        }
+      }
       count -= width * rows;
-    }
+    } while (count > 0);
   });
 }
 
@@ -193,6 +204,12 @@ cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size
 cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y,
                                      size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
   return copy_rows(linear(to), in_array(from, x, y), count, kind, async_in(stream));
+}
+
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
+                                   size_t from_x, size_t from_y, size_t count,
+                                   cudaMemcpyKind kind) {
+  return copy_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), count, kind);
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) { return copy_3d(parameters, {}); }

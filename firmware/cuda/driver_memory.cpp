@@ -191,6 +191,22 @@ CUresult cuMemcpyAtoH_v2(void* to, CUarray from, size_t offset, size_t count) {
              cudaMemcpyDeviceToHost);
 }
 
+CUresult cuMemcpyDtoA_v2(CUarray to, size_t offset, CUdeviceptr from, size_t count) {
+  return via(cudaMemcpy2DToArray, as_array(to), offset, 0, pointer_to(from), count, count, 1,
+             cudaMemcpyDeviceToDevice);
+}
+
+CUresult cuMemcpyAtoD_v2(CUdeviceptr to, CUarray from, size_t offset, size_t count) {
+  return via(cudaMemcpy2DFromArray, pointer_to(to), count, as_array(from), offset, 0, count, 1,
+             cudaMemcpyDeviceToDevice);
+}
+
+CUresult cuMemcpyAtoA_v2(CUarray to, size_t to_offset, CUarray from, size_t from_offset,
+                         size_t count) {
+  return via(cudaMemcpy2DArrayToArray, as_array(to), to_offset, 0, as_array(from), from_offset, 0,
+             count, 1, cudaMemcpyDeviceToDevice);
+}
+
 CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) {
   return fill_with(to, value, count);
 }

@@ -88,6 +88,12 @@ row = made("cuArrayCreate_v2", byref(Shape(8, 0, BYTE, 1)))
 call("cuMemcpyHtoA_v2", row, c_size_t(2), b"warp", c_size_t(4))
 call("cuMemcpyAtoH_v2", back := create_string_buffer(4), row, c_size_t(3), c_size_t(3))
 print(back.value.decode())
+other = made("cuArrayCreate_v2", byref(Shape(8, 0, BYTE, 1)))
+call("cuMemcpyAtoA_v2", other, c_size_t(1), row, c_size_t(2), c_size_t(4))
+call("cuMemcpyAtoD_v2", out, other, c_size_t(1), c_size_t(3))
+call("cuMemcpyDtoA_v2", row, c_size_t(5), out, c_size_t(3))
+call("cuMemcpyAtoH_v2", back, row, c_size_t(5), c_size_t(3))
+print(back.value.decode())
 """
 SURFACE_REFERENCES = '''
 module = made("cuModuleLoadData", b""".version 3.1 .target sm_30 .address_size 64
@@ -133,10 +139,11 @@ def test_each_launch_fetches_as_the_reference_was_last_set(heddle, declaration, 
 
 
 def test_a_surface_reference_reads_and_writes_the_array_that_was_last_set(heddle):
+    """An H200 printed the same."""
     assert printed(heddle, SURFACE_REFERENCES) == ["1", "11.0", "21.0", "12.0", "1", "500", "500"]
 
 
 def test_arrays_hold_what_was_copied_for_references_textures_and_surfaces(heddle):
     """Each texel's value is its index in the memory that it came from."""
     indices = [16 + 2 + 1, 2 * 24 + 8 + 1, 2 * 24 + 2]
-    assert printed(heddle, ARRAYS) == [*(f"{index}.0" for index in indices), "arp"]
+    assert printed(heddle, ARRAYS) == [*(f"{index}.0" for index in indices), "arp", "war"]

@@ -440,6 +440,14 @@ CASE(wrong_shapes_of_copy_return_their_codes) {
   SHOW(cudaMemcpyToArray(array, 0, 0, host.data(), 80, in));
   SHOW(cudaMemcpyFromArray(back.data(), array, 12, 1, 48, out));
   PRINT(checksum(back));
+  cudaArray_t narrow;
+  CHECK(cudaMallocArray(&narrow, &word, 3, 4));
+  CHECK(cudaMemcpyToArray(narrow, 0, 0, device, 48, cudaMemcpyDeviceToDevice));
+  SHOW(cudaMemcpyArrayToArray(narrow, 4, 0, array, 12, 1, 40, cudaMemcpyDeviceToDevice));
+  CHECK(cudaMemcpyFromArray(back.data(), narrow, 0, 0, 48, out));
+  PRINT(checksum(back));
+  SHOW(cudaMemcpyArrayToArray(narrow, 4, 0, array, 0, 0, 48, cudaMemcpyDeviceToDevice));
+  SHOW(cudaMemcpyArrayToArray(narrow, 0, 0, array, 0, 0, 4, in));
   SHOW(cudaMemcpyToArray(array, 0, 0, host.data(), 84, in));
   cudaMemcpy3DParms copy = {};
   copy.srcPtr = make_cudaPitchedPtr(host.data(), 16, 4, 4), copy.kind = in;
