@@ -87,9 +87,9 @@ void lower_three_input_logic(Lowering& in) {
   if (!table || *table > 0xff) in.refuse("its truth table must be a constant from 0 to 255");
   const Value result =
       apply_table(in.emit, *table, {in.read(1, kB32), in.read(2, kB32), in.read(3, kB32)});
-  const auto logic = in.take_any<spec::Logic>({"and", "or"});
+  const auto logic = in.take_any<Logic>({"and", "or"});
   if (!logic) return in.write(kB32, result);
-  const Predicate is_set = in.emit.compare(result, spec::IntCompare::kNe, 0);
+  const Predicate is_set = in.emit.compare(result, IntCompare::kNe, 0);
   in.write(in.write_paired_predicate(in.emit.combine(*logic, is_set, in.read_predicate(5))), kB32,
            result);
 }

@@ -124,6 +124,8 @@ void lower_return(Lowering& in) {
   in.emit.emit({.opcode = Opcode::kRet, .a = in.context.symbols.read_results()});
 }
 
+void lower_trap(Lowering& in) { in.emit.perform(Opcode::kTrap); }
+
 void lower_sleep(Lowering& in) { in.read(0, in.take_type({kU32})); }  // It may last no time.
 
 void lower_event(Lowering& in) {  // No counter listens.
@@ -137,8 +139,8 @@ constexpr Rule kRules[] = {
     {"call", lower_call},
     {"ret", lower_return},
     {"exit", [](Lowering& in) { in.emit.perform(Opcode::kExit); }},
-    {"trap", [](Lowering& in) { in.emit.perform(Opcode::kTrap); }},
-    {"brkpt", [](Lowering& in) { in.emit.perform(Opcode::kTrap); }},
+    {"trap", lower_trap},
+    {"brkpt", lower_trap},
     {"nanosleep", lower_sleep},
     {"pmevent", lower_event},
 };

@@ -105,7 +105,8 @@ void lower_reciprocal(Lowering& in) {
   const Type type = take_float_type(in);
   FloatEmitter math(in.emit, type);
   const Value a = in.read(1, type);
-  if (type == kF64 && in.has("ftz") && in.take("approx") && in.take("ftz")) {
+  if (type == kF64 && in.has("ftz") && in.take("approx")) {
+    in.take("ftz");
     return in.write(type, math.estimate(spec::WideFunction::kRcp, a));
   }
   const auto mode = take_exact_mode(in, type);

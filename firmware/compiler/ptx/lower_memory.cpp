@@ -21,13 +21,17 @@ Cache take_cache_policy(Lowering& in, const Ordering& ordering) {
   return Cache::kCa;
 }
 
-void check_inside_parameter(const Lowering& in, const Location& at, Shape shape) {
+unsigned words_in(Shape shape) { return (shape.bytes() + 3) / 4; }
+
+/// The registers that hold the accessed part of a parameter.
+Value parameter_words(const Lowering& in, const Location& at, Shape shape) {
   const Variable& parameter = *at.parameter->variable;
   if (at.offset < 0 ||
       at.offset + std::uint64_t{shape.bytes()} > 4 * std::uint64_t{words_of(parameter)} ||
       at.offset % std::min(shape.bytes(), 4U) != 0) {
     in.refuse(fmt::format("offset {} is misaligned or outside '{}'", at.offset, parameter.name));
   }
+  return Value(std::span(at.parameter->words).subspan(at.offset / 4, words_in(shape)));
 }
 
 /// What a native load would make of the words that hold the bytes at `offset`.
@@ -41,8 +45,7 @@ Value load_constant(Emitter& emit, const Location& at, Shape shape) {
   const std::uint32_t address = at.base.immediate().value_or(~0U) + at.offset;
   if (is_parameter && at.base.immediate() && address < HEDDLE_CONSTANT_BANK_BYTES - shape.bytes() &&
       address % std::min(shape.bytes(), 4U) == 0) {
-    return pick_bytes(emit, launch_constant(address & ~3U, (shape.bytes() + 3) / 4), address,
-                      shape);
+    return pick_bytes(emit, launch_constant(address & ~3U, words_in(shape)), address, shape);
   }
   const ir::Operand bank = ir::constant(is_parameter ? HEDDLE_BANK_LAUNCH : HEDDLE_BANK_USER, 0);
   return emit.compute({Opcode::kLdc, spec::LdcModifiers{shape.native_size()}},
@@ -58,10 +61,7 @@ void lower_load(Lowering& in) {
   const Location at = read_location(in, 1);
   Value loaded;
   if (at.parameter != nullptr) {
-    check_inside_parameter(in, at, shape);
-    const Value words(
-        std::span(at.parameter->words).subspan(at.offset / 4, (shape.bytes() + 3) / 4));
-    loaded = pick_bytes(emit, words, at.offset, shape);
+    loaded = pick_bytes(emit, parameter_words(in, at, shape), at.offset, shape);
   } else if (at.space == Space::kConstant || at.space == Space::kParam) {
     loaded = load_constant(emit, at, shape);
   } else {
@@ -80,8 +80,7 @@ void lower_store(Lowering& in) {
   const Location at = read_location(in, 0);
   const Value value = read_packed(in, 1, shape);
   if (at.parameter != nullptr) {
-    check_inside_parameter(in, at, shape);
-    const Value words(std::span(at.parameter->words).subspan(at.offset / 4, value.size()));
+    const Value words = parameter_words(in, at, shape);
     return emit.assign(
         words, shape.bytes() >= 4
                    ? value
@@ -101,8 +100,8 @@ void lower_prefetch(Lowering& in) {
 }
 
 void lower_fence(Lowering& in) {
-  if (in.take(
-          "proxy")) {  // Nothing here has two virtual addresses, so this orders more than it must.
+  if (in.take("proxy")) {
+    // Nothing here has two virtual addresses, so this orders more than it must.
     in.take_one({"alias"});
     return in.emit.perform({Opcode::kMembar, spec::MembarModifiers{spec::Scope::kSys}});
   }
