@@ -13,3 +13,6 @@ heddle_fuzzer(ptx SOURCE fuzz_ptx.cpp USES heddle_ptx)
 heddle_fuzzer(module SOURCE fuzz_module.cpp USES heddle_compiler heddle_chips)
 heddle_fuzzer(fat_binary SOURCE fuzz_fat_binary.cpp USES heddle_fat_binary)
 heddle_fuzzer(protocol SOURCE fuzz_protocol.cpp USES Heddle::heddle)
+
+# The loader picks among this library's function clones before it has bound libFuzzer's hooks.
+target_compile_options(heddle_verilated PRIVATE -fno-sanitize=fuzzer-no-link)
