@@ -47,8 +47,9 @@ fs::path installed(const char* path) {
 fs::path guest_file(const std::string& given, const char* prepared_name) {
   fs::path path = given.empty() ? installed("share/heddle/linux") / prepared_name : fs::path(given);
   if (!fs::is_regular_file(path)) {
-    throw InputError(fmt::format("there is no {}{}", path.string(),
-                                 given.empty() ? ": ./bootstrap linux makes it, in a checkout" : ""));
+    throw InputError(
+        fmt::format("there is no {}{}", path.string(),
+                    given.empty() ? ": ./bootstrap linux makes it, in a checkout" : ""));
   }
   return path;
 }

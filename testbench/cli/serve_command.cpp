@@ -61,7 +61,8 @@ void serve_qemu(platform::Platform& platform, const Listener& devices) {
     } else if (ready[1]) {
       Descriptor messages = interrupts.accept();
       if (!device || !messages) continue;
-      serve_machine({platform, std::exchange(device, {}), std::move(messages)}, devices, interrupts);
+      serve_machine({platform, std::exchange(device, {}), std::move(messages)}, devices,
+                    interrupts);
     } else if (ready[0]) {
       fmt::print(stderr,
                  "heddle: a client is dropped: it is not QEMU with the printed arguments\n");
