@@ -1,4 +1,3 @@
-#include <alloca.h>
 #include <sys/mman.h>
 
 #include <new>
@@ -12,9 +11,10 @@ namespace {
 
 /// Pages that are replaced by a copy must not change meanwhile, and they may be a caller's stack.
 template <class Action>
-[[gnu::noinline]] auto below_callers_stack_page(Action action) {
-  static_cast<volatile char*>(alloca(HEDDLE_PAGE_BYTES))[0] = 0;
-  return action();
+[[gnu::noinline, gnu::no_sanitize_address]] void below_callers_stack_page(Action action) {
+  char gap[HEDDLE_PAGE_BYTES];
+  action();
+  asm volatile("" : : "r"(gap) : "memory");  // Or the compiler would shrink it, or drop it early.
 }
 
 [[gnu::noinline, gnu::no_sanitize_address]] void make_private(std::span<std::byte> pages) {
@@ -47,8 +47,10 @@ class SocketBus final : public Bus {
   void flush() override { heddle_flush(client_.get()); }
 
   std::uint64_t grant(std::span<std::byte> pages, bool keep) override {
-    return below_callers_stack_page(
-        [&] { return heddle_grant(client_.get(), pages.data(), pages.size(), keep); });
+    std::uint64_t bus_address = 0;
+    below_callers_stack_page(
+        [&] { bus_address = heddle_grant(client_.get(), pages.data(), pages.size(), keep); });
+    return bus_address;
   }
 
   void revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool keep) override {
