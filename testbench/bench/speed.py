@@ -106,7 +106,10 @@ def compare_with_recording(command: CommandOf, waveform: Path, runs: int) -> Non
         for _ in range(runs):
             plain_costs.append(measure_once(command(name)))
             recorded_costs.append(measure_once(command(name, "--wave", waveform)))
-        plain, recorded = summarise(plain_costs), summarise(recorded_costs)
+        # The quickest of each: a shared machine only ever adds time, and adds it unevenly.
+        plain, recorded = (
+            min(costs, key=lambda cost: cost.cpu_s) for costs in (plain_costs, recorded_costs)
+        )
         print(
             f"{name:12}{plain.cpu_s:8.2f}{recorded.cpu_s:8.2f}{recorded.cpu_s / plain.cpu_s:7.2f}"
             f"{plain.peak_mb:6.0f}{recorded.peak_mb:8.0f}{waveform.stat().st_size / 2**20:9.0f}",
@@ -120,7 +123,12 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help="default: build")
     parser.add_argument("--chip", choices=list(PEER_CONFIGS), default="gk104")
     parser.add_argument("--mode", choices=list(PEER_MODES), action="append", help="default: all")
-    parser.add_argument("--runs", type=int, default=3, help="the median counts; default: 3")
+    parser.add_argument(
+        "--runs",
+        type=int,
+        default=3,
+        help="the median counts, or with --wave the least; default: 3",
+    )
     parser.add_argument("--wave", action="store_true", help="time recording, in rtl mode")
     options = parser.parse_args()
     folder = options.build.resolve() / "workloads"
