@@ -50,12 +50,13 @@ class Pipeline {
             [this](std::string_view step, const Function& function) { report(step, function); }) {}
 
   Kernel run() {
-    check_references("texref", "texture", target_.capability >= 30 ? 256 : 128);
-    check_references("surfref", "surface",
+    const std::set<std::uint32_t> reached = variables();
+    check_references(reached, "texref", "texture", target_.capability >= 30 ? 256 : 128);
+    check_references(reached, "surfref", "surface",
                      target_.capability >= 30   ? 16
                      : target_.capability >= 20 ? 8
                                                 : 0);
-    place_shared_variables();
+    place_shared_variables(reached);
     Emitter emitter(kernel_, pool_, program_.module().file, program_.module().source_files);
     for (const std::uint32_t number : graph_.order) {
       Function& function = graph_.nodes[number].function;
@@ -166,9 +167,10 @@ class Pipeline {
     return found;
   }
 
-  void check_references(std::string_view type, std::string_view kind, int most) {
+  void check_references(const std::set<std::uint32_t>& reached, std::string_view type,
+                        std::string_view kind, int most) {
     const auto count = std::ranges::count_if(
-        variables(), [&](std::uint32_t number) { return program_.variable(number).type == type; });
+        reached, [&](std::uint32_t number) { return program_.variable(number).type == type; });
     if (count > most) {
       throw KernelRefused(
           fmt::format("uses {} {} references, and this chip binds at most {}", count, kind, most));
@@ -176,8 +178,8 @@ class Pipeline {
   }
 
   /// Gives them room in order of declaration.
-  void place_shared_variables() {
-    for (const std::uint32_t number : variables()) {
+  void place_shared_variables(const std::set<std::uint32_t>& reached) {
+    for (const std::uint32_t number : reached) {
       if (program_.variable(number).space == ptx::Space::kShared) shared_offsets_[number] = 0;
     }
     std::uint64_t end = 0;
