@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "firmware/compiler/library/device_library.h"
-#include "firmware/driver/arena.h"
 #include "rtl/spec/isa.h"
 #include "rtl/spec/round_up.h"
 

@@ -44,14 +44,11 @@ def measure_once(command: list[str | Path]) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def summarise(costs: list[Cost]) -> Cost:
+def measure(command: list[str | Path], runs: int) -> Cost:
+    costs = [measure_once(command) for _ in range(runs)]
     return Cost(
         statistics.median(cost.cpu_s for cost in costs), max(cost.peak_mb for cost in costs)
     )
-
-
-def measure(command: list[str | Path], runs: int) -> Cost:
-    return summarise([measure_once(command) for _ in range(runs)])
 
 
 def build(source: Path, folder: Path) -> Path:

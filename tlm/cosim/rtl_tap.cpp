@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "rtl/spec/round_up.h"
+
 namespace heddle::model {
 namespace {
 
@@ -106,7 +108,7 @@ void RtlTap::connect(const waves::Scope& scope, std::function<void()> store_valu
   std::stable_sort(variables_.begin(), variables_.end(), [](const Variable& a, const Variable& b) {
     return std::pair(a.offset, b.declaration.kind) < std::pair(b.offset, a.declaration.kind);
   });
-  net_of_word_.resize((words_.size() + kWordsAtOnce - 1) / kWordsAtOnce * kWordsAtOnce);
+  net_of_word_.resize(round_up(words_.size(), kWordsAtOnce));
   words_.resize(net_of_word_.size() + 1);  // Each net is read as two words.
   changed_nets.resize(std::max(changed_nets.size(), words_.size()));
   changed_words.resize(changed_nets.size());
