@@ -8,11 +8,12 @@ if(NOT CUDAToolkit_FOUND)
   return()
 endif()
 
-heddle_library(heddle_cuda
-  SOURCES api.cpp session.cpp errors.cpp properties.cpp settings.cpp program.cpp ptx_link.cpp
-          launch.cpp streams.cpp memory.cpp copy.cpp copy_forms.cpp textures.cpp
-          driver_context.cpp driver_memory.cpp driver_modules.cpp driver_textures.cpp
-  USES heddle_fat_binary heddle_loader CUDA::toolkit)
+# Every other source file here and in the subfolders is part of the library, but for the loader's.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cpp")
+get_target_property(fat_binary_sources heddle_fat_binary SOURCES)
+list(REMOVE_ITEM sources ${fat_binary_sources})
+list(FILTER sources EXCLUDE REGEX "^loading/")
+heddle_library(heddle_cuda SOURCES ${sources} USES heddle_fat_binary heddle_loader CUDA::toolkit)
 # These are short and spend their time elsewhere.
 target_compile_options(heddle_cuda PRIVATE -O1)
 # A caller in C may pass any number as an enum, and must get an error code for it.
