@@ -29,8 +29,13 @@ struct Entry {
   std::uint16_t kind, version;
   std::uint32_t header_bytes;
   std::uint64_t payload_bytes;
-  std::uint32_t compressed_bytes, unused[2], architecture;
+  std::uint32_t compressed_bytes, options_at, unused, architecture;
   std::uint64_t name, flags, reserved, plain_bytes;
+};
+
+/// Where a text lies in an entry's header.
+struct Text {
+  std::uint32_t offset, size_bytes;
 };
 
 [[noreturn]] void damaged(std::string_view cause) {
@@ -116,6 +121,21 @@ std::string FatBinary::ptx() const {
                          : std::string(ptx_payload_);
   text.resize(std::strlen(text.c_str()));
   return text;
+}
+
+std::string FatBinary::ptx_options() const {
+  const auto from = [&](std::uint32_t offset) {
+    std::string_view rest = ptx_header_;
+    take(rest, offset);
+    return rest;
+  };
+  return naming(file_, [&] {
+    const std::uint32_t options_at = peek<Entry>(ptx_header_).options_at;
+    if (options_at == 0) return std::string();
+    const auto text = peek<Text>(from(options_at));
+    std::string_view rest = from(text.offset);
+    return std::string(take(rest, text.size_bytes));
+  });
 }
 
 }  // namespace heddle::cuda

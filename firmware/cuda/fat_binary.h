@@ -24,6 +24,8 @@ class FatBinary {
   bool has_machine_code() const { return has_machine_code_; }
   /// The PTX for the oldest architecture, decompressed. Throws InputError.
   std::string ptx() const;
+  /// What nvcc would have told ptxas about that PTX, such as "-maxrregcount=32". Throws InputError.
+  std::string ptx_options() const;
 
  private:
   void read(std::string_view bytes);
