@@ -88,8 +88,10 @@ static bool well_formed(struct heddle_packet_header header) {
     case HEDDLE_PACKET_TIMESTAMP:
       return size == sizeof(struct heddle_address_packet);
     case HEDDLE_PACKET_RELEASE:
-    case HEDDLE_PACKET_ACQUIRE:
       return size == sizeof(struct heddle_semaphore_packet);
+    case HEDDLE_PACKET_ACQUIRE:
+      return size == sizeof(struct heddle_semaphore_packet) &&
+             (header.argument & ~HEDDLE_ACQUIRE_32_BITS) <= HEDDLE_ACQUIRE_ANY_CLEAR;
     default:
       return false;
   }
@@ -105,6 +107,25 @@ static enum progress start_copy(const struct heddle_copy_packet* packet) {
   REGISTER(HEDDLE_CP_COMMAND) =
       packet->header.opcode == HEDDLE_PACKET_FILL ? HEDDLE_COMMAND_FILL : HEDDLE_COMMAND_COPY;
   return STARTED;
+}
+
+static bool acquired(const struct heddle_semaphore_packet* packet) {
+  const bool narrow = packet->header.argument & HEDDLE_ACQUIRE_32_BITS;
+  const uint64_t all = narrow ? UINT32_MAX : UINT64_MAX, value = packet->value & all;
+  uint64_t word = 0;
+  move(HEDDLE_COMMAND_READ, packet->address, &word, narrow ? 4 : 8);
+  switch (packet->header.argument & ~HEDDLE_ACQUIRE_32_BITS) {
+    case HEDDLE_ACQUIRE_NOT_BEHIND:
+      return ((word - value) & all) <= all / 2;
+    case HEDDLE_ACQUIRE_EQUAL:
+      return word == value;
+    case HEDDLE_ACQUIRE_ANY_SET:
+      return (word & value) != 0;
+    case HEDDLE_ACQUIRE_ANY_CLEAR:
+      return (word | value) != all;
+    default:
+      return word >= value;
+  }
 }
 
 static enum progress execute(const union packet* packet) {
@@ -126,8 +147,7 @@ static enum progress execute(const union packet* packet) {
       if (packet->header.argument & HEDDLE_RELEASE_INTERRUPT) REGISTER(HEDDLE_CP_FENCE) = 1;
       return ENDED;
     case HEDDLE_PACKET_ACQUIRE:
-      move(HEDDLE_COMMAND_READ, address, &value, sizeof value);
-      return value >= packet->semaphore.value ? ENDED : WAITING;
+      return acquired(&packet->semaphore) ? ENDED : WAITING;
     case HEDDLE_PACKET_TIMESTAMP:
       value = REGISTER(HEDDLE_CP_TIME_LOW);
       value |= (uint64_t)REGISTER(HEDDLE_CP_TIME_HIGH) << 32;

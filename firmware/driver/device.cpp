@@ -260,6 +260,7 @@ struct Device::State {
   Port& port;
   Properties properties;
   AddressSpace memory;
+  Address environment = memory.allocate(Memory::kVideo, sizeof(heddle_environment), 0);
   std::deque<Stream> streams;
   std::array<Staging, 2> staging;
   std::optional<Failure> failure;
@@ -366,6 +367,7 @@ void Device::launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic
   descriptor.shared_window = state_->memory.shared_window();
   descriptor.local_window = state_->memory.local_window();
   descriptor.banks[HEDDLE_BANK_LAUNCH] = {area + kBankOffset, bank_bytes, 0};
+  descriptor.banks[HEDDLE_BANK_ENVIRONMENT] = {state_->environment, sizeof(heddle_environment), 0};
   heddle_launch_constants constants{};
   std::copy_n(descriptor.block, 3, constants.block);
   std::copy_n(descriptor.grid, 3, constants.grid);

@@ -8,9 +8,10 @@
 enum {
   HEDDLE_LAUNCH_VERSION = 1,
 
-  HEDDLE_BANK_LAUNCH = 0,    // heddle_launch_constants, then the parameters
-  HEDDLE_BANK_LITERALS = 1,  // the compiler's own
-  HEDDLE_BANK_USER = 2,      // the module's .const variables
+  HEDDLE_BANK_LAUNCH = 0,       // heddle_launch_constants, then the parameters
+  HEDDLE_BANK_LITERALS = 1,     // the compiler's own
+  HEDDLE_BANK_USER = 2,         // the module's .const variables
+  HEDDLE_BANK_ENVIRONMENT = 3,  // heddle_environment; most kernels run without it
   HEDDLE_CONSTANT_BANKS = 4,
   HEDDLE_CONSTANT_BANK_BYTES = 0x10000,
   HEDDLE_PARAMETERS_OFFSET = 0x40,
@@ -71,4 +72,13 @@ struct heddle_launch_constants {
   uint64_t local_window;
   uint64_t user_bank_address;    // makes a .const address generic
   uint64_t launch_bank_address;  // makes a parameter's address generic
+};
+
+struct heddle_environment {
+  // PTX's %envreg. In a cooperative launch, 1 and 2 are the high and the low word of the address of
+  // 8 zeroed bytes, in which its blocks meet.
+  uint32_t registers[32];
+  // For diagnostics: 0, or the address of 32 bits that are not 0 while a host thread can still act.
+  // A kernel that polls global memory meanwhile is not deadlocked.
+  uint64_t host_is_live;
 };

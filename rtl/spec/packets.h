@@ -37,7 +37,8 @@ struct heddle_address_packet {
   uint64_t address;
 };
 
-/* RELEASE stores the value. ACQUIRE holds the channel until at least that much is stored there. */
+/* RELEASE stores the value. ACQUIRE holds the channel until the word at the address passes a test.
+ */
 struct heddle_semaphore_packet {
   struct heddle_packet_header header;
   uint64_t address;
@@ -46,6 +47,17 @@ struct heddle_semaphore_packet {
 
 /* In RELEASE's argument: raise the FENCE interrupt once the value is stored. */
 #define HEDDLE_RELEASE_INTERRUPT 1u
+
+/* ACQUIRE's argument: what the word must be. */
+enum heddle_acquire_test {
+  HEDDLE_ACQUIRE_AT_LEAST,   /* at least the value */
+  HEDDLE_ACQUIRE_NOT_BEHIND, /* the same for a counter that wraps: word - value is not negative */
+  HEDDLE_ACQUIRE_EQUAL,
+  HEDDLE_ACQUIRE_ANY_SET,   /* word & value is not 0 */
+  HEDDLE_ACQUIRE_ANY_CLEAR, /* ~(word | value) is not 0 */
+};
+/* Added to the test: the word and the value have 32 bits, and not 64. */
+#define HEDDLE_ACQUIRE_32_BITS 8u
 
 struct heddle_region {
   uint64_t address;

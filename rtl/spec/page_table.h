@@ -27,6 +27,7 @@
 #define HEDDLE_PTE_VALID (1ull << 0)
 #define HEDDLE_PTE_READ_ONLY (1ull << 1) /* at any level: covers all that lies below */
 #define HEDDLE_PTE_LARGE (1ull << 2)
+#define HEDDLE_PTE_PROTECTED (1ull << 3) /* as READ_ONLY, but for kernels alone */
 /* The physical address of the page or table, HEDDLE_PHYSICAL_SYSTEM included. */
 #define HEDDLE_PTE_ADDRESS (2 * HEDDLE_PHYSICAL_SYSTEM - HEDDLE_PAGE_BYTES)
 
@@ -35,7 +36,7 @@ static inline unsigned heddle_page_table_index(uint64_t address, unsigned level)
   return (unsigned)(address >> (HEDDLE_PAGE_SHIFT + 9 * level)) % HEDDLE_PAGE_TABLE_ENTRIES;
 }
 
-/* A valid entry. `flags` may hold HEDDLE_PTE_READ_ONLY and HEDDLE_PTE_LARGE. */
+/* A valid entry. `flags` may hold HEDDLE_PTE_READ_ONLY, _LARGE and _PROTECTED. */
 static inline uint64_t heddle_page_table_entry(uint64_t physical, uint64_t flags) {
   return (physical & HEDDLE_PTE_ADDRESS) | flags | HEDDLE_PTE_VALID;
 }
