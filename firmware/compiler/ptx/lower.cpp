@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "firmware/compiler/limits.h"
-#include "firmware/compiler/ptx/grid_sync.h"
 #include "firmware/compiler/ptx/lowering.h"
 
 namespace heddle::compiler::ptx {
@@ -65,7 +64,6 @@ void lower_statement(FunctionContext& context, const Statement& statement) {
 ir::Function lower(const Module& module, const Function& function, const Target& target,
                    bool tesla_float) {
   const Body body = parse_body(module, function);
-  refuse_grid_sync(module, body);
   Emitter emit(function.name, function.is_kernel, target);
   emit.set_place({.opcode = {}, .ptx_line = function.line});
   Symbols symbols(module, function, body, emit);

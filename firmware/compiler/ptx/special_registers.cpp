@@ -62,8 +62,9 @@ std::optional<Value> read_special_register(Emitter& emit, std::string_view name,
   if (name == "%dynamic_smem_size") {
     return launch_constant(offsetof(heddle_launch_constants, dynamic_shared_bytes));
   }
-  // Cooperative groups look here for a grid-wide barrier, and zero says that there is none.
-  if (name == "%envreg1" || name == "%envreg2") return 0;
+  for (unsigned i = 0; i < std::extent_v<decltype(heddle_environment::registers)>; ++i) {
+    if (name == "%envreg" + std::to_string(i)) return ir::constant(HEDDLE_BANK_ENVIRONMENT, 4 * i);
+  }
   return std::nullopt;
 }
 

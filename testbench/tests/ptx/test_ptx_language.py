@@ -1,7 +1,6 @@
 """What PTX can say beyond single instructions, and how what is wrong with it is refused."""
 
 import struct
-import subprocess
 
 import numpy as np
 import pytest
@@ -239,29 +238,9 @@ def test_bad_input_is_refused_with_its_line_and_cause(run, tmp_path, body, cause
     assert not (tmp_path / "out").exists()
 
 
-# What nvcc makes of cooperative groups' this_grid(), and of its sync().
+# What nvcc makes of cooperative groups' this_grid().
 THIS_GRID = "mov.u32 %r1, %envreg2; mov.u32 %r2, %envreg1; mov.b64 %d1, {%r1, %r2};"
 IS_VALID = "setp.ne.s64 %p, %d1, 0; selp.u32 %r0, 1, 2, %p;"
-
-
-@pytest.mark.parametrize("check", ["@%p bra valid; trap; valid:", "@!%p trap;"])
-def test_grid_wide_sync_is_refused_by_name(run, check):
-    message = run(module(THIS_GRID + IS_VALID + check), status=2)
-    assert f"k.ptx:{BODY_LINE}: grid-wide sync" in message
-
-
-@pytest.mark.parametrize(("kernel", "status"), [("whole", 2), ("ranked", 0)])
-def test_grid_wide_sync_is_told_from_other_traps_in_a_debug_build(
-    heddle, nvcc, tmp_path, kernel, status
-):
-    bodies = {"whole": "grid.sync();", "ranked": "if (grid.thread_rank() > 0) __trap();"}
-    (tmp_path / "k.cu").write_text(
-        "#include <cooperative_groups.h>\n"
-        f"__global__ void k() {{ auto grid = cooperative_groups::this_grid(); {bodies[kernel]} }}"
-    )
-    subprocess.run([nvcc, "-G", "-ptx", "k.cu"], cwd=tmp_path, check=True)
-    done = heddle("run", "--mode", "fast", "k.ptx", "--grid", 1, "--block", 1, status=status)
-    assert ("grid-wide sync" in done.stderr) == (kernel == "whole")
 
 
 def test_a_grid_group_that_is_never_synchronised_runs(run):
