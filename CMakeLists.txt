@@ -44,9 +44,7 @@ include(testbench/cmake/shapes.cmake)
 foreach(folder
     rtl/spec rtl/alu rtl/scheduler
     waveforms
-    tlm/chips tlm/reference tlm/cosim tlm/memory tlm/shared_memory tlm/register_file tlm/texture
-    tlm/sm tlm/host tlm
-    firmware/command_processor firmware/compiler firmware/driver firmware/cuda firmware/examples
+    firmware/command_processor tlm firmware/compiler firmware/driver firmware/cuda firmware/examples
     testbench/observers testbench/platform testbench/verify testbench/bench testbench/cli testbench/install)
   add_subdirectory(${folder})
 endforeach()

@@ -1,9 +1,9 @@
 #include "tlm/gpu.h"
 
-#include "tlm/sm/fast_engine.h"
-#include "tlm/sm/fault_text.h"
+#include "tlm/dispatch/fault_text.h"
+#include "tlm/dispatch/work_distributor.h"
+#include "tlm/fast/fast_engine.h"
 #include "tlm/sm/sm_array.h"
-#include "tlm/sm/work_distributor.h"
 
 namespace heddle::model {
 namespace {

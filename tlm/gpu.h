@@ -9,7 +9,7 @@
 #include "tlm/gpu_options.h"
 #include "tlm/host/host_interface.h"
 #include "tlm/memory/memory_system.h"
-#include "tlm/sm/launch_report.h"
+#include "tlm/protocol/launch_report.h"
 
 namespace heddle::model {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "tlm/cosim/rtl_block.h"
-#include "tlm/reference/lanes.h"
+#include "tlm/base/lanes.h"
+#include "tlm/cosim/verilator/rtl_block.h"
 
 namespace heddle::model {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "firmware/driver/bus.h"
+#include "rtl/spec/bus.h"
 #include "rtl/spec/round_up.h"
 
 namespace heddle::driver {

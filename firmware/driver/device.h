@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "firmware/driver/bus.h"
+#include "rtl/spec/bus.h"
 #include "rtl/spec/fault.h"
 #include "rtl/spec/launch.h"
 #include "rtl/spec/limits.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "firmware/driver/bus.h"
+#include "rtl/spec/bus.h"
 
 namespace heddle::driver {
 

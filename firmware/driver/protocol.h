@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "rtl/spec/pci.h"
+
 #define HEDDLE_PROTOCOL_MAGIC UINT64_C(0x0a0d656c64646568) /* "heddle\r\n" */
 #define HEDDLE_PROTOCOL_VERSION 1
 #define HEDDLE_MAX_DATA_BYTES 65536
@@ -19,14 +21,6 @@ enum heddle_message_type {
   HEDDLE_MESSAGE_WAIT,
   HEDDLE_MESSAGE_ERROR,
   HEDDLE_MESSAGE_WORK,
-};
-
-enum heddle_space { HEDDLE_SPACE_CONFIG, HEDDLE_SPACE_BAR0, HEDDLE_SPACE_BAR1 };
-
-enum heddle_wake {
-  HEDDLE_WAKE_INTERRUPT, /* The chip asks for attention. */
-  HEDDLE_WAKE_BUSY,      /* The time ran out, and the chip still has work. */
-  HEDDLE_WAKE_IDLE,      /* Nothing will happen until the host acts. */
 };
 
 /* Starts every request and reply, and is followed by `data_bytes` of data. */

@@ -7,7 +7,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sfu_tables.py)
 
 # Loops over the lanes stay loops, so that each datapath is compiled once.
 function(heddle_alu_shape name)
-  heddle_shape(${name} TOP ${name} ADAPTOR tlm/cosim/alu_pins.cpp
+  heddle_shape(${name} TOP ${name} ADAPTOR tlm/cosim/verilator/alu_pins.cpp
     SOURCES "${HEDDLE_ISA_PACKAGE}" alu_pkg.sv ${ARGN} alu_pipeline.sv ${name}.sv alu_port_checks.sv
     OPTIONS -DALU_BLOCK=${name} --unroll-count 4)
 endfunction()

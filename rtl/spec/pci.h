@@ -26,3 +26,11 @@
 #define HEDDLE_PCI_MSI_ADDRESS_LOW 0x44u
 #define HEDDLE_PCI_MSI_ADDRESS_HIGH 0x48u
 #define HEDDLE_PCI_MSI_DATA 0x4cu
+
+enum heddle_space { HEDDLE_SPACE_CONFIG, HEDDLE_SPACE_BAR0, HEDDLE_SPACE_BAR1 };
+
+enum heddle_wake {
+  HEDDLE_WAKE_INTERRUPT, /* The chip asks for attention. */
+  HEDDLE_WAKE_BUSY,      /* The time ran out, and the chip still has work. */
+  HEDDLE_WAKE_IDLE,      /* Nothing will happen until the host acts. */
+};

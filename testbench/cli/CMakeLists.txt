@@ -23,7 +23,7 @@ target_link_libraries(heddle PRIVATE
   heddle_gpu
   heddle_loader
   heddle_observers
-  heddle_platform
+  heddle_server
   heddle_verify_chip
 )
 if(TARGET heddle_cudart)

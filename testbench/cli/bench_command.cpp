@@ -7,9 +7,9 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/bench/report.h"
 #include "testbench/cli/subcommands.h"
-#include "testbench/platform/firmware_image.h"
-#include "testbench/platform/platform.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/firmware_image.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::cli {
 namespace {

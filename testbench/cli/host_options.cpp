@@ -8,7 +8,7 @@
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
-#include "testbench/platform/firmware_image.h"
+#include "tlm/platform/firmware_image.h"
 
 namespace heddle::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <vector>
 
-#include "tlm/sm/launch_report.h"
+#include "tlm/protocol/launch_report.h"
 
 namespace heddle::cli {
 

@@ -9,7 +9,7 @@
 #include "testbench/cli/files.h"
 #include "testbench/cli/kernel_arguments.h"
 #include "testbench/observers/readable.h"
-#include "testbench/platform/platform.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::cli {
 namespace {

@@ -12,7 +12,7 @@
 #include "testbench/cli/subcommands.h"
 #include "testbench/platform/qemu_bridge.h"
 #include "testbench/platform/server.h"
-#include "testbench/platform/tape.h"
+#include "tlm/platform/tape.h"
 
 namespace heddle::cli {
 namespace {

@@ -9,10 +9,10 @@
 #include "testbench/cli/progress.h"
 #include "testbench/cli/recording_note.h"
 #include "testbench/cli/run_outputs.h"
-#include "testbench/platform/platform.h"
 #include "testbench/verify/coverage.h"
-#include "tlm/cosim/mismatch.h"
+#include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::cli {
 namespace {

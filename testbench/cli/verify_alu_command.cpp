@@ -10,8 +10,8 @@
 #include "testbench/verify/alu/sfu_sweep.h"
 #include "testbench/verify/alu/testfloat.h"
 #include "testbench/verify/coverage.h"
-#include "tlm/cosim/mismatch.h"
-#include "tlm/cosim/pipe_timing.h"
+#include "tlm/cosim/lockstep/mismatch.h"
+#include "tlm/cosim/lockstep/pipe_timing.h"
 
 namespace heddle::cli {
 namespace {

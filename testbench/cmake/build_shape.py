@@ -64,7 +64,7 @@ def verilate(recipe: Recipe, sources: list[str], variant: Variant, work: Path) -
         command += ["--coverage", "-fno-split", "-DCOVERAGE"]
         keep_packages(sources, work)
     subprocess.run([*command, *sources], cwd=work, check=True)
-    (work / "model/verilated_fst_c.h").write_text('#include "tlm/cosim/verilated_tracer.h"\n')
+    (work / "model/verilated_fst_c.h").write_text('#include "tlm/cosim/verilator/verilated_tracer.h"\n')
 
 
 def compile_model(recipe: Recipe, variant: Variant, work: Path) -> list[str]:
@@ -72,7 +72,7 @@ def compile_model(recipe: Recipe, variant: Variant, work: Path) -> list[str]:
     setup = "clocked" if variant.optimise == "0" else "setup"
     units: dict[str, list[str]] = {"clocked": [], setup: []}
     if variant.coverage:
-        units[setup].append("tlm/cosim/verilated_cover.h")
+        units[setup].append("tlm/cosim/verilator/verilated_cover.h")
     for file in sorted((work / "model").glob("*.cpp")):
         seldom = any(mark in file.name for mark in ("__Slow", "__Syms"))
         units[setup if seldom else "clocked"].append(file.name)

@@ -43,7 +43,7 @@ function(heddle_apply_user_rtl variable)
   set(${variable} ${packages} ${chosen} PARENT_SCOPE)
 endfunction()
 
-# heddle_shape(NAME TOP module ADAPTOR tlm/cosim/file.cpp SOURCES file...
+# heddle_shape(NAME TOP module ADAPTOR tlm/cosim/verilator/file.cpp SOURCES file...
 #              [OPTIONS verilator-option...] [DEPENDS target...])
 # Makes the targets NAME_shape (NAME.so) and NAME_coverage_shape (NAME.coverage.so), and the recipe
 # rtl/NAME.json from which build_shape.py builds them. Packages come first among the sources.

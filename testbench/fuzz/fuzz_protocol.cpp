@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 
-#include "testbench/platform/firmware_image.h"
 #include "testbench/platform/session.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/firmware_image.h"
 
 namespace {
 

@@ -34,7 +34,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle" DESTINATION lib USE_SOURCE_
 install(TARGETS ${libraries} EXPORT HeddleTargets
         ARCHIVE DESTINATION lib/heddle LIBRARY DESTINATION lib/heddle/rtl)
 
-foreach(folder rtl tlm firmware waveforms testbench/platform)
+foreach(folder rtl tlm firmware waveforms)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION "include/heddle/${folder}"
           FILES_MATCHING PATTERN "*.h" PATTERN examples EXCLUDE)
 endforeach()

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "tlm/sm/observer.h"
+#include "tlm/semantics/observer.h"
 
 namespace heddle::observers {
 

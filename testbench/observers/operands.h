@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "tlm/sm/observer.h"
+#include "tlm/semantics/observer.h"
 
 namespace heddle::observers {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tlm/chips/chip.h"
-#include "tlm/sm/launch_report.h"
+#include "tlm/protocol/launch_report.h"
 
 namespace heddle::observers {
 

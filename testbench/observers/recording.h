@@ -6,7 +6,7 @@
 #include <string>
 
 #include "testbench/observers/sm_probes.h"
-#include "tlm/cosim/mismatch.h"
+#include "tlm/cosim/lockstep/mismatch.h"
 #include "waveforms/recorder.h"
 
 namespace heddle::observers {

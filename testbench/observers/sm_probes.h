@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tlm/chips/chip.h"
-#include "tlm/sm/observer.h"
+#include "tlm/semantics/observer.h"
 #include "waveforms/probe.h"
 
 namespace heddle::observers {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "tlm/sm/launch_report.h"
+#include "tlm/protocol/launch_report.h"
 
 namespace heddle::observers {
 

@@ -1,5 +1,2 @@
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-
-heddle_library(heddle_platform
-  SOURCES firmware_image.cpp platform.cpp posix.cpp qemu_bridge.cpp server.cpp session.cpp tape.cpp
-  USES heddle_command_processor heddle_host PkgConfig::LIBELF)
+heddle_library(heddle_server SOURCES posix.cpp qemu_bridge.cpp server.cpp session.cpp
+  USES heddle_platform)

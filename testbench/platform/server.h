@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "testbench/platform/platform.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::platform {
 

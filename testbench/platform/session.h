@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "testbench/platform/platform.h"
 #include "testbench/platform/posix.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::platform {
 

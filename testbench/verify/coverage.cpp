@@ -13,9 +13,9 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/verify/waivers.h"
-#include "tlm/cosim/cover_points.h"
-#include "tlm/cosim/instruction_coverage.h"
-#include "tlm/cosim/rtl_block.h"
+#include "tlm/cosim/lockstep/instruction_coverage.h"
+#include "tlm/cosim/verilator/cover_points.h"
+#include "tlm/cosim/verilator/rtl_block.h"
 
 namespace heddle::verify {
 namespace {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tlm/memory/sockets.h"
+#include "tlm/protocol/sockets.h"
 
 namespace heddle::verify {
 

@@ -14,7 +14,7 @@
 
 #include "chip_files.h"
 #include "rtl/spec/input_error.h"
-#include "tlm/chips/config.h"
+#include "tlm/base/config.h"
 
 namespace heddle::model {
 namespace {

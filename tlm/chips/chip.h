@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "rtl/spec/limits.h"
+#include "tlm/chips/memory_config.h"
 #include "tlm/host/host_config.h"
-#include "tlm/memory/memory_config.h"
 #include "tlm/sm/sm_config.h"
 
 namespace heddle::model {

@@ -2,9 +2,9 @@
 set(verilator_library verilated.cpp verilated_threads.cpp)
 list(TRANSFORM verilator_library PREPEND "${VERILATOR_ROOT}/include/")
 set_source_files_properties(${verilator_library} PROPERTIES COMPILE_OPTIONS
-  "-w;-O1;-include;tlm/cosim/verilated_output.h")
-add_library(heddle_verilated SHARED cover_points.cpp rtl_tap.cpp verilated_runtime.cpp
-            ${verilator_library})
+  "-w;-O1;-include;tlm/cosim/verilator/verilated_output.h")
+add_library(heddle_verilated SHARED verilator/cover_points.cpp verilator/rtl_tap.cpp
+            verilator/verilated_runtime.cpp ${verilator_library})
 set_target_properties(heddle_verilated PROPERTIES
   CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_SHAPE_FOLDER}")
 target_compile_options(heddle_verilated PRIVATE ${HEDDLE_WARNINGS}
@@ -15,12 +15,14 @@ target_include_directories(heddle_verilated SYSTEM PRIVATE ${HEDDLE_VERILATOR_IN
 # Under clang, Verilator's library calls into libatomic.
 target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIBS} atomic)
 
-heddle_library(heddle_cosim SOURCES mismatch.cpp twin_probes.cpp USES heddle_verilated)
-heddle_library(heddle_warp_control SOURCES warp_control.cpp scheduler_lockstep.cpp
-               instruction_coverage.cpp
+heddle_library(heddle_scheduler_twin
+  SOURCES twins/scheduler.cpp twins/reconvergence_stack.cpp twins/barrier_unit.cpp USES heddle_spec)
+heddle_library(heddle_cosim SOURCES lockstep/mismatch.cpp twins/twin_probes.cpp USES heddle_verilated)
+heddle_library(heddle_warp_control SOURCES lockstep/warp_control.cpp lockstep/scheduler_lockstep.cpp
+               lockstep/instruction_coverage.cpp
                USES heddle_cosim heddle_scheduler_twin)
 
-heddle_library(heddle_execution_unit SOURCES execution_unit.cpp USES heddle_cosim heddle_alu_twin)
+heddle_library(heddle_execution_unit SOURCES lockstep/execution_unit.cpp USES heddle_cosim heddle_alu_twin)
 add_dependencies(heddle_execution_unit
                  alu_slice_shape alu_sfu_shape alu_fp64_shape alu_cross_lane_shape)
 add_dependencies(heddle_warp_control scheduler_shape barrier_unit_shape)

@@ -2,7 +2,7 @@
 
 #include "tlm/host/attention.h"
 #include "tlm/host/pci_config.h"
-#include "tlm/memory/sockets.h"
+#include "tlm/protocol/sockets.h"
 
 namespace heddle::model {
 

@@ -7,7 +7,7 @@
 
 #include "rtl/spec/fault.h"
 #include "tlm/host/attention.h"
-#include "tlm/memory/mmu.h"
+#include "tlm/memory/mmu/mmu.h"
 
 namespace heddle::model {
 

@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "tlm/host/copy_engine.h"
-#include "tlm/sm/launch.h"
-#include "tlm/sm/message_port.h"
+#include "tlm/protocol/compute_command.h"
+#include "tlm/protocol/message_port.h"
 
 namespace heddle::model {
 

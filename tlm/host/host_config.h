@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tlm/chips/config.h"
+#include "tlm/base/config.h"
 
 namespace heddle::model {
 

@@ -4,7 +4,7 @@
 #include <systemc>
 
 #include "tlm/host/host_options.h"
-#include "tlm/memory/sockets.h"
+#include "tlm/protocol/sockets.h"
 
 namespace heddle::model {
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "tlm/memory/memory_config.h"
+#include "tlm/chips/memory_config.h"
 
 namespace heddle::model {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <cstdint>
 
+#include "tlm/base/timeline.h"
 #include "tlm/memory/address_map.h"
 #include "tlm/memory/memory_system.h"
-#include "tlm/memory/timeline.h"
 
 namespace heddle::model {
 

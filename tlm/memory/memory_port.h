@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "tlm/memory/physical_memory.h"
-#include "tlm/memory/sockets.h"
+#include "tlm/protocol/sockets.h"
 
 namespace heddle::model {
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "rtl/spec/launch.h"
+#include "tlm/memory/dram/video_memory.h"
 #include "tlm/memory/timed_memory.h"
-#include "tlm/memory/video_memory.h"
 
 namespace heddle::model {
 

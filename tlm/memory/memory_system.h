@@ -5,11 +5,11 @@
 #include <memory>
 #include <optional>
 
-#include "tlm/memory/memory_config.h"
-#include "tlm/memory/memory_counters.h"
+#include "tlm/chips/memory_config.h"
 #include "tlm/memory/memory_port.h"
-#include "tlm/memory/mmu.h"
-#include "tlm/memory/sockets.h"
+#include "tlm/memory/mmu/mmu.h"
+#include "tlm/protocol/memory_counters.h"
+#include "tlm/protocol/sockets.h"
 
 namespace heddle::model {
 

@@ -4,13 +4,13 @@
 #include <functional>
 #include <vector>
 
-#include "tlm/memory/channel.h"
-#include "tlm/memory/coalescing.h"
+#include "tlm/base/pool.h"
 #include "tlm/memory/memory_context.h"
-#include "tlm/memory/packet.h"
-#include "tlm/memory/pool.h"
+#include "tlm/memory/mmu/tlb.h"
 #include "tlm/memory/sm_memory.h"
-#include "tlm/memory/tlb.h"
+#include "tlm/protocol/channel.h"
+#include "tlm/protocol/packet.h"
+#include "tlm/semantics/coalescing.h"
 
 namespace heddle::model {
 

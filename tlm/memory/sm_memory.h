@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "tlm/reference/lanes.h"
+#include "tlm/base/lanes.h"
 
 namespace heddle::model {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "tlm/memory/crossbar.h"
-#include "tlm/memory/load_store_unit.h"
-#include "tlm/memory/partition.h"
-#include "tlm/shared_memory/shared_memory.h"
-#include "tlm/texture/texture_unit.h"
+#include "tlm/memory/crossbar/crossbar.h"
+#include "tlm/memory/partition/partition.h"
+#include "tlm/sm/load_store/load_store_unit.h"
+#include "tlm/sm/shared_memory/shared_memory.h"
+#include "tlm/texture/unit/texture_unit.h"
 
 namespace heddle::model {
 namespace {

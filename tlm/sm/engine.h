@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "tlm/sm/message_port.h"
-#include "tlm/sm/warp.h"
+#include "tlm/protocol/message_port.h"
+#include "tlm/semantics/warp.h"
 
 namespace heddle::model {
 

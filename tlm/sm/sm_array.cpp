@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tlm/sm/sm.h"
+#include "tlm/sm/core/sm.h"
 
 namespace heddle::model {
 

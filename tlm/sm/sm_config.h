@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include "tlm/chips/config.h"
-#include "tlm/reference/scheduler_ports.h"
+#include "tlm/base/config.h"
+#include "tlm/cosim/twins/scheduler_ports.h"
 
 namespace heddle::model {
 

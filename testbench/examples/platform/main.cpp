@@ -7,9 +7,9 @@
 
 #include "firmware/driver/module.h"
 #include "paged_memory.h"
-#include "testbench/platform/firmware_image.h"
-#include "testbench/platform/platform.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/firmware_image.h"
+#include "tlm/platform/platform.h"
 
 namespace {
 

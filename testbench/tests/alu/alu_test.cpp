@@ -8,7 +8,7 @@
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/alu/sfu_sweep.h"
 #include "testbench/verify/alu/warp_runner.h"
-#include "tlm/cosim/alu_ports.h"
+#include "tlm/cosim/twins/alu_ports.h"
 
 namespace heddle::verify {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "testbench/platform/firmware_image.h"
-#include "testbench/platform/platform.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/firmware_image.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::test {
 

@@ -7,10 +7,10 @@
 
 #include "testbench/verify/protocol_checker.h"
 #include "tlm/chips/chip.h"
+#include "tlm/memory/dram/video_memory.h"
 #include "tlm/memory/memory_system.h"
 #include "tlm/memory/sm_memory.h"
-#include "tlm/memory/video_memory.h"
-#include "tlm/sm/warp_access.h"
+#include "tlm/semantics/warp_access.h"
 
 namespace heddle::model {
 

@@ -4,8 +4,8 @@
 
 #include "rtl/spec/texture_descriptor.h"
 #include "testbench/tests/memory/memory_rig.h"
-#include "tlm/memory/crossbar.h"
-#include "tlm/memory/partition.h"
+#include "tlm/memory/crossbar/crossbar.h"
+#include "tlm/memory/partition/partition.h"
 
 namespace heddle::model {
 namespace {

@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
+#include "tlm/base/cache_tags.h"
 #include "tlm/chips/chip.h"
 #include "tlm/memory/address_map.h"
-#include "tlm/memory/cache_tags.h"
-#include "tlm/memory/coalescing.h"
-#include "tlm/memory/dram.h"
-#include "tlm/shared_memory/bank_conflicts.h"
+#include "tlm/memory/dram/dram.h"
+#include "tlm/semantics/coalescing.h"
+#include "tlm/sm/shared_memory/bank_conflicts.h"
 
 namespace heddle::model {
 namespace {

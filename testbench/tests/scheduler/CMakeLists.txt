@@ -5,7 +5,7 @@ heddle_test(scheduler_test
 
 # The command once more, with the mistake in its twin that test_scheduler_checkers.py plants in the
 # RTL. Its own object comes before the library's.
-set(twin "${PROJECT_SOURCE_DIR}/tlm/reference/reconvergence_stack.cpp")
+set(twin "${PROJECT_SOURCE_DIR}/tlm/cosim/twins/reconvergence_stack.cpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${twin}")
 file(READ "${twin}" text)
 string(REPLACE "path.active & ~first" "path.active & ~first & ~0x20U" text "${text}")

@@ -5,7 +5,7 @@
 #include <array>
 #include <random>
 
-#include "tlm/cosim/scheduler_lockstep.h"
+#include "tlm/cosim/lockstep/scheduler_lockstep.h"
 
 namespace heddle::model {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "tlm/cosim/warp_control.h"
-#include "tlm/reference/warp_flow.h"
+#include "tlm/cosim/lockstep/warp_control.h"
+#include "tlm/semantics/warp_flow.h"
 
 namespace heddle::model {
 

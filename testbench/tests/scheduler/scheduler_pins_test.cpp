@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "rtl/spec/isa.h"
-#include "tlm/cosim/rtl_block.h"
-#include "tlm/reference/scheduler_ports.h"
+#include "tlm/cosim/twins/scheduler_ports.h"
+#include "tlm/cosim/verilator/rtl_block.h"
 
 namespace heddle::model {
 namespace {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "tlm/reference/block_barriers.h"
-#include "tlm/reference/warp_flow.h"
-#include "tlm/sm/event_wheel.h"
-#include "tlm/sm/register_port.h"
-#include "tlm/sm/warp_access.h"
+#include "tlm/base/event_wheel.h"
+#include "tlm/semantics/block_barriers.h"
+#include "tlm/semantics/warp_access.h"
+#include "tlm/semantics/warp_flow.h"
+#include "tlm/sm/core/register_port.h"
 
 namespace heddle::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "tlm/texture/sampler.h"
+#include "tlm/semantics/sampler.h"
 
 #include <gtest/gtest.h>
 

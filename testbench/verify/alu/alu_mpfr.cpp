@@ -13,7 +13,7 @@
 #include "testbench/cli/command.h"
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/alu/warp_runner.h"
-#include "tlm/cosim/mismatch.h"
+#include "tlm/cosim/lockstep/mismatch.h"
 
 namespace heddle::verify {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/alu/warp_runner.h"
-#include "tlm/cosim/alu_handshake.h"
-#include "tlm/cosim/mismatch.h"
-#include "tlm/cosim/pipe_timing.h"
+#include "tlm/cosim/lockstep/alu_handshake.h"
+#include "tlm/cosim/lockstep/mismatch.h"
+#include "tlm/cosim/lockstep/pipe_timing.h"
 
 namespace heddle::verify {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tlm/cosim/execution_unit.h"
+#include "tlm/cosim/lockstep/execution_unit.h"
 
 namespace heddle::verify {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "tlm/cosim/execution_unit.h"
+#include "tlm/cosim/lockstep/execution_unit.h"
 
 namespace heddle::verify {
 

@@ -7,12 +7,12 @@
 
 #include "firmware/driver/module.h"
 #include "rtl/spec/texture_descriptor.h"
-#include "testbench/platform/firmware_image.h"
-#include "testbench/platform/platform.h"
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/coverage.h"
 #include "testbench/verify/protocol_checker.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/firmware_image.h"
+#include "tlm/platform/platform.h"
 
 namespace heddle::verify {
 namespace {

@@ -7,7 +7,7 @@
 #include "testbench/verify/chip/outcome.h"
 #include "testbench/verify/chip/test_program.h"
 #include "tlm/chips/chip.h"
-#include "tlm/cosim/mismatch.h"
+#include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/gpu_options.h"
 
 namespace heddle::verify {

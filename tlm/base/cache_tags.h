@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "tlm/base/throttle.h"
+#include "tlm/memory/address_map.h"
+
+namespace heddle::model {
+
+/// The directory of a set-associative cache or TLB, with least-recently-used replacement. It maps a
+/// line's number to a slot, by which its owner finds what else it keeps of the line.
+class CacheTags {
+ public:
+  static constexpr unsigned kMiss = ~0u;
+  static constexpr std::uint64_t kEmpty = ~std::uint64_t{0};
+
+  /// Either way, an aligned run of as many lines as there are sets has one in each.
+  enum class Index : std::uint8_t { kPlain, kHashed };
+
+  CacheTags(unsigned lines, unsigned ways, Index index = Index::kPlain)
+      : sets_(lines / ways), ways_(ways), index_(index), lines_(lines, kEmpty), last_use_(lines) {}
+
+  unsigned slots() const { return lines_.size(); }
+  std::uint64_t line_in(unsigned slot) const { return lines_[slot]; }
+
+  /// A hit counts as a use.
+  unsigned find(std::uint64_t line) {
+    const unsigned first = first_slot(line);
+    for (unsigned slot = first; slot < first + ways_; ++slot) {
+      if (lines_[slot] == line) {
+        last_use_[slot] = ++uses_;
+        return slot;
+      }
+    }
+    return kMiss;
+  }
+
+  unsigned victim_for(std::uint64_t line) const {
+    const auto first = last_use_.begin() + first_slot(line);
+    return std::min_element(first, first + ways_) - last_use_.begin();
+  }
+
+  void install(unsigned slot, std::uint64_t line) {
+    lines_[slot] = line;
+    last_use_[slot] = ++uses_;
+  }
+
+  void drop(unsigned slot) {
+    lines_[slot] = kEmpty;
+    last_use_[slot] = 0;
+  }
+
+  void clear() {
+    if (uses_ == 0) return;
+    for (unsigned slot = 0; slot < slots(); ++slot) drop(slot);
+    uses_ = 0;
+  }
+
+ private:
+  unsigned first_slot(std::uint64_t line) const {
+    if (index_ == Index::kHashed) return ways_ * deal_scrambled(line, sets_);
+    return ways_ * ((sets_ & (sets_ - 1)) == 0 ? line & (sets_ - 1) : line % sets_);
+  }
+
+  unsigned sets_;
+  unsigned ways_;
+  Index index_;
+  std::uint64_t uses_ = 0;
+  std::vector<std::uint64_t> lines_;
+  std::vector<std::uint64_t> last_use_;
+};
+
+/// Tags with a copy of each line's bytes, which goes stale when memory changes.
+class CacheLines : public CacheTags {
+ public:
+  CacheLines(unsigned size_bytes, unsigned line_bytes, unsigned ways, Index index = Index::kPlain)
+      : CacheTags(size_bytes / line_bytes, ways, index),
+        line_shift_(std::countr_zero(line_bytes)),
+        bytes_(size_bytes) {}
+  explicit CacheLines(const CacheConfig& config)
+      : CacheLines(config.size_bytes, config.line_bytes, config.ways) {}
+
+  unsigned line_bytes() const { return 1u << line_shift_; }
+  std::uint64_t line_of(std::uint64_t address) const { return address >> line_shift_; }
+  unsigned offset_of(std::uint64_t address) const { return address & (line_bytes() - 1); }
+  std::uint8_t* bytes(unsigned slot) { return bytes_.data() + (std::size_t{slot} << line_shift_); }
+
+ private:
+  unsigned line_shift_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+}  // namespace heddle::model

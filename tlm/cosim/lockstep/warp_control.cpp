@@ -1,0 +1,256 @@
+#include "tlm/cosim/lockstep/warp_control.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+#include <vector>
+
+#include "tlm/cosim/lockstep/scheduler_lockstep.h"
+#include "tlm/cosim/twins/barrier_unit.h"
+#include "tlm/cosim/twins/scheduler.h"
+
+namespace heddle::model {
+namespace {
+
+/// A queue that allocates only when it is longer than ever before.
+template <class Item>
+class PinQueue {
+ public:
+  bool empty() const { return head_ == tail_; }
+  const Item& front() const { return items_[head_ & mask_]; }
+  void pop() { ++head_; }
+  void clear() { head_ = tail_; }
+  void push(const Item& item) {
+    if (tail_ - head_ > mask_) [[unlikely]] {
+      grow();
+    }
+    items_[tail_++ & mask_] = item;
+  }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    std::rotate(items_.begin(), items_.begin() + (head_ & mask_), items_.end());
+    head_ = 0;
+    tail_ = items_.size();
+    items_.resize(2 * items_.size());
+    mask_ = items_.size() - 1;
+  }
+
+  std::vector<Item> items_ = std::vector<Item>(2);
+  unsigned mask_ = 1, head_ = 0, tail_ = 0;
+};
+
+/// Queues inputs at the pins of the blocks, and turns their outputs into calls of the client.
+template <class SchedulerBlock, class BarrierBlock>
+class WarpControlOf final : public WarpControl {
+ public:
+  WarpControlOf(const WarpControlConfig& config, WarpControlClient& client, bool never_skip,
+                const auto& make_scheduler, const auto& make_barrier_unit)
+      : client_(client),
+        scheduler_bits_(std::countr_zero(config.schedulers)),
+        scheduler_mask_(config.schedulers - 1),
+        never_skip_(never_skip),
+        barrier_unit_(make_barrier_unit(BlockSite{config.sm, 0, config.schedulers, &cycle_})) {
+    ports_.reserve(config.schedulers);
+    for (unsigned index = 0; index < config.schedulers; ++index) {
+      ports_.push_back({.block = make_scheduler({config.sm, index, config.schedulers, &cycle_})});
+    }
+  }
+
+  void launch(unsigned block_slot, WarpMask warps, unsigned threads, std::uint32_t pc) override {
+    const auto block = static_cast<std::uint8_t>(block_slot);
+    barrier_events_.push({.kind = BarrierEvent::Kind::kLaunch, .block = block, .warps = warps});
+    for (const unsigned warp : SetBits(warps)) {
+      const unsigned lanes = std::min(threads, spec::kWarpLanes);
+      threads -= lanes;
+      block_of_[warp] = block;
+      command(warp, FlowCommand::Kind::kLaunch, kAllLanes >> (spec::kWarpLanes - lanes), pc);
+    }
+  }
+
+  void deliver_line(unsigned warp, const FetchLine& line) override {
+    input_to(warp).lines.push({slot_of(warp), line});
+  }
+
+  void deliver_entry(unsigned warp, const SpilledEntry& entry) override {
+    input_to(warp).commands.push({FlowCommand::Kind::kFill, slot_of(warp), 0, 0, entry});
+  }
+
+  void write_back(unsigned warp, ResultTag tag) override {
+    input_to(warp).write_backs.push({slot_of(warp), tag});
+  }
+
+  void resolve(unsigned warp, std::uint32_t taken, std::uint32_t target) override {
+    command(warp, FlowCommand::Kind::kResolve, taken, target);
+  }
+
+  void arrive(BarrierEvent event) override {
+    event.block = block_of_[event.warp];
+    event.expected_warps = std::min<unsigned>(event.expected_warps, kMostExpectedWarps);
+    barrier_events_.push(event);
+  }
+
+  void resume(unsigned warp) override { input_to(warp).resume |= SlotMask{1} << slot_of(warp); }
+
+  void clock(std::uint64_t cycle) override {
+    cycle_ = cycle;
+    const bool barrier_clocked = !barrier_events_.empty() || !barrier_out_.quiet || never_skip_;
+    if (barrier_clocked) clock_barrier_unit();
+
+    // Turns pass only with an issue, so that skipped clocks do not shift them.
+    const unsigned first = first_scheduler_;
+    for (unsigned turn = 0; turn <= scheduler_mask_; ++turn) {
+      clock_scheduler((first + turn) & scheduler_mask_, first);
+    }
+
+    if (barrier_clocked && barrier_out_.released != 0) {
+      for (const unsigned warp : SetBits(barrier_out_.released)) resume(warp);
+      client_.barrier_released(barrier_out_.released, barrier_out_.votes);
+    }
+  }
+
+  bool quiet() const override {
+    return busy_ == 0 && barrier_events_.empty() && barrier_out_.quiet;
+  }
+
+  UnitMask units_wanted(unsigned scheduler) const override {
+    return ports_[scheduler].out.units_wanted;
+  }
+
+  void reset() override {
+    for (Port& port : ports_) {
+      port.block.reset();
+      port.out = {};
+      port.resume = 0;
+      port.write_backs.clear();
+      port.commands.clear();
+      port.lines.clear();
+    }
+    barrier_unit_.reset();
+    barrier_events_.clear();
+    barrier_out_ = {};
+    busy_ = first_scheduler_ = 0;
+  }
+
+  const SlotStates& states(unsigned scheduler) const override {
+    return ports_[scheduler].out.states;
+  }
+
+  WarpState state(unsigned warp) const override {
+    const SlotStates& masks = states(warp & scheduler_mask_);
+    const auto has_warp = [&](SlotMask mask) { return (mask >> slot_of(warp) & 1) != 0; };
+    return static_cast<WarpState>((std::ranges::find_if(masks, has_warp) - masks.begin()) %
+                                  kWarpStates);
+  }
+
+ private:
+  struct Line {
+    std::uint8_t slot;
+    FetchLine words;
+  };
+
+  struct Port {
+    SchedulerOutputs out{};
+    SlotMask resume = 0;
+    PinQueue<WriteBack> write_backs{};
+    PinQueue<FlowCommand> commands{};
+    PinQueue<Line> lines{};
+    SchedulerBlock block;
+  };
+
+  std::uint8_t slot_of(unsigned warp) const { return warp >> scheduler_bits_; }
+
+  Port& input_to(unsigned warp) {
+    busy_ |= 1U << (warp & scheduler_mask_);
+    return ports_[warp & scheduler_mask_];
+  }
+
+  void command(unsigned warp, FlowCommand::Kind kind, LaneMask lanes, std::uint32_t target) {
+    // A target too wide for a PC must not wrap round into the code; nothing lies at the last PC.
+    input_to(warp).commands.push({kind, slot_of(warp), lanes, std::min(target, spec::kNoJoin - 1)});
+  }
+
+  void clock_barrier_unit() {
+    if (barrier_events_.empty()) return barrier_unit_.clock({}, barrier_out_);
+    barrier_unit_.clock(barrier_events_.front(), barrier_out_);
+    barrier_events_.pop();
+  }
+
+  void clock_scheduler(unsigned index, unsigned first) {
+    Port& port = ports_[index];
+    SchedulerOutputs& out = port.out;
+    SchedulerInputs in;
+    if (out.units_wanted != 0) in.units = client_.units_ready(index);
+    const bool busy = (busy_ >> index & 1) != 0;
+    if (!busy && (in.units.for_one & out.units_wanted) == 0 && !never_skip_) return;
+
+    take_inputs(port, in);
+    port.block.clock(in, out);
+    const bool queued = !port.write_backs.empty() || !port.commands.empty() || !port.lines.empty();
+    busy_ = (busy_ & ~(1U << index)) | unsigned{queued || !out.quiet} << index;
+
+    const auto warp = [&](unsigned slot) { return slot << scheduler_bits_ | index; };
+    if (out.issue.count != 0) {
+      if (first_scheduler_ == first) first_scheduler_ = index + 1;
+      client_.issue(index, warp(out.issue.slot), out.issue);
+    }
+    if (out.fetch.valid) client_.fetch(warp(out.fetch.slot), out.fetch.pc);
+    if (out.stack.kind == StackRequest::Kind::kSpill) {
+      client_.spill(warp(out.stack.slot), out.stack.index, out.stack.entry);
+    } else if (out.stack.kind == StackRequest::Kind::kFill) {
+      client_.fill(warp(out.stack.slot), out.stack.index);
+    }
+    if (out.exit_valid) {
+      const auto exited = static_cast<std::uint8_t>(warp(out.exit_slot));
+      barrier_events_.push({BarrierEvent::Kind::kExit, block_of_[exited], exited});
+      client_.warp_exited(exited, out.exit_stranded);
+    }
+  }
+
+  static void take_inputs(Port& port, SchedulerInputs& in) {
+    for (; in.write_back_count < kWriteBackPorts && !port.write_backs.empty();
+         port.write_backs.pop()) {
+      in.write_backs[in.write_back_count++] = port.write_backs.front();
+    }
+    if (!port.commands.empty()) {
+      in.command = port.commands.front();
+      if (port.out.command_ready) port.commands.pop();
+    }
+    if (!port.lines.empty()) {
+      in.line_slot = port.lines.front().slot;
+      in.line = &port.lines.front().words;
+      port.lines.pop();
+    }
+    in.resume = std::exchange(port.resume, 0);
+  }
+
+  WarpControlClient& client_;
+  const unsigned scheduler_bits_;
+  const unsigned scheduler_mask_;
+  const bool never_skip_;
+  unsigned busy_ = 0;  ///< schedulers that have input, or are not quiet
+  unsigned first_scheduler_ = 0;
+  std::uint64_t cycle_ = 0;
+  std::vector<Port> ports_;
+  PinQueue<BarrierEvent> barrier_events_;
+  BarrierOutputs barrier_out_;
+  std::array<std::uint8_t, kWarpsPerSm> block_of_{};
+  BarrierBlock barrier_unit_;
+};
+
+}  // namespace
+
+std::unique_ptr<WarpControl> make_warp_control(const WarpControlConfig& config,
+                                               WarpControlClient& client, const RtlOptions* rtl) {
+  if (rtl == nullptr) {
+    return std::make_unique<WarpControlOf<Scheduler, BarrierUnit>>(
+        config, client, false, [&](const BlockSite&) { return Scheduler(config.straps); },
+        [](const BlockSite&) { return BarrierUnit(); });
+  }
+  return std::make_unique<WarpControlOf<SchedulerLockstep, BarrierLockstep>>(
+      config, client, rtl->never_skip,
+      [&](const BlockSite& site) { return SchedulerLockstep(site, config.straps, *rtl); },
+      [&](const BlockSite& site) { return BarrierLockstep(site, *rtl); });
+}
+
+}  // namespace heddle::model

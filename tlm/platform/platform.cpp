@@ -1,0 +1,260 @@
+#include "tlm/platform/platform.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "rtl/spec/input_error.h"
+#include "rtl/spec/pci.h"
+#include "rtl/spec/registers.h"
+#include "tlm/host/host_config.h"
+#include "tlm/host/host_interface.h"
+#include "tlm/platform/tape.h"
+
+namespace heddle::platform {
+namespace {
+
+using Kind = Tape::Kind;
+
+constexpr std::uint64_t kMsiWindow = 0xfee00000;  // As on a PC.
+constexpr std::uint64_t kMsiWindowBytes = 1 << 20;
+
+/// Runs what is due now, so that the interrupt line shows the last access.
+void settle() {
+  while (!sc_core::sc_start_of_simulation_invoked() ||
+         sc_core::sc_pending_activity_at_current_time()) {
+    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  }
+}
+
+}  // namespace
+
+class Platform::RootComplex : public sc_core::sc_module,
+                              model::BlockingTarget,
+                              model::BlockingInitiator {
+ public:
+  RootComplex(const sc_core::sc_module_name& name, model::HostInterface& host, Platform& platform)
+      : sc_module(name), line(host.interrupt), platform_(platform) {
+    for (model::InitiatorSocket& space : spaces) space.bind(*this);
+    spaces[HEDDLE_SPACE_CONFIG].bind(host.config);
+    spaces[HEDDLE_SPACE_BAR0].bind(host.bar0);
+    spaces[HEDDLE_SPACE_BAR1].bind(host.bar1);
+    from_chip.bind(*this);
+    host.to_host.bind(from_chip);
+    SC_HAS_PROCESS(RootComplex);
+    SC_METHOD(on_interrupt);
+    sensitive << line.posedge_event();
+    dont_initialize();
+  }
+
+  model::InitiatorSocket spaces[3]{model::InitiatorSocket("config"), model::InitiatorSocket("bar0"),
+                                   model::InitiatorSocket("bar1")};
+  model::TargetSocket from_chip{"from_chip"};
+  const sc_core::sc_signal_in_if<bool>& line;
+  std::map<std::uint64_t, std::span<std::byte>> grants;
+  bool pauses_at_interrupt = false;
+  bool had_msi = false;
+  std::optional<Tape> recording;
+  std::optional<Tape> playing;
+  bool diverged = false;
+
+ private:
+  void on_interrupt() {
+    if (pauses_at_interrupt) sc_core::sc_pause();
+  }
+
+  auto grant_holding(std::uint64_t address, std::uint64_t size) const {
+    auto grant = grants.upper_bound(address);
+    if (grant == grants.begin()) return grants.end();
+    --grant;
+    return address - grant->first + size <= grant->second.size() ? grant : grants.end();
+  }
+
+  bool access_memory(std::uint64_t address, std::span<std::byte> bytes, bool writing) {
+    const auto grant = grant_holding(address, bytes.size());
+    if (grant == grants.end()) return false;
+    std::byte* memory = grant->second.data() + (address - grant->first);
+    std::memmove(writing ? memory : bytes.data(), writing ? bytes.data() : memory, bytes.size());
+    return true;
+  }
+
+  bool play_access(Kind kind, std::uint64_t address, std::span<std::byte> bytes) {
+    const std::optional<Tape::Event> event = playing->next();
+    diverged |= !event || event->kind != kind || event->address != address ||
+                (kind == Kind::kDmaRead && event->data_bytes != bytes.size());
+    if (diverged) return false;
+    if (kind == Kind::kDmaRead) std::ranges::copy(playing->data(), bytes.begin());
+    return event->detail != 0;
+  }
+
+  void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time&) override {
+    const std::uint64_t address = access.get_address();
+    const std::span bytes(reinterpret_cast<std::byte*>(access.get_data_ptr()),
+                          access.get_data_length());
+    const Kind kind = access.is_write() ? Kind::kDmaWrite : Kind::kDmaRead;
+    bool granted = true;
+    if (access.is_write() && address - kMsiWindow < kMsiWindowBytes && bytes.size() == 4) {
+      std::uint32_t data = 0;
+      std::memcpy(&data, bytes.data(), sizeof data);
+      had_msi = true;
+      if (platform_.on_msi) platform_.on_msi(address, data);
+      on_interrupt();
+    } else {
+      granted = playing ? play_access(kind, address, bytes)
+                        : access_memory(address, bytes, access.is_write());
+      if (recording)
+        recording->put(kind, granted, address, bytes.first(access.is_read() ? bytes.size() : 0));
+    }
+    access.set_response_status(granted ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& access, tlm::tlm_dmi& region) override {
+    const auto grant = grant_holding(access.get_address(), 1);
+    if (recording || grant == grants.end()) return false;
+    region.set_dmi_ptr(reinterpret_cast<unsigned char*>(grant->second.data()));
+    region.set_start_address(grant->first);
+    region.set_end_address(grant->first + grant->second.size() - 1);
+    region.allow_read_write();
+    return true;
+  }
+
+  Platform& platform_;
+};
+
+Platform::Platform(model::HostInterface& host, PlatformOptions options)
+    : timing_(host.timing()),
+      options_(std::move(options)),
+      root_(std::make_unique<RootComplex>("root_complex", host, *this)) {
+  if (!options_.record_file.empty()) {
+    root_->recording = Tape::create(options_.record_file, options_.record_note);
+  }
+}
+
+Platform::~Platform() = default;
+
+void Platform::access(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes,
+                      bool writing) {
+  if (!sc_core::sc_start_of_simulation_invoked()) settle();
+  tlm::tlm_generic_payload payload;
+  model::prepare(payload, writing ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, offset,
+                 bytes.data(), bytes.size());
+  sc_core::sc_time delay;
+  root_->spaces[space]->b_transport(payload, delay);
+  if (root_->recording)
+    root_->recording->put(writing ? Kind::kWrite : Kind::kRead, space, offset, bytes);
+}
+
+void Platform::run(std::uint64_t duration_ns, bool until_interrupt) {
+  if (root_->recording) root_->recording->put(Kind::kRun, until_interrupt, duration_ns);
+  if (duration_ns > 0) {
+    root_->pauses_at_interrupt = until_interrupt;
+    sc_core::sc_start(sc_core::sc_time::from_value(duration_ns * 1000));
+    root_->pauses_at_interrupt = false;
+    between_steps();
+  }
+  settle();
+}
+
+void Platform::read(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes) {
+  run(kReadQuantumNs, false);
+  if (!bytes.empty()) access(space, offset, bytes, false);
+}
+
+void Platform::write(heddle_space space, std::uint64_t offset, std::span<const std::byte> bytes) {
+  if (!bytes.empty())
+    access(space, offset, {const_cast<std::byte*>(bytes.data()), bytes.size()}, true);
+}
+
+std::uint64_t Platform::grant(std::span<std::byte> pages, bool) {
+  constexpr std::uint64_t kGuardBytes = 4096;
+  const std::uint64_t address = next_bus_address_;
+  next_bus_address_ += pages.size() + kGuardBytes;
+  grant_at(address, pages);
+  return address;
+}
+
+void Platform::grant_at(std::uint64_t bus_address, std::span<std::byte> pages) {
+  root_->grants[bus_address] = pages;
+}
+
+void Platform::revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool) {
+  root_->grants.erase(bus_address);
+  root_->from_chip->invalidate_direct_mem_ptr(bus_address, bus_address + pages.size() - 1);
+}
+
+void Platform::work(bool launch, std::uint32_t copied_bytes) {
+  const auto copy_ns = static_cast<std::uint64_t>(copied_bytes / timing_.pageable_gb_per_s);
+  for (std::uint64_t left = copy_ns + (launch ? timing_.driver_launch_ns : 0); left != 0;) {
+    const std::uint64_t part = std::min(left, kStepNs);
+    run(part, false);
+    left -= part;
+  }
+}
+
+heddle_wake Platform::wait_for_interrupt(std::uint64_t timeout_ns) {
+  run(0, false);
+  for (std::uint64_t left = timeout_ns;; left -= std::min(left, kStepNs)) {
+    if (std::exchange(root_->had_msi, false) || interrupt_line()) return HEDDLE_WAKE_INTERRUPT;
+    if (!busy()) return HEDDLE_WAKE_IDLE;
+    if (left == 0) return HEDDLE_WAKE_BUSY;
+    run(std::min(left, kStepNs), true);
+  }
+}
+
+void Platform::reset_function() {
+  const auto write32 = [this](heddle_space space, std::uint32_t offset, std::uint32_t value) {
+    write(space, offset, std::as_bytes(std::span(&value, 1)));
+  };
+  write32(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_COMMAND, HEDDLE_PCI_COMMAND_MEMORY);
+  write32(HEDDLE_SPACE_BAR0, HEDDLE_RESET, 1);
+  write32(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_MSI, 0);
+  write32(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_COMMAND, 0);
+  root_->had_msi = false;
+}
+
+bool Platform::busy() const { return sc_core::sc_pending_activity(); }
+
+void Platform::step() {
+  ran_freely_ = true;
+  run(kStepNs, true);
+}
+
+void Platform::between_steps() const {
+  if (root_->recording) root_->recording->check();
+  if (options_.between_steps) options_.between_steps();
+}
+
+bool Platform::interrupt_line() const { return root_->line.read(); }
+
+bool Platform::replay(const std::string& file) {
+  Tape& tape = root_->playing.emplace(Tape::open(file));
+  while (const std::optional<Tape::Event> event = tape.next()) {
+    const auto space =
+        static_cast<heddle_space>(std::min<unsigned>(event->detail, HEDDLE_SPACE_BAR1));
+    if (event->kind == Kind::kRun && event->address <= kStepNs) {
+      run(event->address, event->detail != 0);
+    } else if (event->kind == Kind::kWrite) {
+      write(space, event->address, tape.data());
+    } else if (event->kind == Kind::kRead && event->data_bytes > 0) {
+      std::vector<std::byte> answer(event->data_bytes);
+      access(space, event->address, answer, false);
+      root_->diverged |= !std::ranges::equal(answer, tape.data());
+    } else {
+      root_->diverged = true;
+    }
+    if (tape.damaged()) break;
+    if (root_->diverged) {
+      throw InputError(
+          fmt::format("{}: at {} ns the chip departs from the recording, so it is not the chip "
+                      "that was recorded",
+                      file, sc_core::sc_time_stamp().value() / 1000));
+    }
+  }
+  between_steps();
+  return !tape.damaged();
+}
+
+}  // namespace heddle::platform

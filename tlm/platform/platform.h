@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "rtl/spec/bus.h"
+
+namespace heddle::model {
+class HostInterface;
+struct HostConfig;
+}  // namespace heddle::model
+
+namespace heddle::platform {
+
+struct PlatformOptions {
+  /// Called outside SystemC after each step of simulation, and now and then while a server is idle.
+  /// It is the place for Gpu::rethrow_failure(): what it throws unwinds to the caller.
+  std::function<void()> between_steps;
+  /// Where to record the bus traffic, for `Platform::replay`.
+  std::string record_file;
+  /// Kept at the start of the recording.
+  std::string record_note = {};
+};
+
+/// The computer that the chip is plugged into: it runs the simulation on the driver's behalf, and
+/// lets DMA reach granted memory and nothing else. Make it before the simulation first starts.
+class Platform final : public driver::Bus {
+ public:
+  static constexpr std::uint64_t kReadQuantumNs = 2000;
+  static constexpr std::uint64_t kStepNs = 5000;
+
+  Platform(model::HostInterface& host, PlatformOptions options);
+  ~Platform() override;
+
+  void read(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes) override;
+  void write(heddle_space space, std::uint64_t offset, std::span<const std::byte> bytes) override;
+  void flush() override {}
+  /// Bus addresses are never given twice, so a use after `revoke` is always caught.
+  std::uint64_t grant(std::span<std::byte> pages, bool keep) override;
+  void revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool keep) override;
+  void work(bool launch, std::uint32_t copied_bytes) override;
+  heddle_wake wait_for_interrupt(std::uint64_t timeout_ns) override;
+
+  // For servers.
+  void grant_at(std::uint64_t bus_address, std::span<std::byte> pages);
+  /// Resets the chip, and turns off all that a driver turns on in configuration space.
+  void reset_function();
+  /// Whether anything would happen if time passed.
+  bool busy() const;
+  /// Lets time pass for one step, or less if an interrupt comes.
+  void step();
+  void between_steps() const;
+  bool interrupt_line() const;
+  /// Whether `step` was called, at moments that another run would not repeat.
+  bool ran_freely() const { return ran_freely_; }
+  /// Given each MSI, from inside the simulation. Without it an MSI only ends a wait.
+  std::function<void(std::uint64_t address, std::uint32_t data)> on_msi;
+
+  /// Does again what was recorded. Throws InputError if the chip answers otherwise. False if the
+  /// recording breaks off.
+  bool replay(const std::string& file);
+
+ private:
+  class RootComplex;
+
+  void access(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes, bool writing);
+  void run(std::uint64_t duration_ns, bool until_interrupt);
+
+  const model::HostConfig& timing_;
+  PlatformOptions options_;
+  std::unique_ptr<RootComplex> root_;
+  bool ran_freely_ = false;
+  std::uint64_t next_bus_address_ = std::uint64_t{1} << 32;
+};
+
+}  // namespace heddle::platform

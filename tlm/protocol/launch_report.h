@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rtl/spec/debug_record.h"
+#include "rtl/spec/fault.h"
+#include "rtl/spec/launch.h"
+#include "rtl/spec/limits.h"
+#include "tlm/base/lanes.h"
+#include "tlm/protocol/memory_counters.h"
+#include "tlm/protocol/warp_state.h"
+
+namespace heddle::model {
+
+/// What the SMs counted in one launch. Fast mode counts only the first four.
+struct SmCounters {
+  std::uint64_t warp_instructions = 0;
+  std::uint64_t thread_instructions = 0;  ///< Active lanes, whatever their guard.
+  std::uint64_t branches = 0;
+  std::uint64_t divergent_branches = 0;
+  std::uint64_t dual_issues = 0;
+  std::uint64_t register_bank_conflict_cycles = 0;
+  std::uint64_t stack_spills = 0;
+  /// Cycles for which the pipes were booked, summed over all of a kind.
+  struct Busy {
+    std::uint64_t alu = 0, sfu = 0, fp64 = 0;
+  } busy_cycles;
+  /// With GpuOptions::count_stalls: cycles summed over warps, by WarpState.
+  std::array<std::uint64_t, kWarpStates> warp_cycles{};
+  /// Those of kDependency in which the warp has an access to global, local or texture memory out.
+  std::uint64_t memory_wait_cycles = 0;
+
+  struct AtPc {
+    std::uint64_t issues = 0;
+    std::uint64_t stall_cycles = 0;  ///< That warps waited to issue it, beyond the least possible.
+  };
+  /// With GpuOptions::count_stalls.
+  std::vector<AtPc> by_pc;
+};
+
+struct LaunchReport {
+  unsigned index = 0;  ///< In order of starting, from 0.
+  unsigned channel = 0;
+  heddle_launch descriptor{};
+  /// Never null. Without a record from the driver it has a made-up name and no lines.
+  std::shared_ptr<const spec::DebugRecord> debug;
+  spec::Occupancy occupancy;
+  bool timed = false;  ///< False if the fast engine ran it.
+  Cycle start_cycle = 0, end_cycle = 0;
+  std::uint64_t blocks = 0, blocks_ended = 0;
+  SmCounters sm;
+  /// All that the memory system did since the launch before this one ended.
+  MemoryCounters memory;
+  heddle_fault fault{};
+  Cycle fault_cycle = 0;
+  std::string fault_text;  ///< For the user: kernel, block, thread, line and cause.
+};
+
+}  // namespace heddle::model

@@ -1,1 +1,0 @@
-heddle_library(heddle_register_file SOURCES register_file.cpp USES heddle_systemc)

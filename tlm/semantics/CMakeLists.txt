@@ -1,0 +1,11 @@
+heddle_library(heddle_warp_flow SOURCES warp_flow.cpp USES heddle_spec)
+
+heddle_library(heddle_alu_twin
+  SOURCES alu/select.cpp alu/integer.cpp alu/video.cpp alu/float.cpp alu/convert.cpp alu/sfu.cpp
+          alu/cross_lane.cpp
+  USES heddle_spec)
+# No flag or errno is read, which lets the lane loops vectorise. Nothing may be fused unasked.
+# Clang warns of each loop that stays scalar, as the rare operations' are meant to.
+target_compile_options(heddle_alu_twin PRIVATE -fno-trapping-math -fno-math-errno -ffp-contract=off
+                       $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+set_source_files_properties(alu/convert.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "rtl/spec/isa.h"
+#include "tlm/semantics/alu.h"
+#include "tlm/semantics/warp_access.h"
+
+namespace heddle::model {
+
+/// An instruction word with all that can be worked out once for a launch.
+struct Operation {
+  spec::Instruction instruction;
+  spec::Unit unit = spec::Unit::kSystem;
+  /// Registers spanned. That of an immediate or a constant counts its words.
+  std::uint8_t d_words = 0, a_words = 0, b_words = 0, c_words = 0;
+  bool has_pa = false;
+  bool checks_convergence = false;  ///< warpsync, or a vote or shuffle with `sync`.
+  bool reads_clock = false;
+  bool unusual = false;  ///< It has a predicate operand or a fault, or checks convergence.
+  AluFunction alu = nullptr;
+  AccessKind access;
+  /// What executing it raises. An illegal instruction raises that whatever its guard.
+  LaneFault fault;
+  std::uint64_t word = 0;
+  /// The immediate or constant in every lane.
+  Lanes constant[2];
+
+  bool illegal() const {
+    return fault.kind == HEDDLE_FAULT_ILLEGAL_INSTRUCTION || fault.kind == HEDDLE_FAULT_BAD_PC;
+  }
+  bool b_is_constant() const {
+    return instruction.form == spec::Form::kImmediate || instruction.form == spec::Form::kConstantB;
+  }
+  bool c_is_constant() const { return instruction.form == spec::Form::kConstantC; }
+  /// The words of an operand that comes from a constant bank; 0 if there is none.
+  unsigned bank_words() const {
+    return c_is_constant() ? c_words : instruction.form == spec::Form::kConstantB ? b_words : 0;
+  }
+};
+
+}  // namespace heddle::model
