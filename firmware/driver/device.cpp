@@ -13,6 +13,7 @@
 
 #include "firmware/driver/address_space.h"
 #include "firmware/driver/channel.h"
+#include "firmware/driver/protocol.h"
 #include "firmware/linux/heddle_ioctl.h"
 #include "rtl/spec/register_table.h"
 #include "rtl/spec/round_up.h"

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "firmware/driver/protocol.h"
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/process.h"

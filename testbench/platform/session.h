@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "firmware/driver/protocol.h"
 #include "testbench/platform/posix.h"
 #include "tlm/platform/platform.h"
 

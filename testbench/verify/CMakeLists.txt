@@ -6,6 +6,3 @@ find_package(tomlplusplus REQUIRED)
 heddle_library(heddle_coverage SOURCES coverage.cpp coverage_report.cpp waivers.cpp
                USES heddle_cli_support heddle_warp_control tomlplusplus::tomlplusplus)
 heddle_embed(heddle_coverage builtin_waivers waivers.toml)
-add_dependencies(heddle_coverage scheduler_coverage_shape barrier_unit_coverage_shape
-  alu_slice_coverage_shape alu_sfu_coverage_shape alu_fp64_coverage_shape
-  alu_cross_lane_coverage_shape)
