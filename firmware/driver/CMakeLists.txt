@@ -6,5 +6,5 @@ set_target_properties(heddle_client PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJE
 
 heddle_library(heddle_driver
   SOURCES address_space.cpp arena.cpp bus_port.cpp channel.cpp device.cpp linux_port.cpp
-          resources.c socket_bus.cpp
+          resources.c socket_bus.cpp supervisor.cpp
   USES heddle_client)

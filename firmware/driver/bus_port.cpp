@@ -1,25 +1,17 @@
 #include <cerrno>
-#include <cstdlib>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "firmware/driver/port.h"
-#include "firmware/driver/resources.h"
-#include "rtl/spec/pci.h"
+#include "firmware/driver/supervisor.h"
 
 namespace heddle::driver {
 namespace {
 
 constexpr std::uint64_t kWaitNs = 1'000'000;
 
-struct ChipOnBus : heddle_chip {
-  std::shared_ptr<Bus> bus;
-};
-
-Bus& bus_of(heddle_chip* chip) { return *static_cast<ChipOnBus*>(chip)->bus; }
-
-const char* boot_failure(int error) {
+const char* boot_failure(std::int64_t error) {
   // clang-format off
   switch (-error) {
     case ENODEV: return "its ID register is not a Heddle chip's";
@@ -33,9 +25,8 @@ const char* boot_failure(int error) {
 
 class BusPort final : public Port {
  public:
-  explicit BusPort(std::shared_ptr<Bus> bus) : chip_{{}, std::move(bus)} {
-    write<std::uint16_t>(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_COMMAND,
-                         HEDDLE_PCI_COMMAND_MEMORY | HEDDLE_PCI_COMMAND_MASTER);
+  BusPort(std::shared_ptr<Bus> bus, ResourceServer resources)
+      : bus_(std::move(bus)), resources_(std::move(resources)) {
     start();
   }
   ~BusPort() override { stop(); }
@@ -46,25 +37,23 @@ class BusPort final : public Port {
   }
 
   void read_registers(std::uint32_t offset, std::span<std::byte> bytes) override {
-    chip_.bus->read(HEDDLE_SPACE_BAR0, offset, bytes);
+    bus_->read(HEDDLE_SPACE_BAR0, offset, bytes);
   }
 
   std::optional<unsigned> open_channel(std::uint64_t ring, unsigned ring_order) override {
-    const int channel = heddle_open_channel(&space_, ring, ring_order);
+    const std::int64_t channel = ask(HEDDLE_RESOURCE_OPEN_CHANNEL, ring, 1ULL << ring_order);
     return channel < 0 ? std::nullopt : std::optional<unsigned>(channel);
   }
 
   void ring_doorbell(unsigned channel, std::uint32_t put) override {
     write(HEDDLE_SPACE_BAR0, HEDDLE_CHANNEL_PUT(channel), put);
-    chip_.bus->flush();
+    bus_->flush();
   }
 
-  void work(bool launch, std::uint32_t copied_bytes) override {
-    chip_.bus->work(launch, copied_bytes);
-  }
+  void work(bool launch, std::uint32_t copied_bytes) override { bus_->work(launch, copied_bytes); }
 
   heddle_wake wait() override {
-    const heddle_wake wake = chip_.bus->wait_for_interrupt(kWaitNs);
+    const heddle_wake wake = bus_->wait_for_interrupt(kWaitNs);
     write<std::uint32_t>(HEDDLE_SPACE_BAR0, HEDDLE_INTERRUPT_STATUS,
                          HEDDLE_INTERRUPT_STATUS_FENCE | HEDDLE_INTERRUPT_STATUS_FAULT |
                              HEDDLE_INTERRUPT_STATUS_TRAP);
@@ -72,22 +61,20 @@ class BusPort final : public Port {
   }
 
   bool map_video(std::uint64_t address, std::uint64_t size) override {
-    return heddle_map_video(&space_, address, size) == 0;
+    return ask(HEDDLE_RESOURCE_MAP_VIDEO, address, size) == 0;
   }
   void unmap_video(std::uint64_t address, std::uint64_t size) override {
-    heddle_unmap_video(&space_, address, size);
+    ask(HEDDLE_RESOURCE_UNMAP_VIDEO, address, size);
   }
-  std::uint64_t free_video_bytes() override {
-    return chip_.free_video_pages * HEDDLE_LARGE_PAGE_BYTES;
-  }
+  std::uint64_t free_video_bytes() override { return ask(HEDDLE_RESOURCE_FREE_VIDEO_BYTES); }
 
   bool map_host(std::uint64_t address, std::span<std::byte> pages, bool keep) override {
     for (const std::span<std::byte> piece : pieces_of(pages, keep)) {
       Grant& grant = grants_[piece.data()];
-      if (grant.users++ == 0) grant = {chip_.bus->grant(piece, keep), piece, keep, 1};
+      if (grant.users++ == 0) grant = {bus_->grant(piece, keep), piece, keep, 1};
       mappings_[address].push_back(piece);
-      if (grant.bus_address == 0 || heddle_map_host(&space_, address + (&piece[0] - &pages[0]),
-                                                    piece.size(), grant.bus_address) != 0) {
+      if (grant.bus_address == 0 || ask(HEDDLE_RESOURCE_MAP_HOST, address + (&piece[0] - &pages[0]),
+                                        piece.size(), grant.bus_address) != 0) {
         unmap_host(address);
         return false;
       }
@@ -98,7 +85,7 @@ class BusPort final : public Port {
   void unmap_host(std::uint64_t address) override {
     const auto mapping = mappings_.extract(address);
     for (const std::span<std::byte> piece : mapping.mapped()) {
-      heddle_unmap_host(&space_, address, piece.size());
+      ask(HEDDLE_RESOURCE_UNMAP_HOST, address, piece.size());
       address += piece.size();
       const auto grant = grants_.find(piece.data());
       if (--grant->second.users == 0) revoke(grants_.extract(grant).mapped());
@@ -125,55 +112,49 @@ class BusPort final : public Port {
 
   template <class Value>
   void write(heddle_space space, std::uint32_t offset, Value value) {
-    chip_.bus->write(space, offset, std::as_bytes(std::span(&value, 1)));
+    bus_->write(space, offset, std::as_bytes(std::span(&value, 1)));
   }
 
   void revoke(const Grant& grant) {
-    if (grant.bus_address != 0) chip_.bus->revoke(grant.bus_address, grant.pages, grant.keep);
+    if (grant.bus_address != 0) bus_->revoke(grant.bus_address, grant.pages, grant.keep);
+  }
+
+  std::int64_t ask(heddle_resource_kind kind, std::uint64_t address = 0, std::uint64_t size = 0,
+                   std::uint64_t bus_address = 0) {
+    return resources_({kind, 0, address, size, bus_address});
   }
 
   void start() {
-    int error = heddle_chip_boot(&chip_);
-    if (error == 0) error = heddle_space_create(&space_, &chip_);
+    const std::int64_t error = ask(HEDDLE_RESOURCE_OPEN_SPACE);
+    if (error == -EBUSY) throw DeviceLost("other processes hold all of the chip's channels");
     if (error != 0) throw DeviceLost(std::string("the chip did not boot: ") + boot_failure(error));
   }
 
   void stop() {
-    heddle_chip_stop(&chip_);
-    heddle_space_forget(&space_);
+    ask(HEDDLE_RESOURCE_CLOSE_SPACE);
     for (const auto& [start, grant] : grants_) revoke(grant);
     grants_.clear();
     mappings_.clear();
   }
 
-  ChipOnBus chip_;
-  heddle_address_space space_{};
+  std::shared_ptr<Bus> bus_;
+  ResourceServer resources_;
   std::map<std::byte*, Grant> grants_;
   std::map<std::uint64_t, std::vector<std::span<std::byte>>> mappings_;
 };
 
 }  // namespace
 
+std::unique_ptr<Port> make_bus_port(std::shared_ptr<Bus> bus, ResourceServer resources) {
+  return std::make_unique<BusPort>(std::move(bus), std::move(resources));
+}
+
 std::unique_ptr<Port> make_bus_port(std::shared_ptr<Bus> bus) {
-  return std::make_unique<BusPort>(std::move(bus));
+  auto alone = [supervisor = std::make_shared<Supervisor>(*bus),
+                space = heddle_address_space{}](const heddle_resource_request& request) mutable {
+    return supervisor->serve(space, request);
+  };
+  return make_bus_port(std::move(bus), std::move(alone));
 }
 
 }  // namespace heddle::driver
-
-using heddle::driver::bus_of;
-
-void heddle_bar0_read(heddle_chip* chip, uint32_t offset, void* data, uint32_t size) {
-  bus_of(chip).read(HEDDLE_SPACE_BAR0, offset, {static_cast<std::byte*>(data), size});
-}
-
-void heddle_bar0_write(heddle_chip* chip, uint32_t offset, const void* data, uint32_t size) {
-  bus_of(chip).write(HEDDLE_SPACE_BAR0, offset, {static_cast<const std::byte*>(data), size});
-}
-
-void heddle_bar1_write64(heddle_chip* chip, uint32_t offset, uint64_t value) {
-  bus_of(chip).write(HEDDLE_SPACE_BAR1, offset, std::as_bytes(std::span(&value, 1)));
-}
-
-void* heddle_allocate(uint32_t size) { return std::calloc(1, size); }
-
-void heddle_release(void* memory) { std::free(memory); }

@@ -71,9 +71,10 @@ static void receive(struct heddle_client* client, void* data, size_t size) {
 }
 
 /* Returns the reply's value, or 0 if the connection has failed. */
-static uint64_t ask(struct heddle_client* client, struct heddle_message request, int file) {
+static uint64_t ask_with(struct heddle_client* client, struct heddle_message request,
+                         const void* data, int file) {
   struct heddle_message reply = {0};
-  hold(client, request, NULL);
+  hold(client, request, data);
   send_held(client, file);
   receive(client, &reply, sizeof reply);
   if (reply.type != request.type) {
@@ -84,7 +85,11 @@ static uint64_t ask(struct heddle_client* client, struct heddle_message request,
   return client->error[0] ? 0 : reply.value;
 }
 
-struct heddle_client* heddle_connect(const char* path) {
+static uint64_t ask(struct heddle_client* client, struct heddle_message request) {
+  return ask_with(client, request, NULL, -1);
+}
+
+static struct heddle_client* greet(const char* path, enum heddle_message_type greeting) {
   struct heddle_client* client = calloc(1, sizeof *client);
   if (!client) return NULL;
   client->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -102,11 +107,26 @@ struct heddle_client* heddle_connect(const char* path) {
       fail(client, path, strerror(errno));
     }
   }
-  const struct heddle_message hello = {.type = HEDDLE_MESSAGE_HELLO,
-                                       .address = HEDDLE_PROTOCOL_MAGIC,
-                                       .value = HEDDLE_PROTOCOL_VERSION};
-  ask(client, hello, -1);
+  const struct heddle_message hello = {
+      .type = greeting, .address = HEDDLE_PROTOCOL_MAGIC, .value = HEDDLE_PROTOCOL_VERSION};
+  ask(client, hello);
   return client;
+}
+
+struct heddle_client* heddle_connect(const char* path) {
+  return greet(path, HEDDLE_MESSAGE_HELLO);
+}
+
+struct heddle_client* heddle_join(const char* path) {
+  return greet(path, HEDDLE_MESSAGE_JOIN);
+}
+
+int64_t heddle_ask_resource(struct heddle_client* client,
+                            const struct heddle_resource_request* request) {
+  const struct heddle_message header = {.type = HEDDLE_MESSAGE_RESOURCE,
+                                        .data_bytes = sizeof *request};
+  const int64_t answer = (int64_t)ask_with(client, header, request, -1);
+  return client->error[0] ? -ENOTCONN : answer;
 }
 
 void heddle_disconnect(struct heddle_client* client) {
@@ -123,7 +143,7 @@ void heddle_read(struct heddle_client* client, enum heddle_space space, uint64_t
                  size_t size) {
   for (size_t done = 0; done < size; done += HEDDLE_MAX_DATA_BYTES) {
     const size_t part = smaller(size - done, HEDDLE_MAX_DATA_BYTES);
-    ask(client, (struct heddle_message){HEDDLE_MESSAGE_READ, space, 0, offset + done, part}, -1);
+    ask(client, (struct heddle_message){HEDDLE_MESSAGE_READ, space, 0, offset + done, part});
     receive(client, (char*)data + done, part);
   }
   if (client->error[0]) memset(data, 0xff, size);
@@ -172,8 +192,8 @@ uint64_t heddle_grant(struct heddle_client* client, void* pages, size_t size, in
   if (ftruncate(file, (off_t)size) == 0 && fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
       (!keep || copy_to_file(file, pages, size) == 0) &&
       mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
-    bus_address =
-        ask(client, (struct heddle_message){.type = HEDDLE_MESSAGE_GRANT, .value = size}, file);
+    bus_address = ask_with(
+        client, (struct heddle_message){.type = HEDDLE_MESSAGE_GRANT, .value = size}, NULL, file);
   }
   close(file);
   return bus_address;
@@ -187,11 +207,11 @@ void heddle_revoke(struct heddle_client* client, uint64_t bus_address) {
 void heddle_work(struct heddle_client* client, int launch, uint32_t copied_bytes) {
   const struct heddle_message request = {
       .type = HEDDLE_MESSAGE_WORK, .address = launch != 0, .value = copied_bytes};
-  ask(client, request, -1);
+  ask(client, request);
 }
 
 enum heddle_wake heddle_wait(struct heddle_client* client, uint64_t timeout_ns) {
   const uint64_t wake =
-      ask(client, (struct heddle_message){.type = HEDDLE_MESSAGE_WAIT, .value = timeout_ns}, -1);
+      ask(client, (struct heddle_message){.type = HEDDLE_MESSAGE_WAIT, .value = timeout_ns});
   return client->error[0] ? HEDDLE_WAKE_IDLE : (enum heddle_wake)wake;
 }

@@ -16,7 +16,12 @@ struct heddle_client;
 
 /* A null path means the one in HEDDLE_SOCKET. Returns null only when out of memory. */
 struct heddle_client* heddle_connect(const char* path);
-/* Ends every grant, and the server resets the chip. */
+/* The same, for one of several processes that share the chip. The server then runs the privileged
+ * half of the driver, which heddle_ask_resource() calls. */
+struct heddle_client* heddle_join(const char* path);
+int64_t heddle_ask_resource(struct heddle_client* client,
+                            const struct heddle_resource_request* request);
+/* Ends its work and every grant. When the last client goes, the server resets the chip. */
 void heddle_disconnect(struct heddle_client* client);
 /* Null while the connection works. */
 const char* heddle_error(const struct heddle_client* client);

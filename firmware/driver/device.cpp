@@ -274,7 +274,7 @@ Device::Device(std::unique_ptr<Port> port)
 
 std::unique_ptr<Device> Device::open() {
   if (std::getenv(HEDDLE_SOCKET_VARIABLE) != nullptr) {
-    return std::unique_ptr<Device>(new Device(make_bus_port(make_socket_bus())));
+    return std::unique_ptr<Device>(new Device(make_socket_port()));
   }
   if (access(HEDDLE_DEVICE_NODE, F_OK) == 0) {
     return std::unique_ptr<Device>(new Device(make_linux_port()));

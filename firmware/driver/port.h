@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,12 +12,13 @@
 namespace heddle::driver {
 
 /// One address space, as the privileged half of the driver (resources.h) offers it. That half runs
-/// in this process when it has a whole bus to itself, and otherwise in the kernel module.
+/// in this process when it has a whole bus to itself, and otherwise in the server or the kernel
+/// module.
 class Port {
  public:
   virtual ~Port() = default;
 
-  /// Stops all channels and starts again with nothing mapped. Registered pages become ordinary.
+  /// Stops its channels and starts again with nothing mapped. Registered pages become ordinary.
   virtual void restart() = 0;
 
   /// Reads the INFO page or the page of an open channel.
@@ -44,9 +46,13 @@ class Port {
   }
 };
 
+using ResourceServer = std::function<std::int64_t(const heddle_resource_request&)>;
+
+std::unique_ptr<Port> make_bus_port(std::shared_ptr<Bus> bus, ResourceServer resources);
+/// For a bus that nobody else uses.
 std::unique_ptr<Port> make_bus_port(std::shared_ptr<Bus> bus);
 std::unique_ptr<Port> make_linux_port();
-/// Connects to the socket that HEDDLE_SOCKET names.
-std::unique_ptr<Bus> make_socket_bus();
+/// Joins the processes that share the chip at HEDDLE_SOCKET.
+std::unique_ptr<Port> make_socket_port();
 
 }  // namespace heddle::driver

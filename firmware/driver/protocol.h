@@ -21,6 +21,8 @@ enum heddle_message_type {
   HEDDLE_MESSAGE_WAIT,
   HEDDLE_MESSAGE_ERROR,
   HEDDLE_MESSAGE_WORK,
+  HEDDLE_MESSAGE_JOIN,
+  HEDDLE_MESSAGE_RESOURCE,
 };
 
 /* Starts every request and reply, and is followed by `data_bytes` of data. */
@@ -30,4 +32,25 @@ struct heddle_message {
   uint32_t data_bytes;
   uint64_t address;
   uint64_t value;
+};
+
+/* What one process may ask of the privileged half of the driver (resources.h). */
+enum heddle_resource_kind {
+  HEDDLE_RESOURCE_OPEN_SPACE,  /* Comes first. The first address space boots the chip. */
+  HEDDLE_RESOURCE_CLOSE_SPACE, /* Ends its work and frees its memory. The last resets the chip. */
+  HEDDLE_RESOURCE_MAP_VIDEO,
+  HEDDLE_RESOURCE_UNMAP_VIDEO,
+  HEDDLE_RESOURCE_MAP_HOST,
+  HEDDLE_RESOURCE_UNMAP_HOST,
+  HEDDLE_RESOURCE_OPEN_CHANNEL, /* Takes the ring, and gives the channel's number. */
+  HEDDLE_RESOURCE_FREE_VIDEO_BYTES,
+};
+
+/* The answer is a number, or a negative errno. */
+struct heddle_resource_request {
+  uint32_t kind;
+  uint32_t flags;
+  uint64_t address; /* in the chip's address space */
+  uint64_t size;
+  uint64_t bus_address; /* MAP_HOST only */
 };

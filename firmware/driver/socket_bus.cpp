@@ -69,17 +69,26 @@ class SocketBus final : public Bus {
     return wake;
   }
 
+  std::int64_t ask(const heddle_resource_request& request) {
+    const std::int64_t answer = heddle_ask_resource(client_.get(), &request);
+    if (request.kind != HEDDLE_RESOURCE_CLOSE_SPACE) check();  // Destructors close it.
+    return answer;
+  }
+
  private:
   void check() const {
     if (const char* error = heddle_error(client_.get())) throw DeviceLost(error);
   }
 
-  std::unique_ptr<heddle_client, void (*)(heddle_client*)> client_{heddle_connect(nullptr),
+  std::unique_ptr<heddle_client, void (*)(heddle_client*)> client_{heddle_join(nullptr),
                                                                    heddle_disconnect};
 };
 
 }  // namespace
 
-std::unique_ptr<Bus> make_socket_bus() { return std::make_unique<SocketBus>(); }
+std::unique_ptr<Port> make_socket_port() {
+  const auto bus = std::make_shared<SocketBus>();
+  return make_bus_port(bus, [bus](const auto& request) { return bus->ask(request); });
+}
 
 }  // namespace heddle::driver

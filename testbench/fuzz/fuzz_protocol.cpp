@@ -1,6 +1,7 @@
 // Greets a session over a socket pair, and sends it the input. The chip is reset between inputs.
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "testbench/platform/session.h"
@@ -28,16 +29,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, std::size_t size) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0) std::abort();
   const platform::Descriptor client(ends[0]);
-  platform::Session* owner = nullptr;
-  platform::Session session(shared_platform(), platform::Descriptor(ends[1]), owner);
+  platform::SharedChip chip(shared_platform());
+  platform::Session session(chip, platform::Descriptor(ends[1]));
 
-  const heddle_message hello{HEDDLE_MESSAGE_HELLO, 0, 0, HEDDLE_PROTOCOL_MAGIC,
-                             HEDDLE_PROTOCOL_VERSION};
+  const std::uint16_t greeting = size % 2 == 0 ? HEDDLE_MESSAGE_HELLO : HEDDLE_MESSAGE_JOIN;
+  const heddle_message hello{greeting, 0, 0, HEDDLE_PROTOCOL_MAGIC, HEDDLE_PROTOCOL_VERSION};
   platform::send_at_once(client, std::as_bytes(std::span(&hello, 1)));
   platform::send_at_once(client, {data, size});
   session.receive();
-  for (unsigned step = 0; step < kMaxWaitSteps && session.open() && session.waiting(); ++step) {
-    session.go_on_waiting();
+  for (unsigned step = 0; step < kMaxWaitSteps && session.open() && session.wait_left_ns();
+       ++step) {
+    const std::uint64_t part_ns = std::min(*session.wait_left_ns(), platform::Platform::kStepNs);
+    session.note_wait(part_ns, chip.platform.wait_for_interrupt(part_ns));
   }
   return 0;
 }

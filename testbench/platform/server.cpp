@@ -6,6 +6,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <functional>
 #include <list>
 
 #include "testbench/platform/session.h"
@@ -15,49 +16,75 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kMaxSessions = 32;
+constexpr std::ptrdiff_t kMaxStrangers = 32;
 
-struct Clients {
-  Session* owner = nullptr;
-  std::list<Session> sessions;
-};
+class Server {
+ public:
+  Server(Platform& platform, const Listener& listener) : listener_(listener), chip_(platform) {}
 
-/// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
-void serve_until(Platform& platform, const Listener& listener, Clients& clients, int stop,
-                 Clock::duration patience) {
-  auto& [owner, sessions] = clients;
-  for (Clock::time_point heard = Clock::now();;) {
-    const bool waiting = owner != nullptr && owner->waiting();
-    const bool running = !waiting && platform.busy() && Clock::now() - heard >= patience;
-    if (waiting) owner->go_on_waiting();
-    if (running) platform.step();
+  /// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
+  void serve_until(int stop, Clock::duration patience) {
+    Platform& platform = chip_.platform;
+    for (Clock::time_point heard = Clock::now();;) {
+      const bool waiting = go_on_waiting();
+      const bool running = !waiting && platform.busy() && Clock::now() - heard >= patience;
+      if (running) platform.step();
 
-    std::vector<int> watched{stop, listener.number()};
-    for (const Session& session : sessions) watched.push_back(session.socket());
-    const std::vector<bool> ready = readable(watched, waiting || running ? 0 : kTickMs);
-    platform.between_steps();
-    // What a program sent just before it ended still counts, so that a run repeats exactly.
-    if (ready[0] && std::count(ready.begin(), ready.end(), true) == 1) return;
+      std::vector<int> watched{stop, listener_.number()};
+      for (const Session& session : sessions_) watched.push_back(session.socket());
+      const std::vector<bool> ready = readable(watched, waiting || running ? 0 : kTickMs);
+      platform.between_steps();
+      // What a program sent just before it ended still counts, so that a run repeats exactly.
+      if (ready[0] && std::count(ready.begin(), ready.end(), true) == 1) return;
 
-    // In order of arrival, so that a client that has gone frees the chip for the next.
-    auto has_input = ready.begin() + 2;
-    for (auto session = sessions.begin(); session != sessions.end(); ++has_input) {
-      if (*has_input && session->open()) session->receive();
-      if (*has_input || waiting) heard = Clock::now();
-      if (!session->complaint().empty()) {
-        fmt::print(stderr, "heddle: a client is dropped: {}\n", session->complaint());
+      // In order of arrival, so that a client that has gone frees the chip for the next.
+      auto has_input = ready.begin() + 2;
+      for (auto session = sessions_.begin(); session != sessions_.end(); ++has_input) {
+        if (*has_input && session->open()) session->receive();
+        if (*has_input || waiting) heard = Clock::now();
+        session = session->open() ? std::next(session) : drop(session);
       }
-      session = session->open() ? std::next(session) : sessions.erase(session);
-    }
-    if (Descriptor socket = ready[1] ? listener.accept() : Descriptor()) {
-      // All but the owner have yet to greet, and the one silent for longest makes room.
-      if (sessions.size() == kMaxSessions) {
-        sessions.erase(std::next(sessions.begin(), &sessions.front() == owner));
-      }
-      sessions.emplace_back(platform, std::move(socket), owner);
+      if (ready[1]) accept();
     }
   }
-}
+
+ private:
+  using Sessions = std::list<Session>;
+
+  /// Lets a little time pass for the clients that wait. Returns whether there were any.
+  bool go_on_waiting() {
+    std::optional<std::uint64_t> part_ns;
+    for (const Session& session : sessions_) {
+      if (const auto left_ns = session.wait_left_ns())
+        part_ns = std::min(*left_ns, part_ns.value_or(4 * Platform::kStepNs));
+    }
+    if (!part_ns) return false;
+    const heddle_wake wake = chip_.platform.wait_for_interrupt(*part_ns);
+    for (Session& session : sessions_) session.note_wait(*part_ns, wake);
+    return true;
+  }
+
+  Sessions::iterator drop(Sessions::iterator session) {
+    if (!session->complaint().empty())
+      fmt::print(stderr, "heddle: a client is dropped: {}\n", session->complaint());
+    session->leave();
+    return sessions_.erase(session);
+  }
+
+  void accept() {
+    Descriptor socket = listener_.accept();
+    if (!socket) return;
+    // Of those that have yet to greet, the one silent for longest makes room.
+    const auto is_stranger = std::not_fn(&Session::has_greeted);
+    if (std::ranges::count_if(sessions_, is_stranger) == kMaxStrangers)
+      drop(std::ranges::find_if(sessions_, is_stranger));
+    sessions_.emplace_back(chip_, std::move(socket));
+  }
+
+  const Listener& listener_;
+  SharedChip chip_;
+  Sessions sessions_;
+};
 
 }  // namespace
 
@@ -66,9 +93,10 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
   const Listener listener(Listener::unique_name());
   std::vector<std::string> settings = environment;
   settings.push_back(HEDDLE_SOCKET_VARIABLE "=" + listener.name());
-  Clients clients;  // When a run ends early, the program is gone before it can miss the chip.
+  // When a run ends early, the program is gone before it can miss the chip.
+  Server server(platform, listener);
   Child program(command, settings);
-  serve_until(platform, listener, clients, program.ended(), std::chrono::seconds(1));
+  server.serve_until(program.ended(), std::chrono::seconds(1));
   const int status = program.status();
   if (const int signal = program.signal(); signal != 0 && signal != SIGPIPE) {
     fmt::print(stderr, "heddle: {}: {}\n", command[0], strsignal(signal));
@@ -77,8 +105,7 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
 }
 
 void serve(Platform& platform, const Listener& listener) {
-  Clients clients;
-  serve_until(platform, listener, clients, -1, Clock::duration::zero());
+  Server(platform, listener).serve_until(-1, Clock::duration::zero());
 }
 
 }  // namespace heddle::platform

@@ -15,7 +15,7 @@ class Listener;
 int run_program(Platform& platform, const std::vector<std::string>& command,
                 const std::vector<std::string>& environment);
 
-/// Serves one client after another while time runs freely, until `between_steps` throws.
+/// Serves clients while time runs freely, until `between_steps` throws.
 void serve(Platform& platform, const Listener& listener);
 
 }  // namespace heddle::platform
