@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "firmware/driver/protocol.h"
 #include "rtl/spec/bus.h"
 
 namespace heddle::driver {

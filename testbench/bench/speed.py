@@ -31,7 +31,7 @@ class Cost:
     peak_mb: float
 
 
-def measure_once(command: list[str | Path]) -> Cost:
+def measure_once(command: list[str | Path], must_print: str = "PASS") -> Cost:
     """User and system time of the command and of all that it waits for."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, stdout=output, stderr=output)
@@ -39,7 +39,7 @@ def measure_once(command: list[str | Path]) -> Cost:
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         printed = output.read().decode(errors="replace")
-    if process.returncode != 0 or "PASS" not in printed:
+    if process.returncode != 0 or must_print not in printed:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{printed}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
