@@ -43,10 +43,6 @@ bool Recorder::covers(Cycle cycle) const {
   });
 }
 
-void Recorder::check_file() const {
-  if (failure_) std::rethrow_exception(failure_);
-}
-
 void Recorder::stop() {
   if (stopped_) return;
   catch_up();
@@ -55,7 +51,7 @@ void Recorder::stop() {
 }
 
 void Recorder::close(const Notes& notes) {
-  check_file();
+  if (failure_) std::rethrow_exception(failure_);
   player_.close(notes);
 }
 

@@ -42,9 +42,9 @@ class Recorder : public Sink {
   /// Whether a cycle that is not long past lies in a window.
   bool covers(Cycle cycle) const;
 
-  /// Throws std::system_error once the disk has refused a write. Probes never throw that, as they
-  /// are called from within the simulation.
-  void check_file() const;
+  /// Whether the disk has refused a write. `close` then throws std::system_error; probes do not, as
+  /// they are called from within the simulation.
+  bool has_failed() const { return failure_ != nullptr; }
   /// Takes in nothing after now.
   void stop();
   Contents contents() const { return player_.contents(); }

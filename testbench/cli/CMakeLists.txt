@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-heddle_library(heddle_cli_support SOURCES command.cpp files.cpp process.cpp USES CLI11::CLI11)
+heddle_library(heddle_cli_support SOURCES command.cpp files.cpp process.cpp signals.cpp
+               USES CLI11::CLI11)
 # The parser runs once, and takes twice as long to compile optimised.
 set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
   "HEDDLE_VERSION=\"${PROJECT_VERSION}\";HEDDLE_DESCRIPTION=\"${PROJECT_DESCRIPTION}\"")

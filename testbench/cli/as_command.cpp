@@ -3,10 +3,10 @@
 #include "firmware/compiler/binary.h"
 #include "firmware/compiler/library/device_library.h"
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/chip_option.h"
 #include "testbench/cli/cuda_source.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/subcommands.h"
-#include "tlm/chips/chip.h"
 
 namespace heddle::cli {
 namespace {
@@ -21,8 +21,7 @@ struct Settings {
 };
 
 int assemble(const Settings& settings) {
-  check_writable(settings.output);
-  check_distinct({settings.file, settings.output});
+  claim_output(settings.output);
   compiler::Options options;
   options.max_registers = settings.max_registers;
   options.tesla_float = settings.tesla_float;
@@ -37,7 +36,7 @@ int assemble(const Settings& settings) {
   }
   const compiler::Source source = read_kernels(settings.file);
   const compiler::Binary binary =
-      compiler::assemble(source, model::load_chip(settings.chip).limits, options);
+      compiler::assemble(source, read_chip(settings.chip).limits, options);
   if (options.print_pass && !has_printed)
     throw InputError(fmt::format("no pass named {} ran; --print-pass all shows those that do",
                                  settings.printed_pass));

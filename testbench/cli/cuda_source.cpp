@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "firmware/compiler/binary.h"
 #include "kernel_prelude.h"
 #include "rtl/spec/input_error.h"
@@ -16,15 +18,30 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxSourceBytes = 64 << 20;
 
+/// Notes the files of a Makefile's rule as inputs.
+void note_prerequisites(std::string_view rule) {
+  std::string file;
+  for (std::size_t at = rule.find(": "); at < rule.size(); ++at) {
+    if (std::isspace(static_cast<unsigned char>(rule[at])) != 0) {
+      note_input(std::exchange(file, {}));
+    } else if (rule[at] != '\\' || (++at < rule.size() && rule[at] != '\n')) {
+      file += rule[at];
+    }
+  }
+}
+
 void compile(std::vector<std::string> command, const fs::path& source, const fs::path& output,
              std::string_view hint = "") {
-  read_file(source, kMaxSourceBytes);  // Our words for a missing file are plainer.
-  command.insert(command.end(),
-                 {source.string().starts_with('-') ? "." / source : source, "-o", output});
-  if (run_tool(command) != 0) {
-    throw InputError(fmt::format("{} could not compile {}{}",
-                                 fs::path(command[0]).filename().string(), source.string(), hint));
-  }
+  read_text_file(source, kMaxSourceBytes);  // Our words for a missing file are plainer.
+  const std::string compiler = fs::path(command[0]).filename();
+  const fs::path folder = output.parent_path();
+  // What an interrupted compiler leaves behind goes with the folder.
+  command.insert(command.begin(), {"env", "TMPDIR=" + folder.string()});
+  command.insert(command.end(), {source.string().starts_with('-') ? "." / source : source, "-o",
+                                 output, "-MMD", "-MF", folder / "headers"});
+  if (run_tool(command) != 0)
+    throw InputError(fmt::format("{} could not compile {}{}", compiler, source.string(), hint));
+  note_prerequisites(read_file(folder / "headers", kMaxSourceBytes));
 }
 
 std::vector<std::string> nvcc_command(const fs::path& nvcc, const fs::path& source,
@@ -65,7 +82,7 @@ std::optional<fs::path> find_nvcc() {
 
 compiler::Source read_kernels(const std::string& file) {
   if (extension_of(file) == ".cu") return {file + " as PTX", compile_kernels(file)};
-  return {file, read_file(file, compiler::kMaxModuleBytes)};
+  return {file, read_text_file(file, compiler::kMaxModuleBytes)};
 }
 
 fs::path compile_program(const fs::path& source, const fs::path& folder) {

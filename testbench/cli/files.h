@@ -4,41 +4,58 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "testbench/cli/signals.h"
 
 namespace heddle::cli {
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 
-/// Throws InputError if the file cannot be read, or is longer than `max_bytes`.
-std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
+/// Throws InputError if the file cannot be read, is longer than `max_bytes`, or is claimed as an
+/// output other than `may_replace_it`.
+std::string read_file(const std::filesystem::path& path, std::size_t max_bytes,
+                      const std::filesystem::path& may_replace_it = {});
+/// The same, and it refuses UTF-16.
+std::string read_text_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-/// A device, a pipe or a socket.
+/// A device, a pipe, a socket, or the file that standard output or error goes to. Such a file is
+/// added to, and never replaced.
 bool is_stream(const std::filesystem::path& path);
 
 /// Throws InputError if the file could not be written, so that a long run does not start in vain.
 void check_writable(const std::filesystem::path& path);
 
-/// Throws InputError if two paths lead to one file, which would lose what one of them stands for.
-/// Empty paths and streams do not count.
-void check_distinct(const std::vector<std::filesystem::path>& paths);
+/// Says that the command will write this file. Throws InputError if it could not, or if any path
+/// or link makes it an input, standard input included, or another output. Empty paths and streams
+/// do not count.
+void claim_output(const std::filesystem::path& path);
+/// For what is read other than by `read_file`. Throws InputError if it is claimed as an output.
+void note_input(const std::filesystem::path& path);
+
+/// Says so on standard error and lets the command go on, so that its other files are completed.
+/// It will not exit with status 0.
+void report_failed_write(const std::exception& error);
+/// From now on a message that cannot be written is no exception, but counts as a failed write.
+void shield_standard_error();
+bool any_write_failed();
 
 /// A file that appears whole or not at all: it is written beside its place and renamed by commit().
-/// Devices and pipes, such as /dev/stdout, are written directly.
+/// Streams, such as /dev/stdout, are written directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   ~OutputFile();
 
-  /// Where to write until commit().
+  /// What to append to until commit().
   const std::filesystem::path& draft() const { return draft_; }
-  /// Throws std::system_error, for instance on a full disk.
+  /// Appends. Throws std::system_error, for instance on a full disk.
   void write(std::string_view contents);
   void commit();
 
  private:
+  DeferredSignals signals_;
   std::filesystem::path path_;
   std::filesystem::path draft_;
 };
@@ -55,6 +72,7 @@ class TemporaryFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  DeferredSignals signals_;
   std::filesystem::path path_;
 };
 

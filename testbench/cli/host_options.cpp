@@ -29,13 +29,14 @@ model::Injection parse_injection(std::string_view text) {
 
 /// Line by line, so that the trace is whole when a driver hangs or the run is killed.
 std::function<void(std::string_view)> open_trace(const std::string& path) {
-  std::FILE* opened = std::fopen(path.c_str(), "we");
+  std::FILE* opened = std::fopen(path.c_str(), is_stream(path) ? "ae" : "we");
   if (opened == nullptr) throw InputError(path + ": " + std::strerror(errno));
   return [path, file = std::shared_ptr<std::FILE>(opened, std::fclose)](std::string_view line) {
     if (std::ferror(file.get()) != 0) return;
     std::fprintf(file.get(), "%.*s\n", static_cast<int>(line.size()), line.data());
     if (std::fflush(file.get()) != 0) {
-      fmt::print(stderr, "heddle: {}: {}; the trace ends here\n", path, std::strerror(errno));
+      report_failed_write(
+          std::system_error(errno, std::generic_category(), "cannot write " + path));
     }
   };
 }

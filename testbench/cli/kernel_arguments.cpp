@@ -11,6 +11,7 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/command.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/parameter_types.h"
 
 namespace heddle::cli {
 namespace {
@@ -74,10 +75,16 @@ std::uint64_t parse_integer(const std::string& text, const NumberType& type) {
   }
 }
 
-Array read_array(const std::string& file, std::uint64_t max_bytes) {
-  std::string contents = read_file(file, max_bytes);
-  if (extension_of(file) == ".npy") return parse_npy(file, std::move(contents));
-  return {{'u', 1, {contents.size()}}, std::move(contents)};
+bool names_array(const std::filesystem::path& file) {
+  if (extension_of(file) == ".npz") throw InputError(std::string(kArchiveAdvice));
+  return extension_of(file) == ".npy";
+}
+
+void read_contents(KernelArgument& argument, const std::string& file, std::uint64_t max_bytes) {
+  argument.is_typed = names_array(file);
+  std::string bytes = read_file(file, max_bytes, argument.output.value_or(""));
+  argument.contents = argument.is_typed ? parse_npy(file, std::move(bytes))
+                                        : Array{{'u', 1, {bytes.size()}}, std::move(bytes)};
 }
 
 /// "1024" bytes, or a type and a shape: "f32[16,16]".
@@ -116,22 +123,25 @@ void parse_into(KernelArgument& argument, std::uint64_t max_bytes) {
     argument.contents.bytes.assign(reinterpret_cast<const char*>(&bits), type->bytes);
   } else if (form == "in" || form == "value") {
     argument.kind = form == "in" ? Kind::kBuffer : Kind::kBytes;
-    argument.contents = read_array(rest, max_bytes);
+    read_contents(argument, rest, max_bytes);
   } else if (form == "inout") {
     const auto [input, output] = split_two_files(rest);
-    argument.contents = read_array(input, max_bytes);
     argument.output = output;
+    read_contents(argument, input, max_bytes);
   } else if (form == "out") {
     const auto [output, size] = split(rest, rest.rfind(':'));
     argument.contents.type = parse_size(size, max_bytes);
     argument.output = output;
+    argument.is_typed = names_array(output) && size.ends_with(']');
     argument.size_bytes = argument.contents.type.item_bytes;
     for (const std::uint64_t length : argument.contents.type.shape) argument.size_bytes *= length;
   } else {
     split(form, form.npos);
   }
   argument.size_bytes += argument.contents.bytes.size();
-  if (argument.output) check_writable(*argument.output);
+  if (!argument.output) return;
+  argument.saves_array = names_array(*argument.output);
+  claim_output(*argument.output);
 }
 
 bool fits(const KernelArgument& argument, const compiler::Parameter& parameter,
@@ -176,6 +186,17 @@ void check_arguments(const compiler::Signature& kernel, unsigned pointer_bytes,
                          i + 1, kernel.parameters[i].type));
     }
   }
+  const std::vector<ParameterType> types = parameter_types(kernel.name);
+  for (std::size_t i = 0; i < arguments.size() && types.size() == arguments.size(); ++i) {
+    const std::string given = arguments[i].contents.type.element_name();
+    const std::vector<std::string>& wanted = types[i].elements;
+    if (!arguments[i].is_typed || wanted.empty() || std::ranges::count(wanted, given) != 0)
+      continue;
+    throw InputError(fmt::format(
+        "--arg {} is {}, but parameter {} is {}, which takes {}. Convert the array with astype(), "
+        "or use a raw file to pass its bytes as they are",
+        arguments[i].spec, given, i + 1, types[i].text, wanted.front()));
+  }
 }
 
 void write_outputs(const std::vector<KernelArgument>& arguments) {
@@ -183,7 +204,7 @@ void write_outputs(const std::vector<KernelArgument>& arguments) {
   for (const KernelArgument& argument : arguments) {
     if (!argument.output) continue;
     OutputFile& file = files.emplace_back(*argument.output);
-    if (extension_of(*argument.output) == ".npy") {
+    if (argument.saves_array) {
       file.write(format_npy(argument.contents));
     } else {
       file.write(argument.contents.bytes);

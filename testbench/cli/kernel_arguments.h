@@ -19,11 +19,14 @@ struct KernelArgument {
   Kind kind = Kind::kBuffer;
   /// A value's bytes, or what a buffer starts with. An `out` buffer has none.
   Array contents;
+  /// Whether a NumPy file or a type such as f32[4] says what its elements are. Raw bytes fit any.
+  bool is_typed = false;
   std::uint64_t size_bytes = 0;
   std::optional<std::filesystem::path> output;
+  bool saves_array = false;
 };
 
-/// Reads any input file, and checks that any output could be written. No buffer may be larger than
+/// Reads any input file, and claims any output. No buffer may be larger than
 /// `max_bytes`. Throws InputError.
 KernelArgument parse_argument(const std::string& spec, std::uint64_t max_bytes);
 

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/files.h"
 #include "testbench/cli/subcommands.h"
 
 namespace heddle::cli {
@@ -34,12 +35,18 @@ int fail(const std::exception& error, int status) {
 // SystemC's library refers to this entry point even when the program brings its own main.
 extern "C" [[gnu::visibility("default")]] int sc_main(int argc, char* argv[]) {
   using namespace heddle::cli;
+  shield_standard_error();
   try {
     const int status = Command::dispatch({argv, argv + argc}, add_subcommands);
     if (std::fflush(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write standard output");
+      report_failed_write(
+          std::system_error(errno, std::generic_category(), "cannot write standard output"));
+    } else if (std::ferror(stdout) != 0 && DeferredSignals::caught() == 0) {
+      report_failed_write(std::runtime_error("cannot write all of standard output"));
     }
-    return status;
+    return status == 0 && any_write_failed() ? kFailed : status;
+  } catch (const Interrupted& end) {
+    return end.status;
   } catch (const heddle::InputError& error) {
     return fail(error, kBadInput);
   } catch (const std::exception& error) {

@@ -74,6 +74,7 @@ std::string to_c_order(const Array& array) {
 
 Array parse(std::string& contents) {
   const std::size_t length_at = kMagic.size() + 2;
+  if (contents.starts_with("PK")) throw InputError(std::string(kArchiveAdvice));
   if (!contents.starts_with(kMagic) || contents.size() < length_at + 4) {
     throw InputError("it is not a NumPy array");
   }
@@ -106,6 +107,15 @@ Array parse(std::string& contents) {
 }
 
 }  // namespace
+
+std::string ArrayType::element_name() const {
+  if (kind == 'b') return "bool";
+  const char* family = kind == 'i'   ? "int"
+                       : kind == 'u' ? "uint"
+                       : kind == 'f' ? "float"
+                                     : "complex";
+  return fmt::format("{}{}", family, 8 * item_bytes);
+}
 
 Array parse_npy(const std::string& name, std::string contents) {
   try {

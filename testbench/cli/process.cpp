@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <sstream>
 
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/signals.h"
 
 namespace heddle::cli {
 namespace {
@@ -36,7 +38,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-int run_tool(const std::vector<std::string>& command) {
+int run_tool(const std::vector<std::string>& command, OnSignal on_signal) {
   std::vector<char*> words;
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
@@ -44,14 +46,25 @@ int run_tool(const std::vector<std::string>& command) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  const bool stops = on_signal == OnSignal::kStop;
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, stops ? 0 : POSIX_SPAWN_SETSIGMASK);
   pid_t tool = 0;
-  const int error = posix_spawnp(&tool, words[0], &actions, nullptr, words.data(), environ);
+  const int error = posix_spawnp(&tool, words[0], &actions, &attributes, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
   if (error != 0)
     throw InputError(fmt::format("cannot run {}: {}", words[0], std::strerror(error)));
 
   int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(tool, &status, 0));
+  do {
+    if (stops && DeferredSignals::caught() != 0) kill(tool, SIGTERM);
+  } while (waitpid(tool, &status, 0) < 0 && errno == EINTR);
+  if (stops) DeferredSignals::heed();
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <span>
 #include <sstream>
 
 #include "firmware/cuda/program_check.h"
@@ -73,6 +74,11 @@ int run_whole_program(const Settings& settings, std::vector<std::string> command
   if (!program || !fs::exists(*program)) {
     throw InputError(fmt::format("there is no program {}{}", command[0],
                                  fs::exists(command[0]) ? " on PATH: write ./ before it" : ""));
+  }
+  note_input(*program);
+  for (const std::string& word : std::span(command).subspan(1)) {
+    note_input(word);
+    note_input(word.substr(word.find('=') + 1));
   }
   cuda::check_program(*program);
   if (settings.guest.wanted) {

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/chip_option.h"
 #include "testbench/cli/cuda_source.h"
-#include "testbench/cli/files.h"
 #include "testbench/cli/kernel_arguments.h"
 #include "testbench/observers/readable.h"
 #include "tlm/platform/platform.h"
@@ -37,30 +37,16 @@ driver::Kernel& choose_kernel(driver::Module& module, const KernelJob& job) {
                   fmt::join(choices, ", ")));
 }
 
-std::vector<std::filesystem::path> files_of(const KernelJob& job,
-                                            const SimulationOptions& options) {
-  std::vector<std::filesystem::path> files = options.files();
-  files.emplace_back(job.file);
-  return files;
-}
-
 driver::Region host_region(std::string& bytes) {
   return {reinterpret_cast<std::uintptr_t>(bytes.data())};
 }
 
 int launch(driver::Device& device, const KernelJob& job, compiler::Source source,
-           const SimulationOptions& options) {
+           std::vector<KernelArgument>& arguments, const SimulationOptions& options) {
   driver::Context context(device);
   driver::Module module(context, std::move(source), job.compiler);
   driver::Kernel& kernel = choose_kernel(module, job);
   const compiler::Signature& signature = kernel.signature();
-  std::vector<KernelArgument> arguments;
-  std::vector<std::filesystem::path> files = files_of(job, options);
-  for (const std::string& spec : job.arguments) {
-    arguments.push_back(parse_argument(spec, device.properties().video_bytes));
-    files.push_back(arguments.back().output.value_or(""));
-  }
-  check_distinct(files);
   check_arguments(signature, module.interface().address_bits / 8, arguments);
 
   const bool show_addresses = !options.wave.file.empty() && !options.quiet;
@@ -106,11 +92,14 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
 }  // namespace
 
 int run_kernel(const KernelJob& job, const SimulationOptions& options) {
-  check_distinct(files_of(job, options));
   compiler::Source source = read_kernels(job.file);
+  const std::uint64_t video_bytes = std::uint64_t{read_chip(options.chip).memory.size_mb} << 20;
+  std::vector<KernelArgument> arguments;
+  for (const std::string& spec : job.arguments)
+    arguments.push_back(parse_argument(spec, video_bytes));
   return simulate(options, [&](platform::Platform& platform) {
     driver::Device device(platform);
-    return launch(device, job, std::move(source), options);
+    return launch(device, job, std::move(source), arguments, options);
   });
 }
 

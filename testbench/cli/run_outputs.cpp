@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
 #include <systemc>
 
 #include "testbench/cli/process.h"
@@ -10,21 +11,43 @@
 #include "waveforms/views.h"
 
 namespace heddle::cli {
+namespace {
+
+void attempt(const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const std::runtime_error& error) {
+    report_failed_write(error);
+  }
+}
+
+/// A first line, and a comment to GTKWave, by which a save file is known to be as we wrote it.
+std::string seal_of(std::string_view view) {
+  return fmt::format("[*] Heddle replaces this file unless it is edited. Checksum {:016x}\n",
+                     std::hash<std::string_view>()(view));
+}
+
+bool holds_edits(const std::filesystem::path& save_file) {
+  std::ifstream file(save_file);
+  std::string seal, view;
+  if (!std::getline(file, seal)) return false;
+  std::getline(file, view, '\0');
+  return seal + '\n' != seal_of(view);
+}
+
+}  // namespace
 
 RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip)
     : options_(options), chip_(chip), profile_{chip.cycle_ps()} {
   const WaveOptions& wave = options.wave;
   check_wave_options(wave, chip);
-  for (const std::string& file : {options.stats_file, options.report_file}) {
-    if (!file.empty()) check_writable(file);
-  }
+  if (!options.stats_file.empty()) stats_.emplace();
   if (!wave.trace_file.empty())
     trace_.emplace(trace_file_.emplace(wave.trace_file).draft(), wave.trace_form);
   if (wave.file.empty()) return;
   waves::RecorderOptions file;
   file.format = wave_format_of(wave.file);
   file.path = wave_file_.emplace(wave.file).draft();
-  check_writable(save_file_of(wave.file));
   file.cycle_ps = chip.cycle_ps();
   file.now_ps = [&now = sc_core::sc_time_stamp()] { return now.value(); };
   observers::RecordingOptions what = wave.recording;
@@ -43,13 +66,21 @@ model::GpuOptions RunOutputs::gpu_options() {
 
 void RunOutputs::add(const model::LaunchReport& launch) {
   profile_.add(launch);
-  if (!options_.stats_file.empty()) stats_.add(launch, profile_.cycle_ps);
+  if (stats_) stats_->add(launch, profile_.cycle_ps);
   const heddle_fault& fault = launch.fault;
   if (fault.kind == HEDDLE_FAULT_NONE || fault.kind == HEDDLE_FAULT_ABORTED) return;
   observers::Incident failure{launch.fault_cycle, fault.sm, fault.warp, fault.lane,
                               launch.fault_text};
   if (!launch.timed) failure.fast_launch = launch.index;
   fail(failure);
+}
+
+void RunOutputs::add_unfinished(model::LaunchReport launch) {
+  launch.end_cycle =
+      std::max<model::Cycle>(launch.start_cycle, sc_core::sc_time_stamp().value() / chip_.cycle_ps());
+  launch.fault.kind = HEDDLE_FAULT_ABORTED;
+  launch.fault_text = "the run ended before it did";
+  add(launch);
 }
 
 void RunOutputs::fail(const observers::Incident& failure) {
@@ -70,8 +101,8 @@ void RunOutputs::stop_recording() {
   if (recording_) recording_->stop();
 }
 
-void RunOutputs::rethrow_failure() const {
-  if (recording_) recording_->check_file();
+bool RunOutputs::cannot_go_on() const {
+  return (recording_ && recording_->has_failed()) || (trace_ && trace_->has_failed());
 }
 
 void RunOutputs::finish() {
@@ -79,20 +110,29 @@ void RunOutputs::finish() {
   if (!options_.quiet && !profile_.kernels.empty()) {
     fmt::print(stderr, "heddle: {}, {} mode\n{}", chip_.name, mode, profile_.summary());
   }
-  if (!options_.stats_file.empty()) write_file(options_.stats_file, stats_.text(chip_.name, mode));
+  if (stats_) attempt([&] { finish_stats(mode); });
   if (!options_.report_file.empty()) {
-    write_file(options_.report_file,
-               html_report(profile_, chip_, mode, shell_words(options_.command_line)));
+    const std::string page = html_report(profile_, chip_, mode, shell_words(options_.command_line));
+    attempt([&] { write_file(options_.report_file, page); });
   }
-  if (trace_) finish_trace();
-  if (recording_) finish_waveform();
+  if (trace_) attempt([&] { finish_trace(); });
+  if (recording_) attempt([&] { finish_waveform(); });
+}
+
+void RunOutputs::finish_stats(const std::string& mode) {
+  OutputFile file(options_.stats_file);
+  stats_->write(chip_.name, mode, [&](std::string_view piece) { file.write(piece); });
+  file.commit();
 }
 
 void RunOutputs::finish_trace() {
   trace_->flush();
-  const std::string draft = trace_file_->draft();
+  const std::filesystem::path& draft = trace_file_->draft();
+  // What does not fit sort's buffer waits beside the trace, as /tmp may be memory too.
   if (options_.wave.trace_form == observers::InstructionTrace::Form::kWarps &&
-      run_tool({"env", "LC_ALL=C", "sort", "-o", draft, draft}) != 0) {
+      run_tool({"env", "LC_ALL=C", "sort", "--buffer-size=16M", "--parallel=1",
+                "--temporary-directory", draft.parent_path(), "--output", draft, draft},
+               OnSignal::kFinish) != 0) {
     throw std::runtime_error("cannot sort the trace");
   }
   trace_file_->commit();
@@ -120,10 +160,13 @@ void RunOutputs::finish_waveform() {
     return;
   }
   const waves::Index index = waves::read_index(wave_file_->draft(), wave_format_of(file));
-  OutputFile save_file(save_file_of(file));
-  save_file.write(waves::make_save_file(waves::view_names().front(), file, index));
   wave_file_->commit();
-  save_file.commit();
+  if (const std::filesystem::path save_file = save_file_of(file); holds_edits(save_file)) {
+    fmt::print(stderr, "heddle: {} is kept, as it has been edited\n", save_file.string());
+  } else {
+    const std::string view = waves::make_save_file(waves::view_names().front(), file, index);
+    write_file(save_file, seal_of(view) + view);
+  }
   fmt::print(stderr, "heddle: recorded cycles {}..{}{}. To see them:\n  {}\n", cycles->first,
              cycles->second,
              options_.gpu.mode == model::Mode::kFast ? ", of the host side only in fast mode" : "",

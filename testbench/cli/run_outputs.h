@@ -23,27 +23,30 @@ class RunOutputs {
   observers::Profile& profile() { return profile_; }
 
   void add(const model::LaunchReport& launch);
+  /// For a launch that still runs when the simulation ends.
+  void add_unfinished(model::LaunchReport launch);
   /// Prints the failure. For the first, it also says how to get its waveform.
   void fail(const observers::Incident& failure);
   /// Only marks it in the waveform. Returns whether that shows it.
   bool mark(const observers::Incident& failure);
   void stop_recording();
-  /// Throws if the waveform can be written no further.
-  void rethrow_failure() const;
-  /// Call it while the Gpu lives.
+  /// Whether a file can be written no further. `finish` will say why.
+  bool cannot_go_on() const;
+  /// Call it while the Gpu lives. A file that cannot be written is reported, and stops no other.
   void finish();
 
   /// Whether time has passed unasked, so that another run would fail at another cycle.
   std::function<bool()> ran_freely = [] { return false; };
 
  private:
+  void finish_stats(const std::string& mode);
   void finish_trace();
   void finish_waveform();
 
   const SimulationOptions& options_;
   const model::Chip& chip_;
   observers::Profile profile_;
-  observers::StatsFile stats_;
+  std::optional<observers::StatsFile> stats_;
   std::optional<OutputFile> wave_file_, trace_file_;
   std::optional<observers::Recording> recording_;
   std::optional<observers::InstructionTrace> trace_;

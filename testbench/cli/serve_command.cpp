@@ -73,6 +73,7 @@ void serve_qemu(platform::Platform& platform, const Listener& devices) {
 }
 
 int serve(const Settings& settings) {
+  const DeferredSignals until_the_socket_is_removed;
   std::optional<TemporaryFolder> folder;
   const Listener listener(settings.path.empty() ? (folder.emplace().path() / "socket").string()
                                                 : settings.path);
@@ -99,9 +100,7 @@ void take_recorded_options(const std::string& path, Settings& settings) {
 }
 
 int replay(const Settings& settings) {
-  std::vector<std::filesystem::path> files = settings.simulation.files();
-  files.emplace_back(settings.path);
-  check_distinct(files);
+  note_input(settings.path);
   return simulate(settings.simulation, [&](platform::Platform& platform) {
     if (platform.replay(settings.path)) return 0;
     fmt::print(stderr, "heddle: {}: the recording breaks off\n", settings.path);

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/chip_option.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cli/recording_note.h"
@@ -17,27 +18,9 @@
 namespace heddle::cli {
 namespace {
 
-constexpr int kSignalStatusBase = 128;
-
-volatile std::sig_atomic_t caught_signal = 0;
-
 struct EarlyEnd {
   int status;
 };
-
-/// The first signal ends the run in good order; the same one again ends it at once.
-void catch_signals() {
-  struct sigaction action {};
-  action.sa_handler = [](int signal) { caught_signal = signal; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
-  }
-  // A write past the limit on file sizes then fails like one to a full disk.
-  action.sa_handler = [](int) {};
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGXFSZ, &action, nullptr);
-}
 
 observers::Profile::Span span_of(const model::CopyReport& copy) {
   constexpr const char* kRows[] = {"copies to the device", "copies to the host",
@@ -48,15 +31,9 @@ observers::Profile::Span span_of(const model::CopyReport& copy) {
 
 }  // namespace
 
-std::vector<std::filesystem::path> SimulationOptions::files() const {
-  return {extension_of(chip) == ".toml" ? chip : "",
-          stats_file,
-          report_file,
-          wave.file,
-          wave.trace_file,
-          host.firmware_file,
-          host.trace_file,
-          host.record_file};
+std::vector<std::filesystem::path> SimulationOptions::outputs() const {
+  return {stats_file,      report_file,     wave.file,       save_file_of(wave.file),
+          wave.trace_file, host.trace_file, host.record_file};
 }
 
 void add_simulation_options(Command command, SimulationOptions& options) {
@@ -87,15 +64,16 @@ void add_simulation_options(Command command, SimulationOptions& options) {
 
 int simulate(const SimulationOptions& options,
              const std::function<int(platform::Platform&)>& drive) {
-  check_distinct(options.files());
-  const model::Chip chip = model::load_chip(options.chip);
+  const DeferredSignals until_the_files_are_whole;
+  const model::Chip chip = read_chip(options.chip);
+  note_input(options.host.firmware_file);
+  for (const std::filesystem::path& file : options.outputs()) claim_output(file);
   check_sms("--rtl-sms", options.gpu.rtl_sms, chip);
   const bool covers = !options.coverage_folder.empty();
   if (covers && options.gpu.mode != model::Mode::kRtl) {
     throw InputError("--coverage counts what the RTL does, and so needs --mode rtl");
   }
   if (covers) verify::check_coverage_folder(options.coverage_folder);
-  catch_signals();
   Progress progress;
   RunOutputs outputs(options, chip);
 
@@ -124,13 +102,14 @@ int simulate(const SimulationOptions& options,
       outputs.stop_recording();
       throw EarlyEnd{kRtlMismatch};
     }
-    if (caught_signal != 0) {
+    if (DeferredSignals::caught() != 0) {
       progress.clear();
-      fmt::print(stderr, "heddle: interrupted{}\n", gpu.describe_warps());
+      if (DeferredSignals::caught() != SIGPIPE)
+        fmt::print(stderr, "heddle: interrupted{}\n", gpu.describe_warps());
       outputs.stop_recording();
-      throw EarlyEnd{kSignalStatusBase + caught_signal};
+      DeferredSignals::heed();
     }
-    outputs.rethrow_failure();
+    if (outputs.cannot_go_on()) throw EarlyEnd{kFailed};
     if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
   };
   platform::Platform platform(gpu.host(),
@@ -144,8 +123,14 @@ int simulate(const SimulationOptions& options,
     if (hung) status = kKernelFault;
   } catch (const EarlyEnd& end) {
     status = end.status;
+  } catch (const Interrupted& end) {
+    status = end.status;
+  } catch (const std::system_error& error) {
+    report_failed_write(error);
+    status = kFailed;
   }
   progress.clear();
+  for (const model::LaunchReport* launch : gpu.running()) outputs.add_unfinished(*launch);
   outputs.finish();
   if (covers && status != kRtlMismatch) {
     verify::Coverage::of_this_process().add_to(options.coverage_folder);

@@ -28,15 +28,16 @@ struct SimulationOptions {
   std::string stats_file, report_file, coverage_folder;
   bool quiet = false;
 
-  /// The user's files that these options name. Some may be empty.
-  std::vector<std::filesystem::path> files() const;
+  /// The files that these options ask for. Some may be empty.
+  std::vector<std::filesystem::path> outputs() const;
 };
 
 void add_simulation_options(Command command, SimulationOptions& options);
 
 /// Builds the chip, lets `drive` use it, and then writes the summary and the files asked for, also
 /// after a fault, a mismatch or an interrupt. Returns the status of `drive` unless one of those
-/// has its own.
+/// has its own. Read all inputs first: a file that is also an output is refused before any is
+/// opened.
 int simulate(const SimulationOptions& options,
              const std::function<int(platform::Platform&)>& drive);
 

@@ -109,7 +109,7 @@ waves::Format wave_format_of(const std::filesystem::path& file) {
 }
 
 std::filesystem::path save_file_of(std::filesystem::path file) {
-  return file.replace_extension(".gtkw");
+  return file.empty() ? file : file.replace_extension(".gtkw");
 }
 
 }  // namespace heddle::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "report_style.h"
@@ -41,11 +42,18 @@ constexpr std::pair<const char*, const char*> kTraffic[] = {{"global_load", "glo
                                                             {"local_load", "local loads"},
                                                             {"local_store", "local stores"}};
 
+/// Bytes that are not UTF-8 become the replacement character.
+std::string valid_utf8(std::string_view text) {
+  using Json = nlohmann::json;
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
 std::string escape(std::string_view text) {
   std::string html;
-  for (const char letter : text) {
+  for (const char letter : valid_utf8(text)) {
     const bool special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
-    html += special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
+    const bool is_control = std::iscntrl(static_cast<unsigned char>(letter)) != 0;
+    html += special ? fmt::format("&#{};", int{letter}) : std::string(1, is_control ? ' ' : letter);
   }
   return html;
 }
@@ -178,7 +186,8 @@ std::string source_text(const std::string& path, unsigned number) {
   for (unsigned line = 0; line < number; ++line) {
     if (!std::getline(file, text)) return "";
   }
-  return text.substr(std::min(text.size(), text.find_first_not_of(" \t")), kMaxSourceLetters);
+  text.erase(0, text.find_first_not_of(" \t"));
+  return fmt::format("{:.{}}", valid_utf8(text), kMaxSourceLetters);
 }
 
 std::string slowest_lines(const Kernel& kernel) {

@@ -33,7 +33,7 @@ void append_operand(std::string& line, const char* name, const Operand& operand,
 }  // namespace
 
 InstructionTrace::InstructionTrace(const std::filesystem::path& path, Form form)
-    : file_(std::fopen(path.c_str(), "we"), std::fclose), form_(form) {
+    : file_(std::fopen(path.c_str(), "ae"), std::fclose), form_(form) {
   if (!file_) fail();
   fmt::print(
       file_.get(), "# heddle trace 1: {} pc lanes instruction | operands\n",

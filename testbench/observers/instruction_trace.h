@@ -21,10 +21,12 @@ class InstructionTrace : public model::SmObserver {
     kWarps,
   };
 
+  /// Appends to `path`.
   InstructionTrace(const std::filesystem::path& path, Form form);
 
   void issued(const model::Executed& executed, model::Cycle cycle) override;
   void retired(const model::Executed& executed, model::Cycle cycle) override;
+  bool has_failed() const { return std::ferror(file_.get()) != 0; }
   /// Throws std::system_error if not all could be written.
   void flush();
 

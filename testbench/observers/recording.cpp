@@ -213,7 +213,6 @@ void Recording::stop() {
 
 std::optional<waves::Interval> Recording::finish() {
   stop();
-  recorder_.check_file();
   const waves::Contents contents = recorder_.contents();
   if (!contents.cycles) return std::nullopt;
   waves::place_cursors(focus_, contents);

@@ -63,7 +63,7 @@ class Recording : public model::SmObserver {
   bool fail(const Incident& failure);
   /// Keeps out what follows, such as the reset with which a driver lets go of the chip.
   void stop();
-  void check_file() const { recorder_.check_file(); }
+  bool has_failed() const { return recorder_.has_failed(); }
   /// The cycles in the file. If the run never came to what was chosen, there is no file.
   std::optional<waves::Interval> finish();
   /// In any SM, to the address of the options.

@@ -1,8 +1,10 @@
 #include "testbench/observers/stats_file.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "testbench/observers/profile.h"
 
@@ -12,12 +14,21 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
+constexpr std::size_t kPieceBytes = 1 << 20;
+
+void check(bool kept) {
+  if (!kept) throw std::system_error(errno, std::generic_category(), "cannot keep the statistics");
+}
 
 std::string dump(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace
+
+StatsFile::StatsFile() : kept_(std::tmpfile(), std::fclose) {
+  check(kept_ != nullptr && fcntl(fileno(kept_.get()), F_SETFD, FD_CLOEXEC) == 0);
+}
 
 void StatsFile::add(const model::LaunchReport& launch, std::uint64_t cycle_ps) {
   const auto if_timed = [&](const auto& value) { return launch.timed ? Json(value) : Json(); };
@@ -40,14 +51,27 @@ void StatsFile::add(const model::LaunchReport& launch, std::uint64_t cycle_ps) {
   row["fault"] = launch.fault.kind != HEDDLE_FAULT_NONE ? Json(launch.fault_text) : Json();
   row["partition_bytes"] = if_timed(launch.memory.partition_bytes);
   row["counters"] = counters_of(launch);
-  rows_[launch.index] = dump(row);
+  early_rows_[launch.index] = dump(row);
+  while (early_rows_.contains(next_index_)) keep_first_row();
 }
 
-std::string StatsFile::text(const std::string& chip, const std::string& mode) const {
-  std::string text = fmt::format(R"({{"format":{},"chip":{},"mode":{},"kernels":[)", kFormat,
-                                 dump(chip), dump(mode));
-  for (const auto& [index, row] : rows_) text += (text.ends_with('[') ? "\n" : ",\n") + row;
-  return text + "\n]}\n";
+void StatsFile::keep_first_row() {
+  const auto row = early_rows_.extract(early_rows_.begin());
+  std::fprintf(kept_.get(), "%s\n%s", next_index_ == 0 ? "" : ",", row.mapped().c_str());
+  next_index_ = row.key() + 1;
+}
+
+void StatsFile::write(const std::string& chip, const std::string& mode,
+                      const std::function<void(std::string_view)>& put) {
+  while (!early_rows_.empty()) keep_first_row();
+  check(std::fseek(kept_.get(), 0, SEEK_SET) == 0 && std::ferror(kept_.get()) == 0);
+  put(fmt::format(R"({{"format":{},"chip":{},"mode":{},"kernels":[)", kFormat, dump(chip),
+                  dump(mode)));
+  std::string piece(kPieceBytes, 0);
+  while (const std::size_t bytes = std::fread(piece.data(), 1, piece.size(), kept_.get()))
+    put({piece.data(), bytes});
+  check(std::ferror(kept_.get()) == 0);
+  put("\n]}\n");
 }
 
 }  // namespace heddle::observers

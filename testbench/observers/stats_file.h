@@ -1,21 +1,35 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
+#include <functional>
 #include <map>
+#include <memory>
 #include <string>
+#include <string_view>
 
 #include "tlm/protocol/launch_report.h"
 
 namespace heddle::observers {
 
-/// The JSON that --stats writes; docs/command-line.md defines its fields.
+/// The JSON that --stats writes; docs/command-line.md defines its fields. The rows wait in a
+/// nameless file, so that memory does not grow with the run.
 class StatsFile {
  public:
+  StatsFile();
+
   void add(const model::LaunchReport& launch, std::uint64_t cycle_ps);
-  std::string text(const std::string& chip, const std::string& mode) const;
+  /// Gives the text in pieces, once. Throws std::system_error if the rows could not be kept.
+  void write(const std::string& chip, const std::string& mode,
+             const std::function<void(std::string_view)>& put);
 
  private:
-  std::map<unsigned, std::string> rows_;  ///< In order of starting.
+  void keep_first_row();
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> kept_;
+  unsigned next_index_ = 0;
+  /// Of launches that ended before one that started earlier.
+  std::map<unsigned, std::string> early_rows_;
 };
 
 }  // namespace heddle::observers

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "rtl/spec/input_error.h"
+
+namespace heddle {
+
+/// Windows tools save text so by default, and a parser could only call its first letter wrong.
+inline void refuse_utf16(const std::string& file, std::string_view text) {
+  const bool has_mark = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  const bool alternates =
+      text.size() >= 4 && (text[0] == 0) != (text[1] == 0) && (text[0] == 0) == (text[2] == 0);
+  if (has_mark || alternates) throw InputError(file + " is UTF-16 text: save it as UTF-8");
+}
+
+}  // namespace heddle
