@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace heddle::waves {
 namespace {
@@ -11,6 +12,16 @@ namespace {
 constexpr std::size_t kHeldBytes = 1 << 16;
 /// The notes are known last, and lie within so much of the end.
 constexpr std::streamoff kNotesBytes = 1 << 12;
+
+/// IEEE 1364 has no strings, so text and the names of enums are vectors of ASCII, as in Verilog.
+constexpr unsigned kTextLetters = 128;
+
+unsigned letters_of(const Declaration& declaration) {
+  if (declaration.kind == Kind::kText) return kTextLetters;
+  std::size_t letters = std::to_string(~std::uint64_t{0} >> (64 - declaration.width)).size();
+  for (const auto& [value, name] : declaration.names) letters = std::max(letters, name.size());
+  return letters;
+}
 
 /// A number in base 94.
 std::string identifier_of(SignalId signal) {
@@ -32,9 +43,12 @@ class VcdFile final : public WaveFile {
       const Declaration& declaration = variable.declaration;
       const std::string code = identifier_of(variable.signal);
       signals_[variable.signal] = {declaration.width, declaration.names, code + '\n'};
-      put(declaration.kind == Kind::kBits
-              ? fmt::format("$var wire {} {} {} $end\n", declaration.width, code, label)
-              : fmt::format("$var string 0 {} {} $end\n", code, label.substr(0, label.find(' '))));
+      if (declaration.kind == Kind::kBits) {
+        return put(fmt::format("$var wire {} {} {} $end\n", declaration.width, code, label));
+      }
+      const unsigned bits = 8 * letters_of(declaration);
+      put(fmt::format("$var reg {} {} {} [{}:0] $end\n", bits, code,
+                      label.substr(0, label.find(' ')), bits - 1));
     };
     walk_tree(variables,
               {[&](std::string_view name) { put(fmt::format("$scope module {} $end\n", name)); },
@@ -69,14 +83,14 @@ class VcdFile final : public WaveFile {
   }
 
   void write_text(SignalId signal, std::string_view text) override {
-    held_.push_back('s');
-    for (const unsigned char letter : text) {
-      if (letter > ' ' && letter <= '~' && letter != '\\') {
-        held_.push_back(static_cast<char>(letter));
-      } else {
-        fmt::format_to(fmt::appender(held_), FMT_COMPILE("\\{:03o}"), letter);
-      }
-    }
+    static constexpr auto kDigits = [] {
+      std::array<std::array<char, 8>, 256> digits{};
+      for (unsigned bit = 0; bit < 8 * digits.size(); ++bit)
+        digits[bit / 8][bit % 8] = (bit / 8 << bit % 8 & 0x80) != 0 ? '1' : '0';
+      return digits;
+    }();
+    held_.push_back('b');
+    for (const unsigned char letter : text.substr(0, kTextLetters)) held_.append(kDigits[letter]);
     held_.push_back(' ');
     held_.append(signals_[signal].ending);
   }
@@ -134,7 +148,7 @@ Index read_vcd_index(std::istream& file) {
       builder.leave();
     } else if (unsigned width = 0; word == "$var" && file >> type >> width >> word >> std::ws) {
       std::getline(file, label);
-      builder.add_variable(label, type == "string" ? Kind::kText : Kind::kBits, width);
+      builder.add_variable(label, type == "reg" ? Kind::kText : Kind::kBits, width);
     }
   }
   const std::streamoff bytes = file.seekg(0, std::ios::end).tellg();

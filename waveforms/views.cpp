@@ -18,7 +18,8 @@ constexpr std::string_view kHeadView = "head";  ///< The groups that every view 
 
 // GTKWave's trace flags and colours.
 const std::map<std::string, std::uint64_t> kFormatFlags = {
-    {"hex", 0x22}, {"decimal", 0x24}, {"binary", 0x28}, {"float", 0x40020}, {"enum", 0x100000028}};
+    {"hex", 0x22},      {"decimal", 0x24},     {"binary", 0x28},
+    {"float", 0x40020}, {"enum", 0x100000028}, {"ascii", 0x820}};
 constexpr std::uint64_t kGroupBegins = 0x800200;
 constexpr std::uint64_t kGroupEnds = 0x1000200;
 const std::vector<std::string> kColours = {"",      "red",  "orange", "yellow",
@@ -130,11 +131,12 @@ class Traces {
         const std::string_view name = std::string_view(signal.path).substr(scope.path.size());
         if (rows_left == 0 || !matches(pattern, name)) continue;
         --rows_left;
-        const bool is_vector = signal.kind != Kind::kText && signal.width > 1;
-        const std::string format = signal.kind == Kind::kEnum ? "enum"
-                                   : !is_vector               ? "binary"
-                                   : gap == entry.npos        ? "hex"
-                                                              : entry.substr(gap + 1);
+        const bool is_vector = signal.width > 1;
+        const std::string format = signal.kind == Kind::kEnum   ? "enum"
+                                   : !is_vector                 ? "binary"
+                                   : signal.kind == Kind::kText ? "ascii"
+                                   : gap == entry.npos          ? "hex"
+                                                                : entry.substr(gap + 1);
         rows += fmt::format("@{:x}\n[color] {}\n+{{{}{}}} {}{}\n", kFormatFlags.at(format),
                             colour - kColours.begin(), label_of(signal.path, scope.path),
                             format == "float" ? " as float" : "", signal.path,

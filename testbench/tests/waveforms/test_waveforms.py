@@ -57,7 +57,7 @@ def read_changes(file):
     """Each signal's list of (time, value). Time must only rise."""
     is_vcd = file.suffix == ".vcd"
     text = file.read_text() if is_vcd else subprocess.check_output(["fst2vcd", file], text=True)
-    scopes, changes, signals, time = [], defaultdict(list), {}, -1
+    scopes, changes, signals, time, ascii_codes = [], defaultdict(list), {}, -1, set()
     for words in filter(None, map(str.split, text.splitlines())):
         first = words[0]
         if first == "$scope":
@@ -66,10 +66,16 @@ def read_changes(file):
             scopes.pop()
         elif first == "$var":
             signals[".".join([*scopes, words[4]])] = changes[words[3]]
+            assert not is_vcd or words[1] in ("wire", "reg"), "IEEE 1364 has no other"
+            if is_vcd and words[1] == "reg":
+                ascii_codes.add(words[3])
         elif first[0] == "#":
             assert int(first[1:]) > time
             time = int(first[1:])
-        elif time >= 0 and first[0] in "bs":
+        elif time >= 0 and first[0] == "b" and words[1] in ascii_codes:
+            letters = int(first[1:], 2).to_bytes(len(first) // 8)
+            changes[words[1]].append((time, letters.decode()))
+        elif time >= 0 and first[0] in ("b" if is_vcd else "bs"):
             changes[words[1]].append((time, first[1:].replace("\\040", " ")))
         elif time >= 0 and first[0] in "01xz":
             changes[first[1:]].append((time, first[0]))
