@@ -3,16 +3,16 @@ heddle_library(heddle_fat_binary SOURCES fat_binary.cpp program_check.cpp
                USES PkgConfig::FAT_BINARY)
 
 find_package(CUDAToolkit 13 EXACT QUIET)
+set(cuda_major 13)
 if(NOT CUDAToolkit_FOUND)
   message(STATUS "No CUDA 13 toolkit: kernels will run, but not whole CUDA programs")
   return()
 endif()
 
-# Every other source file here and in the subfolders is part of the library, but for the loader's.
+# Every other C++ file here and in the subfolders is part of the library.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cpp")
 get_target_property(fat_binary_sources heddle_fat_binary SOURCES)
 list(REMOVE_ITEM sources ${fat_binary_sources})
-list(FILTER sources EXCLUDE REGEX "^loading/")
 heddle_library(heddle_cuda SOURCES ${sources} USES heddle_fat_binary heddle_loader CUDA::toolkit)
 # These are short and spend their time elsewhere.
 target_compile_options(heddle_cuda PRIVATE -O1)
@@ -39,3 +39,5 @@ foreach(name libcuda.so libcuda.so.1)
     COMMAND "${CMAKE_COMMAND}" -E create_symlink libcudart.so.13 ${name}
     WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle")
 endforeach()
+
+add_subdirectory(loading)

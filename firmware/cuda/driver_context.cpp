@@ -74,16 +74,6 @@ cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned 
   return cudaGetDriverEntryPointByVersion(name, function, CUDA_VERSION, flags, status);
 }
 
-// NVIDIA's own runtime and libraries start by asking for these undocumented tables.
-CUresult cuGetExportTable(const void**, const CUuuid*) {
-  return via(locked, [] {
-    say_once(
-        "the program holds NVIDIA's CUDA runtime, or a library such as cuBLAS that does; build it "
-        "with nvcc --cudart shared, and without those libraries");
-    throw Error{cudaErrorNotSupported};
-  });
-}
-
 CUresult cuGetErrorName(CUresult error, const char** name) {
   if (name == nullptr) return CUDA_ERROR_INVALID_VALUE;
   *name = name_in(kDriverErrors, error);

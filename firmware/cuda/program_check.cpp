@@ -9,16 +9,18 @@
 #include <string_view>
 
 #include "firmware/cuda/fat_binary.h"
+#include "firmware/cuda/loading/known_runtimes.h"
 #include "rtl/spec/input_error.h"
 
 namespace heddle::cuda {
 namespace {
 
-constexpr std::string_view kRuntime = "libcudart.so.13";
-
 struct Findings {
   bool has_ptx = false;
   bool has_machine_code = false;
+  bool has_symbols = false;
+  bool has_static_runtime = false;
+  /// The library that it needs, or that stands for the runtime which is linked into it.
   std::string runtime;
 };
 
@@ -37,6 +39,28 @@ void read_fat_binaries(const std::string& file, std::string_view bytes, Findings
   }
 }
 
+void read_needs(Elf* elf, const GElf_Shdr& header, Elf_Data* data, Findings& findings) {
+  GElf_Dyn entry;
+  for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
+    if (entry.d_tag != DT_NEEDED) continue;
+    const std::string_view library = string_at(elf, header.sh_link, entry.d_un.d_val);
+    if (library.starts_with("libcudart.so")) findings.runtime = library;
+  }
+}
+
+void read_symbols(Elf* elf, const GElf_Shdr& header, Elf_Data* data, Findings& findings) {
+  findings.has_symbols = true;
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    if (symbol.st_shndx == SHN_UNDEF) continue;
+    const std::string_view name = string_at(elf, header.sh_link, symbol.st_name);
+    findings.has_static_runtime |= name == kHeddleRuntimeMark;
+    for (const auto& runtime : kHeddleRuntimes) {
+      if (name == runtime.mark) findings.runtime = runtime.library;
+    }
+  }
+}
+
 Findings examine(const std::string& file, Elf* elf) {
   Findings findings;
   std::size_t names;
@@ -51,19 +75,15 @@ Findings examine(const std::string& file, Elf* elf) {
     if (name == ".nv_fatbin" || name == "__nv_relfatbin") {
       read_fat_binaries(file, {static_cast<const char*>(data->d_buf), data->d_size}, findings);
     }
-    GElf_Dyn entry;
-    for (int i = 0; header.sh_type == SHT_DYNAMIC && gelf_getdyn(data, i, &entry) != nullptr; ++i) {
-      if (entry.d_tag != DT_NEEDED) continue;
-      const std::string_view library = string_at(elf, header.sh_link, entry.d_un.d_val);
-      if (library.starts_with("libcudart.so")) findings.runtime = library;
-    }
+    if (header.sh_type == SHT_DYNAMIC) read_needs(elf, header, data, findings);
+    if (header.sh_type == SHT_SYMTAB) read_symbols(elf, header, data, findings);
   }
   return findings;
 }
 
 }  // namespace
 
-void check_program(const std::filesystem::path& program) {
+void check_program(const std::filesystem::path& program, const std::filesystem::path& libraries) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(program.c_str(), "rbe"),
                                                              std::fclose);
   if (!file) return;  // Starting it will say why.
@@ -74,14 +94,18 @@ void check_program(const std::filesystem::path& program) {
   const auto refuse = [&](std::string_view cause) {
     throw InputError(fmt::format("{} {}", program.string(), cause));
   };
-  if (!found.runtime.empty() && found.runtime != kRuntime) {
-    refuse(fmt::format("needs {}, and Heddle provides {}; build it with CUDA 13", found.runtime,
-                       kRuntime));
+  if (found.has_static_runtime && found.runtime.empty()) {
+    refuse("holds a CUDA runtime that Heddle does not know; build it with CUDA 12 or 13");
   }
-  if (found.runtime.empty() && found.has_ptx) {
-    refuse("is linked with the static CUDA runtime; build it with nvcc --cudart shared");
+  if (found.runtime.empty()) {
+    if (found.has_ptx && !found.has_symbols) refuse(kStrippedAdvice);
+    return;
   }
-  if (found.has_machine_code && !found.has_ptx && !found.runtime.empty()) refuse(kNoPtxAdvice);
+  if (!std::filesystem::exists(libraries / found.runtime)) {
+    refuse(fmt::format("needs {}, which is not in {}. A full build of Heddle runs CUDA 12 and 13",
+                       found.runtime, libraries.string()));
+  }
+  if (found.has_machine_code && !found.has_ptx) refuse(kNoPtxAdvice);
 }
 
 }  // namespace heddle::cuda

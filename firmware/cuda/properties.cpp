@@ -7,6 +7,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "firmware/cuda/nvidia_libraries.h"
 #include "firmware/cuda/session.h"
 #include "rtl/spec/isa.h"
 
@@ -140,8 +141,9 @@ cudaDeviceProp describe(const driver::Properties& chip) {
   cudaDeviceProp p{};
   std::snprintf(p.name, sizeof p.name, "Heddle %s", chip.name.c_str());
   std::memcpy(p.uuid.bytes, p.name, sizeof p.uuid.bytes);
-  p.major = limits.capability / 10;
-  p.minor = limits.capability % 10;
+  const unsigned capability = reported_capability(limits.capability);
+  p.major = capability / 10;
+  p.minor = capability % 10;
   p.multiProcessorCount = limits.sms;
   p.warpSize = spec::kWarpLanes;
   p.maxThreadsPerBlock = limits.threads_per_block;

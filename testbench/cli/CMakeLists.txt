@@ -27,6 +27,6 @@ target_link_libraries(heddle PRIVATE
   heddle_server
   heddle_verify_chip
 )
-if(TARGET heddle_cudart)
-  add_dependencies(heddle heddle_cudart)
+if(TARGET heddle_cuda_libraries)
+  add_dependencies(heddle heddle_cuda_libraries)
 endif()

@@ -9,6 +9,7 @@
 #include "testbench/cli/files.h"
 #include "testbench/cli/linux_guest.h"
 #include "testbench/cli/process.h"
+#include "testbench/cli/program_environment.h"
 #include "testbench/cli/run_kernel.h"
 #include "testbench/cli/subcommands.h"
 #include "testbench/platform/server.h"
@@ -25,6 +26,7 @@ struct Settings {
   KernelJob job;
   GuestOptions guest;
   std::optional<Shape> grid, block;
+  std::optional<unsigned> capability;
   std::vector<std::string> program;
 };
 
@@ -37,25 +39,6 @@ Shape parse_shape(const std::string& text) {
     shape[axis] = parse_number(side, 1, ~0U);
   }
   return shape;
-}
-
-/// What makes a CUDA program load our libraries, and tells their compiler the options.
-std::vector<std::string> program_environment(const compiler::Options& options) {
-  const fs::path libraries =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "heddle";
-  if (!fs::exists(libraries / "libcuda.so.1")) {
-    fmt::print(stderr,
-               "heddle: this build has no CUDA libraries, so CUDA calls will not reach the chip: "
-               "install a CUDA toolkit and build again\n");
-  }
-  const char* search_path = std::getenv("LD_LIBRARY_PATH");
-  std::vector<std::string> environment = {"LD_LIBRARY_PATH=" + libraries.string()};
-  if (search_path != nullptr && *search_path != 0)
-    environment.back() += std::string(":") + search_path;
-  if (options.max_registers != 0)
-    environment.push_back(fmt::format("HEDDLE_MAX_REGISTERS={}", options.max_registers));
-  if (options.tesla_float) environment.emplace_back("HEDDLE_FLOAT=tesla");
-  return environment;
 }
 
 int run_whole_program(const Settings& settings, std::vector<std::string> command) {
@@ -80,14 +63,15 @@ int run_whole_program(const Settings& settings, std::vector<std::string> command
     note_input(word);
     note_input(word.substr(word.find('=') + 1));
   }
-  cuda::check_program(*program);
+  cuda::check_program(*program, cuda_library_folder());
   if (settings.guest.wanted) {
     command[0] = fs::absolute(*program).lexically_normal();
     return run_in_guest(settings.guest, settings.simulation, command,
-                        program_environment(job.compiler));
+                        program_environment(job.compiler, settings.capability));
   }
   return simulate(settings.simulation, [&](platform::Platform& platform) {
-    return platform::run_program(platform, command, program_environment(job.compiler));
+    return platform::run_program(platform, command,
+                                 program_environment(job.compiler, settings.capability));
   });
 }
 
@@ -101,7 +85,8 @@ int run(const Settings& settings) {
   if (guest.wanted && (settings.grid || settings.block))
     throw InputError("--linux runs a program, not a kernel file");
   if (guest.shell && job.file.empty() && command.empty()) {
-    return run_in_guest(guest, settings.simulation, {}, program_environment(job.compiler));
+    return run_in_guest(guest, settings.simulation, {},
+                        program_environment(job.compiler, settings.capability));
   }
   if (job.file.empty()) {
     if (command.empty())
@@ -148,12 +133,14 @@ void add_run_command(Command heddle) {
   command.option("--max-registers", job.compiler.max_registers, "Cap each thread's registers", 1);
   command.choice("--float", job.compiler.tesla_float, {"ieee", "tesla"},
                  "tesla: the FP32 arithmetic of sm_1x");
+  add_capability_option(command, settings.capability);
   add_simulation_options(command, settings.simulation);
   add_guest_options(command, settings.guest);
   command.rest(settings.program);
   command.footer(R"(Examples:
   heddle run saxpy.ptx --grid 4 --block 256 --arg f32:2 --arg in:x.npy --arg inout:y.npy:z.npy
-  heddle run --mode fast -- ./program ARGS...    built with nvcc -arch=compute_75 --cudart shared
+  heddle run --mode fast -- ./program ARGS...
+  heddle run --mode fast -- python script.py
 
 SPEC is a number (u32:5 s32:-1 u64:7 s64:-7 f32:1.5 f64:2.5; also 8 and 16 bits), a buffer
 (in:FILE out:FILE:BYTES out:FILE:f32[4,8] inout:FILE:OUTFILE) or a structure's bytes (value:FILE).

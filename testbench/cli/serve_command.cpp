@@ -8,6 +8,7 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/process.h"
+#include "testbench/cli/program_environment.h"
 #include "testbench/cli/recording_note.h"
 #include "testbench/cli/simulation.h"
 #include "testbench/cli/subcommands.h"
@@ -27,6 +28,7 @@ struct Settings {
   SimulationOptions simulation;
   std::string path;
   bool qemu = false;
+  std::optional<unsigned> capability;
   std::vector<std::string> command;
 };
 
@@ -86,10 +88,15 @@ int serve(const Settings& settings) {
 }
 
 int attach(const Settings& settings) {
-  if (settings.command.empty()) throw InputError("give -- and QEMU's command");
+  if (settings.command.empty()) throw InputError("give -- and a program, or QEMU's command");
   const Descriptor socket = platform::connect_to(settings.path);
   dup2(socket.number(), kAttachedDescriptor);
-  platform::become(settings.command);
+  std::vector<std::string> environment = program_environment({}, settings.capability);
+  const bool is_abstract = settings.path.starts_with('@');
+  environment.push_back(
+      HEDDLE_SOCKET_VARIABLE "=" +
+      (is_abstract ? settings.path : std::filesystem::absolute(settings.path).string()));
+  platform::become(settings.command, environment);
 }
 
 void take_recorded_options(const std::string& path, Settings& settings) {
@@ -120,9 +127,10 @@ void add_serve_command(Command heddle) {
   add_simulation_options(server, serving.simulation);
 
   Command attacher =
-      heddle.subcommand("attach", "Start QEMU with the socket of `serve --qemu` open");
+      heddle.subcommand("attach", "Start a CUDA program, or QEMU, on the chip of `heddle serve`");
   Settings& attaching = attacher.runs(attach);
   attacher.option("SOCKET", attaching.path, "The server's socket").required();
+  add_capability_option(attacher, attaching.capability);
   attacher.rest(attaching.command);
 
   Command player = heddle.subcommand("replay", "Repeat what --record recorded, without its driver");

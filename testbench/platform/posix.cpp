@@ -166,8 +166,9 @@ int Child::status() {
   return *status_;
 }
 
-void become(const std::vector<std::string>& command) {
-  execvp(command[0].c_str(), c_strings(command).data());
+void become(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
+  execvpe(command[0].c_str(), c_strings(command).data(),
+          c_strings(environment_with(environment)).data());
   throw InputError(command[0] + ": " + std::strerror(errno));
 }
 

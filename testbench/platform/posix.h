@@ -91,8 +91,10 @@ class Child {
   int signal_ = 0;
 };
 
-/// Replaces this process. Throws InputError if the program cannot be started.
-[[noreturn]] void become(const std::vector<std::string>& command);
+/// Replaces this process, with these settings added to its environment. Throws InputError if the
+/// program cannot be started.
+[[noreturn]] void become(const std::vector<std::string>& command,
+                         const std::vector<std::string>& environment);
 
 /// How long an idle server sleeps before it looks whether it has been interrupted.
 inline constexpr int kTickMs = 100;

@@ -135,24 +135,6 @@ def test_a_full_printf_buffer_is_reported_and_then_used_again(this_chip):
     assert "ended without cudaDeviceSynchronize()" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("flags", "advice"),
-    [
-        (("-arch=compute_75",), "--cudart shared"),
-        (("-gencode", "arch=compute_75,code=sm_75", "--cudart", "shared"), "-arch=compute_75"),
-    ],
-)
-def test_a_program_built_wrongly_is_told_which_option_to_use(heddle, build, flags, advice):
-    done = heddle("run", "--", build("greeting", flags), status=2)
-    assert advice in done.stderr
-    assert done.stdout == ""
-
-
-def test_the_static_runtime_is_told_the_same_behind_a_script(heddle, build):
-    done = heddle("run", "--", "env", build("greeting", ("-arch=compute_75",)), status=1)
-    assert "--cudart shared" in done.stderr
-
-
 @pytest.mark.parametrize("flag", ["--compress-mode=speed", "--no-compress"])
 def test_every_packaging_of_ptx_runs(heddle, build, flag):
     program = build("greeting", ("-arch=sm_75", "--cudart", "shared", flag))

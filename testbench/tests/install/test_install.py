@@ -59,6 +59,22 @@ def test_the_tutorial_driver_builds_against_the_installed_client(prefix, tmp_pat
     assert printed == "21 34 55 89\n"
 
 
+@unsanitized
+def test_a_default_cmake_cuda_project_passes_its_tests_in_parallel(prefix, tmp_path, nvcc):
+    (tmp_path / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
+        project(greeting CUDA)
+        add_executable(greeting "{ROOT}/testbench/tests/cuda/programs/greeting.cu")
+        enable_testing()
+        foreach(number RANGE 5)
+          add_test(greets_${{number}} greeting)
+          set_tests_properties(greets_${{number}} PROPERTIES PASS_REGULAR_EXPRESSION "hello from 7")
+        endforeach()""")
+    output_of("cmake", "-S", tmp_path, "-B", tmp_path)
+    output_of("cmake", "--build", tmp_path)
+    run = ["env", f"XDG_CACHE_HOME={tmp_path}", prefix / "bin/heddle", "run", "--"]
+    assert "0 tests failed out of 6" in output_of(*run, "ctest", "-j3", cwd=tmp_path)
+
+
 def test_the_man_page_describes_subcommands_and_their_options(prefix):
     page = (prefix / "share/man/man1/heddle.1").read_text()
     assert ".SH HEDDLE VERIFY ALU" in page

@@ -1,0 +1,60 @@
+#include "testbench/cli/program_environment.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "rtl/spec/input_error.h"
+
+namespace heddle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A setting that puts `first` before what the variable lists already.
+std::string prepend(const char* variable, const std::string& first) {
+  const char* rest = std::getenv(variable);
+  const bool has_rest = rest != nullptr && *rest != 0;
+  return fmt::format("{}={}{}{}", variable, first, has_rest ? ":" : "", has_rest ? rest : "");
+}
+
+unsigned parse_capability(const std::string& text) {
+  const std::size_t dot = text.find('.');
+  if (dot == text.npos) throw InputError(fmt::format("'{}' is not of the form 7.5", text));
+  return 10 * parse_number(text.substr(0, dot), 1, 99) + parse_number(text.substr(dot + 1), 0, 9);
+}
+
+}  // namespace
+
+fs::path cuda_library_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "heddle";
+}
+
+void add_capability_option(Command command, std::optional<unsigned>& capability) {
+  command
+      .option(
+          "--capability",
+          [&capability](const std::string& text) { capability = parse_capability(text); },
+          "The compute capability that a program's queries report")
+      .value_name("X.Y");
+}
+
+std::vector<std::string> program_environment(const compiler::Options& options,
+                                             std::optional<unsigned> capability) {
+  const fs::path libraries = cuda_library_folder();
+  if (!fs::exists(libraries / "libcuda.so.1")) {
+    fmt::print(stderr,
+               "heddle: this build has no CUDA libraries, so CUDA calls will not reach the chip: "
+               "./bootstrap build fetches the headers that they need\n");
+  }
+  std::vector<std::string> environment = {prepend("LD_LIBRARY_PATH", libraries)};
+  if (const fs::path loader = libraries / "libcuda_loader.so.1"; fs::exists(loader))
+    environment.push_back(prepend("LD_AUDIT", loader));
+  if (options.max_registers != 0)
+    environment.push_back(fmt::format("HEDDLE_MAX_REGISTERS={}", options.max_registers));
+  if (options.tesla_float) environment.emplace_back("HEDDLE_FLOAT=tesla");
+  if (capability) environment.push_back(fmt::format("HEDDLE_CAPABILITY={}", *capability));
+  return environment;
+}
+
+}  // namespace heddle::cli
