@@ -6,9 +6,9 @@ add_subdirectory(library)
 
 heddle_library(heddle_compiler
   SOURCES
-    flow.cpp liveness.cpp pressure.cpp literal_pool.cpp
+    flow.cpp liveness.cpp pressure.cpp divergence.cpp verify.cpp literal_pool.cpp
     passes/tidy_flow.cpp passes/inline_calls.cpp passes/lower_signatures.cpp
-    passes/gather_lanes.cpp passes/enter_ssa.cpp
+    passes/merge_barriers.cpp passes/gather_lanes.cpp passes/enter_ssa.cpp
     passes/propagate.cpp passes/facts.cpp passes/fold_integer.cpp passes/fold_operands.cpp
     passes/remove_dead_code.cpp passes/guard_loads.cpp passes/fuse_multiply_adds.cpp
     passes/merge_loads.cpp

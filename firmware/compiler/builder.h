@@ -18,11 +18,16 @@ class Builder {
   Operand allocate_frame(std::uint32_t size_bytes, std::uint32_t alignment) {
     return function_.allocate_frame(size_bytes, alignment);
   }
+  Operand frame_end() {
+    function_.uses_alloca = true;
+    return operand(Kind::kFrameEnd, 0);
+  }
   /// New registers that hold a device function's `count` parameter words. Call it first, once.
   Words receive_parameters(std::size_t count);
 
   /// Later instructions come from here.
   void set_place(const Place& place) { place_ = place; }
+  const Place& place() const { return place_; }
   /// Appends anything but a branch, as in `emit({.opcode = Opcode::kMov, .d = {x}, .b = {y}})`.
   /// That includes ret, exit and trap, guarded or not.
   void emit(Instruction instruction);

@@ -27,6 +27,7 @@ std::size_t size_of(const ir::Function& function) {
 
 void survey(const Program& program, CallGraph::Node& node) {
   node.size = size_of(node.function);
+  node.has_barrier = holds(node.function, ir::is_barrier);
   node.callees.clear();
   node.calls_indirectly = false;
   for (ir::Block& block : node.function.blocks) {
@@ -81,15 +82,19 @@ class Walk {
 }  // namespace
 
 CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target& target,
-                     bool tesla_float,
+                     const Options& options,
                      const std::function<void(std::string_view, const ir::Function&)>& report) {
   std::map<std::uint32_t, std::size_t> call_sites;
   std::size_t lowered_size = 0;
+  ptx::Routines routines;
   const Walk::Load load = [&](std::uint32_t number) -> const Node& {
     const auto [entry, is_new] = nodes.try_emplace(number);
     Node& node = entry->second;
     if (!is_new) return node;
-    node.function = program.lower(number, target, tesla_float);
+    node.function = ptx::Routines::is_routine(number)
+                        ? routines.take(number)
+                        : program.lower(number, target, options, routines);
+    needs_stack |= node.function.uses_alloca;
     lowered_size += std::max<std::size_t>(size_of(node.function), node.function.values);
     if (lowered_size > kMaxLoweredSize) {
       throw KernelRefused(
@@ -114,11 +119,13 @@ CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target&
     std::size_t added = 0;
     ir::inline_calls(node.function, [&](std::uint32_t callee) -> const ir::Function* {
       const Node& called = nodes[callee];
-      if (as_written.reentered.contains(callee) || called.inlined_depth == kDeepestInlined)
+      if (as_written.reentered.contains(callee) || called.inlined_depth == kDeepestInlined ||
+          called.function.uses_alloca || ptx::Routines::is_routine(callee))
         return nullptr;
       const std::size_t size = called.size;
-      const bool pays =
-          size <= kAlwaysInlinedSize || size * (call_sites[callee] - 1) <= kMostAddedForCallee;
+      // Barriers can be merged only within a kernel.
+      const bool pays = called.has_barrier || size <= kAlwaysInlinedSize ||
+                        size * (call_sites[callee] - 1) <= kMostAddedForCallee;
       if (!pays || (added += size) > kMostAddedToCaller || (added_in_all += size) > kMostAddedInAll)
         return nullptr;
       node.inlined_depth = std::max(node.inlined_depth, called.inlined_depth + 1);
@@ -132,7 +139,7 @@ CallGraph::CallGraph(const Program& program, std::uint32_t kernel, const Target&
   order.assign(as_inlined.callees_first.rbegin(), as_inlined.callees_first.rend());
   std::rotate(order.begin(), std::ranges::find(order, kernel), order.end());
   pointed_to = as_inlined.pointed_to;
-  is_recursive = as_inlined.calls_indirectly || !as_inlined.reentered.empty();
+  needs_stack |= as_inlined.calls_indirectly || !as_inlined.reentered.empty();
 }
 
 }  // namespace heddle::compiler

@@ -12,19 +12,20 @@ struct CallGraph {
     ir::Function function;
     std::size_t size = 0;                ///< Its instructions.
     std::vector<std::uint32_t> callees;  ///< One for each direct call.
-    bool calls_indirectly = false;
+    bool calls_indirectly = false, has_barrier = false;
     unsigned inlined_depth = 0;  ///< How deep the calls nested that it now holds.
   };
 
   /// `report` is shown each function after each step.
-  CallGraph(const Program& program, std::uint32_t kernel, const Target& target, bool tesla_float,
+  CallGraph(const Program& program, std::uint32_t kernel, const Target& target,
+            const Options& options,
             const std::function<void(std::string_view step, const ir::Function&)>& report);
 
   std::map<std::uint32_t, Node> nodes;  ///< By function number.
   /// The kernel first, and callers before callees but for recursion.
   std::vector<std::uint32_t> order;
   std::vector<std::uint32_t> pointed_to;  ///< What an indirect call may reach.
-  bool is_recursive = false;              ///< Also if there is an indirect call.
+  bool needs_stack = false;               ///< It recurses, calls through a pointer or uses alloca.
 };
 
 }  // namespace heddle::compiler

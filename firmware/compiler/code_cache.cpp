@@ -12,6 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A file takes a whole block of the disk at least, which also bounds their number.
+std::uintmax_t room_for(std::uintmax_t file_bytes) {
+  constexpr std::uintmax_t kBlockBytes = 4096;
+  return std::max(file_bytes, kBlockBytes);
+}
+
 /// An entry is this line, and then a .hbin of one kernel.
 std::string seal(std::uint64_t key, std::string_view hbin) {
   return fmt::format("{:016x} {:016x}\n", key, std::hash<std::string_view>{}(hbin));
@@ -44,7 +50,7 @@ std::optional<Kernel> CodeCache::find(std::uint64_t key) const {
   return std::move(read_hbin(hbin).kernels.at(0));
 }
 
-void CodeCache::store(std::uint64_t key, const Kernel& kernel) const {
+void CodeCache::store(std::uint64_t key, const Kernel& kernel) {
   Binary binary{.interface = {.kernels = {Signature{}}, .variables = {}}, .kernels = {kernel}};
   for (const Relocation& each : kernel.relocations)
     binary.interface.variables.emplace_back().name = each.variable;
@@ -61,29 +67,34 @@ void CodeCache::store(std::uint64_t key, const Kernel& kernel) const {
       write(file, entry.data(), entry.size()) == static_cast<ssize_t>(entry.size());
   close(file);
   if (!is_whole || rename(draft.c_str(), path.c_str()) != 0) fs::remove(draft, ignored);
-  make_room(path.parent_path());
+  std::uintmax_t& free_bytes = free_bytes_[key % kShards];
+  const std::uintmax_t taken = room_for(entry.size());
+  free_bytes = free_bytes >= taken ? free_bytes - taken : make_room(path.parent_path());
 }
 
-void CodeCache::make_room(const fs::path& shard) const {
-  // Counting each file as at least this much bounds their number, and so this scan.
-  constexpr std::uintmax_t kLeastBytes = 32 << 10;
+std::uintmax_t CodeCache::make_room(const fs::path& shard) const {
   struct Entry {
     fs::file_time_type used;
     std::uintmax_t bytes;
     fs::path path;
   };
   std::vector<Entry> entries;
+  std::uintmax_t total = 0;
   std::error_code error;
   for (fs::directory_iterator file(shard, error), end; file != end; file.increment(error)) {
     const std::uintmax_t bytes = file->file_size(error);
-    if (!error)
-      entries.push_back({file->last_write_time(error), std::max(bytes, kLeastBytes), *file});
+    if (error) continue;
+    entries.push_back({file->last_write_time(error), room_for(bytes), *file});
+    total += entries.back().bytes;
   }
+  // A full part loses a quarter, so that many entries share the cost of this.
+  const std::uintmax_t kept = total > shard_bytes_ ? shard_bytes_ / 4 * 3 : total;
   std::ranges::sort(entries, std::greater{}, &Entry::used);
-  std::uintmax_t total = 0;
-  for (const Entry& entry : entries) {
-    if ((total += entry.bytes) > shard_bytes_) fs::remove(entry.path, error);
+  for (; total > kept; entries.pop_back()) {
+    fs::remove(entries.back().path, error);
+    total -= entries.back().bytes;
   }
+  return shard_bytes_ - total;
 }
 
 }  // namespace heddle::compiler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -21,14 +22,17 @@ class CodeCache {
       : folder_(std::move(folder)), shard_bytes_(max_bytes / kShards) {}
 
   std::optional<Kernel> find(std::uint64_t key) const;
-  void store(std::uint64_t key, const Kernel& kernel) const;
+  void store(std::uint64_t key, const Kernel& kernel);
 
  private:
   std::filesystem::path path_of(std::uint64_t key) const;
-  void make_room(const std::filesystem::path& shard) const;
+  /// Returns the bytes that are then free.
+  std::uintmax_t make_room(const std::filesystem::path& shard) const;
 
   std::filesystem::path folder_;
   std::uintmax_t shard_bytes_;
+  /// What may still be stored in each part before it must be looked through again.
+  std::array<std::uintmax_t, kShards> free_bytes_{};
 };
 
 }  // namespace heddle::compiler

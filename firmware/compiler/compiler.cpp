@@ -29,7 +29,10 @@ class NativeModule : public Module {
 class PtxModule : public Module {
  public:
   PtxModule(Source source, const Target& target, const Options& options)
-      : program_(std::move(source), options.library), target_(target), options_(options) {}
+      : program_(std::move(source), options.library),
+        target_(target),
+        options_(options),
+        cache_(options.cache_folder) {}
 
   const Interface& interface() const override { return program_.interface(); }
 
@@ -46,11 +49,10 @@ class PtxModule : public Module {
   Kernel find_or_compile(std::size_t index, unsigned registers) {
     if (options_.cache_folder.empty() || options_.print_pass)
       return compile_kernel(program_, index, target_, options_, registers);
-    const CodeCache cache(options_.cache_folder);
     const std::uint64_t key = key_of(index, registers);
-    if (std::optional<Kernel> found = cache.find(key)) return std::move(*found);
+    if (std::optional<Kernel> found = cache_.find(key)) return std::move(*found);
     Kernel kernel = compile_kernel(program_, index, target_, options_, registers);
-    cache.store(key, kernel);
+    cache_.store(key, kernel);
     return kernel;
   }
 
@@ -59,10 +61,12 @@ class PtxModule : public Module {
     const std::hash<std::string_view> hash;
     if (module_key_.empty()) {
       const ptx::Module& module = program_.module();
-      module_key_ = fmt::format("{} {} {} {} {} {}", hash(compiler_digest()[0].contents),
-                                hash(module.text), hash(module.file), hash(options_.library),
-                                hash({reinterpret_cast<const char*>(&target_), sizeof target_}),
-                                options_.tesla_float);
+      module_key_ = fmt::format(
+          "{} {} {} {} {} {} {} {},{},{},{}", hash(compiler_digest()[0].contents),
+          hash(module.text), hash(module.file), hash(options_.library),
+          hash({reinterpret_cast<const char*>(&target_), sizeof target_}), options_.tesla_float,
+          options_.fuse_multiply_add, options_.default_load_cache, options_.default_store_cache,
+          options_.forced_load_cache, options_.forced_store_cache);
     }
     return hash(fmt::format("{} {} {}", module_key_, index, registers));
   }
@@ -80,12 +84,14 @@ class PtxModule : public Module {
     }
 
     const auto shape = kernel.required_threads ? kernel.required_threads : kernel.max_threads;
-    if (!shape) return cap;
-    const std::uint32_t threads = std::clamp(ptx::volume(*shape), 1U, target_.threads_per_block);
+    const std::uint32_t threads =
+        std::min(shape ? ptx::volume(*shape) : options_.max_threads, target_.threads_per_block);
+    if (threads == 0) return cap;
     const auto blocks_with = [&](unsigned registers) {
       return spec::occupancy_of(target_, {threads, registers, 0}).blocks_per_sm;
     };
-    unsigned blocks = std::max(kernel.min_blocks_per_sm, 1U);
+    unsigned blocks = kernel.min_blocks_per_sm != 0 ? kernel.min_blocks_per_sm
+                                                    : std::max(options_.min_blocks_per_sm, 1U);
     if (blocks > 1 && blocks > blocks_with(abi::kMinRegisters)) {
       warnings.push_back(fmt::format(
           "{}: .minnctapersm {} is ignored, as an SM cannot hold so many blocks of {} threads",
@@ -99,6 +105,7 @@ class PtxModule : public Module {
   const Program program_;
   const Target target_;
   const Options options_;
+  CodeCache cache_;
   std::string module_key_;
 };
 

@@ -4,13 +4,12 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "firmware/compiler/kernel.h"
+#include "firmware/compiler/options.h"
 #include "firmware/compiler/target.h"
 
 namespace heddle::compiler {
@@ -18,17 +17,6 @@ namespace heddle::compiler {
 struct Source {
   std::string name;  ///< What messages call it.
   std::string bytes;
-};
-
-struct Options {
-  unsigned max_registers = 0;  ///< A cap for kernels without `.maxnreg`; 0 leaves the chip's.
-  bool tesla_float = false;    ///< Gives any module the arithmetic of `.target sm_1x`.
-  /// PTX that supplies the functions which a module calls but does not define. It must outlive the
-  /// module and may hold no `.const` variable. Its variables join the module's.
-  std::string_view library;
-  std::filesystem::path cache_folder;  ///< Where compiled kernels are kept; empty for nowhere.
-  /// If set, it is given each function's text after each pass.
-  std::function<void(std::string_view pass, const std::string& text)> print_pass;
 };
 
 /// Every method throws InputError for what is wrong with the source. None is thread-safe.

@@ -171,6 +171,23 @@ std::vector<bool> find_finishing(const Function& function) {
   return can_finish;
 }
 
+std::vector<bool> find_reaching(const std::vector<Block>& blocks,
+                                bool (*wanted)(const Instruction&)) {
+  std::vector<bool> reaches(blocks.size());
+  std::vector<BlockId> work;
+  for (BlockId id = 0; id < blocks.size(); ++id) {
+    if (std::ranges::any_of(blocks[id].code, wanted)) work.push_back(id);
+  }
+  while (!work.empty()) {
+    const BlockId id = work.back();
+    work.pop_back();
+    if (reaches[id]) continue;
+    reaches[id] = true;
+    work.insert(work.end(), blocks[id].predecessors.begin(), blocks[id].predecessors.end());
+  }
+  return reaches;
+}
+
 // Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
 Dominators::Dominators(const Function& function)
     : parent_(function.blocks.size(), kNoBlock), rank_(parent_.size()), size_(parent_.size(), 1) {

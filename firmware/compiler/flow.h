@@ -21,6 +21,10 @@ void shape_loops(Function& function);
 /// By block: whether some path from it does not end in a trap.
 std::vector<bool> find_finishing(const Function& function);
 
+/// By block: whether some path from its start leads to an instruction that is `wanted`.
+std::vector<bool> find_reaching(const std::vector<Block>& blocks,
+                                bool (*wanted)(const Instruction&));
+
 class Dominators {
  public:
   explicit Dominators(const Function& function);
@@ -30,6 +34,11 @@ class Dominators {
   /// A block dominates itself.
   bool dominates(BlockId above, BlockId below) const {
     return rank_[below] - rank_[above] < size_[above];
+  }
+  /// The nearest block that dominates both.
+  BlockId common(BlockId x, BlockId y) const {
+    while (!dominates(x, y)) x = parent(x);
+    return x;
   }
   /// How many blocks this one dominates.
   std::uint32_t size(BlockId block) const { return size_[block]; }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "rtl/spec/round_up.h"
 
 namespace heddle::compiler::ir {
@@ -27,6 +29,8 @@ std::string to_string(Operand operand) {
       return fmt::format("function{}", operand.value);
     case Kind::kFrame:
       return fmt::format("frame+{}", operand.value);
+    case Kind::kFrameEnd:
+      return "frame.end";
     case Kind::kStack:
       return "sp";
   }
@@ -119,13 +123,21 @@ bool is_convergent(const Instruction& in) {
   }
 }
 
+bool holds(const Function& function, bool (*wanted)(const Instruction&)) {
+  return std::ranges::any_of(
+      function.blocks, [&](const Block& block) { return std::ranges::any_of(block.code, wanted); });
+}
+
 Operand Function::allocate_frame(std::uint32_t size_bytes, std::uint32_t alignment) {
   // A frame that no chip could hold stays too large, instead of wrapping round.
   constexpr std::uint64_t kHuge = 1U << 30;
   const std::uint64_t offset = round_up(frame_bytes, alignment);
   frame_bytes = std::min(offset + size_bytes, kHuge);
+  frame_alignment = std::max(frame_alignment, alignment);
   return operand(Kind::kFrame, offset);
 }
+
+std::string to_string(const Instruction& in) { return to_string(in, mnemonic(in)); }
 
 std::string to_string(const Function& function) {
   std::string text = fmt::format("{} {}, frame {}\n", function.is_kernel ? "kernel" : "function",
@@ -135,7 +147,7 @@ std::string to_string(const Function& function) {
     text += fmt::format("block {}: from [{}] to [{}]\n", id, fmt::join(block.predecessors, " "),
                         fmt::join(block.successors, " "));
     for (const Instruction& phi : block.phis) text += to_string(phi, "phi");
-    for (const Instruction& in : block.code) text += to_string(in, mnemonic(in));
+    for (const Instruction& in : block.code) text += to_string(in);
   }
   return text;
 }

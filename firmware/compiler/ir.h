@@ -30,6 +30,7 @@ struct Operand {
     kVariableHigh,
     kFunction,  ///< A pointer to the module's function number `value`. Its upper word is zero.
     kFrame,     ///< The local address of byte `value` of this function's frame.
+    kFrameEnd,  ///< The first local address past the frame, from which `alloca` takes.
     kStack,     ///< The register that holds a device function's frame address; passes add it.
   };
 
@@ -84,7 +85,8 @@ enum class Licence : std::uint8_t {
 ///   ldc            a is the index in bytes, and b a kConstant: the bank and offset
 ///   mov            takes any operand, so there is no need for movi
 ///   plop           a[0] is pa. `plop.and p, x, true` copies a predicate
-///   cal            b[0] is a kFunction or a pointer; a holds all argument words, d all results
+///   cal            b[0] is a kFunction or a pointer; a holds all argument words, d all results.
+///                  If the caller has used alloca, c is the aligned end of what that took
 ///   ret            a holds all result words; in a kernel it means exit
 ///   nop            defines d from outside: a function's parameter words, first in its entry block
 /// Passes add pbk, brk and joins; a front end uses none of them.
@@ -118,6 +120,10 @@ bool has_effect(const Instruction& instruction);
 bool reads_clock(const Instruction& instruction);
 /// Whether it matters which other lanes run it at the same time.
 bool is_convergent(const Instruction& instruction);
+
+inline bool is_barrier(const Instruction& instruction) {
+  return instruction.opcode == Opcode::kBar;
+}
 
 /// Visits each register and predicate that an instruction reads.
 template <class MaybeConstInstruction, class Visit>
@@ -159,18 +165,27 @@ struct Block {
   void append(Instruction instruction) { code.insert(code.end() - 1, std::move(instruction)); }
 };
 
+/// Every frame starts on a multiple of this.
+inline constexpr std::uint32_t kFrameAlignment = 16;
+/// Room that stays free after what `alloca` took. A call keeps the caller's frame address there.
+inline constexpr std::uint32_t kLinkBytes = kFrameAlignment;
+
 struct Function {
   std::string name;
   bool is_kernel = false;
-  std::vector<Block> blocks;      ///< Block 0 is the entry. Keep them in the source's order.
-  std::uint32_t values = 0;       ///< Registers and predicates numbered so far.
-  std::uint32_t frame_bytes = 0;  ///< Frames start on a multiple of kFrameAlignment.
+  std::vector<Block> blocks;  ///< Block 0 is the entry. Keep them in the source's order.
+  std::uint32_t values = 0;   ///< Registers and predicates numbered so far.
+  std::uint32_t frame_bytes = 0;
+  std::uint32_t frame_alignment = kFrameAlignment;  ///< That its kFrame operands count on.
+  bool uses_alloca = false;
 
   Operand new_value(Kind kind) { return operand(kind, values++); }
   /// Room in the frame, as a kFrame operand.
   Operand allocate_frame(std::uint32_t size_bytes, std::uint32_t alignment);
 };
-inline constexpr std::uint32_t kFrameAlignment = 16;
+
+/// Whether any of its instructions is `wanted`.
+bool holds(const Function& function, bool (*wanted)(const Instruction&));
 
 /// Visits each word of a, b and c, whatever its kind.
 template <class Visit>
@@ -187,6 +202,7 @@ void for_each_source(Function& function, Visit visit) {
   }
 }
 
+std::string to_string(const Instruction& instruction);
 std::string to_string(const Function& function);
 
 }  // namespace heddle::compiler::ir

@@ -69,7 +69,7 @@ struct Kernel {
   std::uint32_t registers = 0;
   std::uint32_t shared_bytes = 0;  ///< Static shared memory; the dynamic part starts here.
   std::uint32_t local_bytes = 0;   ///< Frames and spills along the deepest chain of calls.
-  bool recursive = false;          ///< If so, the loader adds the stack limit to `local_bytes`.
+  bool recursive = false;  ///< Or uses alloca. The loader adds the stack limit to `local_bytes`.
   spec::DebugRecord debug;
   std::vector<std::string> warnings;  ///< For the loader to show.
 };

@@ -13,6 +13,7 @@
 #include "firmware/compiler/limits.h"
 #include "firmware/compiler/passes/passes.h"
 #include "firmware/compiler/pressure.h"
+#include "firmware/compiler/verify.h"
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/round_up.h"
 
@@ -46,7 +47,7 @@ class Pipeline {
         options_(options),
         max_registers_(max_registers),
         graph_(
-            program, number, target, options.tesla_float,
+            program, number, target, options,
             [this](std::string_view step, const Function& function) { report(step, function); }) {}
 
   Kernel run() {
@@ -65,24 +66,26 @@ class Pipeline {
     }
     emitter.finish(graph_.pointed_to);
     kernel_.local_bytes = deepest_stack_bytes();
-    kernel_.recursive = graph_.is_recursive;
+    kernel_.recursive = graph_.needs_stack;
     return std::move(kernel_);
   }
 
  private:
   template <class Pass, class... Arguments>
-  void apply(std::string_view name, Pass pass, Function& function, Arguments&&... arguments) const {
+  void apply(std::string_view name, Pass pass, Function& function, Arguments&&... arguments) {
     pass(function, arguments...);
     report(name, function);
   }
 
   std::vector<Convergence> run_passes(Function& function) {
     // Code between two clock reads is being timed, and none may enter or leave it.
-    const bool may_move_code = std::ranges::none_of(function.blocks, [](const Block& block) {
-      return std::ranges::any_of(block.code, reads_clock);
-    });
-    apply("lower_signatures", lower_signatures, function);
+    const bool may_move_code = !holds(function, reads_clock);
+    const Operand frame_size = function.uses_alloca ? pool_.reserve(1) : Operand{};
+    promises_ = {};
+    apply("merge_barriers", merge_barriers, function);
+    apply("lower_signatures", lower_signatures, function, frame_size);
     apply("gather_lanes", gather_lanes, function);
+    promises_.is_ssa = true;
     apply("enter_ssa", enter_ssa, function);
     // The second round sees which results the first left with one reader, or none.
     simplify(function);
@@ -92,6 +95,7 @@ class Pipeline {
     apply("merge_loads", merge_loads, function, target_);
     apply("narrow_multiplies", narrow_multiplies, function, target_);
     apply("remove_dead_code", remove_dead_code, function);
+    promises_.is_legal = true;
     apply("legalize", legalize, function, pool_);
 
     if (may_move_code) apply("recompute", recompute, function, free_registers_ - kSchedulingRoom);
@@ -102,14 +106,15 @@ class Pipeline {
       apply("hoist_invariants", hoist_invariants, function, target_, thrifty - kSchedulingRoom);
     function = allocate_best(function, needed, thrifty, roomy);
 
-    apply("expand_calls", expand_calls, function, graph_.is_recursive);
+    apply("expand_calls", expand_calls, function, graph_.needs_stack);
+    if (function.uses_alloca) pool_.set(frame_size.value, function.frame_bytes - kLinkBytes);
     apply("predicate", predicate, function);
     std::vector<Convergence> plans;
     apply("reconverge", reconverge, function, plans);
     return plans;
   }
 
-  void simplify(Function& function) const {
+  void simplify(Function& function) {
     apply("propagate", propagate, function, target_);
     apply("remove_dead_code", remove_dead_code, function);
     apply("tidy_flow", tidy_flow, function);
@@ -127,12 +132,15 @@ class Pipeline {
     }
   };
 
-  Allocation allocate_within(Function function, int budget) const {
+  Allocation allocate_within(Function function, int budget) {
     double slots = 0;
     Tuples tuples;
+    promises_ = {.is_ssa = true, .is_legal = true};
     apply("schedule", schedule, function, budget, slots);
+    promises_.is_ssa = false;
     apply("leave_ssa", leave_ssa, function, tuples);
     apply("coalesce", coalesce, function, tuples);
+    promises_.registers = max_registers_;
     apply("allocate", allocate, function, tuples, max_registers_);
     const Residency residency(target_, registers_of(function));
     return {std::move(function), residency, slots};
@@ -140,7 +148,7 @@ class Pipeline {
 
   /// Tries smaller budgets for as long as hiding latency costs occupancy or spills. Aligned pairs
   /// and quads waste registers, so only allocating tells whether it does.
-  Function allocate_best(const Function& function, int needed, int thrifty, int roomy) const {
+  Function allocate_best(const Function& function, int needed, int thrifty, int roomy) {
     const Residency fullest(target_, needed);
     std::optional<Allocation> best;
     for (int budget = roomy, step = 1;; budget = std::min(thrifty, budget - (step *= 2))) {
@@ -154,6 +162,7 @@ class Pipeline {
 
   void report(std::string_view pass, const Function& function) const {
     if (options_.print_pass) options_.print_pass(pass, to_string(function));
+    if (options_.verify_passes) verify(function, promises_, pass);
   }
 
   /// The numbers of those that this kernel may reach.
@@ -212,7 +221,7 @@ class Pipeline {
                        fmt::format("variable {} is used but not defined", variable.name));
     }
     if (variable.space == ptx::Space::kConstant)
-      return is_high ? kZero : immediate(program_.constant_offset(symbol.value));
+      return is_high ? kZero : immediate(variable.bank_offset);
     const Operand low = pool_.address_of(variable.name);
     return constant(low.bank, low.value + (is_high ? 4 : 0));
   }
@@ -252,6 +261,7 @@ class Pipeline {
   const Options& options_;
   const int max_registers_;
   const int free_registers_ = std::min(registers_at_same_occupancy(target_, 1), max_registers_);
+  Promises promises_;
   CallGraph graph_;
   Kernel kernel_;
   LiteralPool pool_{kernel_};

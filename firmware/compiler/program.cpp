@@ -8,7 +8,6 @@
 #include "firmware/compiler/abi.h"
 #include "firmware/compiler/ptx/lower.h"
 #include "rtl/spec/input_error.h"
-#include "rtl/spec/round_up.h"
 
 namespace heddle::compiler {
 namespace {
@@ -34,10 +33,8 @@ Program::Program(Source source, std::string_view library)
     kernel_numbers_.push_back(number);
     describe_kernel(function);
   }
-  place_constants();
-  for (std::size_t i = 0; i < module_.variables.size(); ++i)
-    describe_variable(module_.variables[i], constant_offsets_[i]);
-  for (const ptx::Variable& variable : library_.variables) describe_variable(variable, 0);
+  for (const ptx::Variable& variable : module_.variables) describe_variable(variable);
+  for (const ptx::Variable& variable : library_.variables) describe_variable(variable);
 }
 
 const ptx::Variable& Program::variable(std::uint32_t number) const {
@@ -66,11 +63,14 @@ std::uint32_t Program::definition_of(std::uint32_t number) const {
   return module_.functions.size() + found->second;
 }
 
-ir::Function Program::lower(std::uint32_t number, const Target& target, bool tesla_float) const {
+ir::Function Program::lower(std::uint32_t number, const Target& target, const Options& options,
+                            ptx::Routines& routines) const {
   const std::size_t own = module_.functions.size();
-  if (number < own) return ptx::lower(module_, module_.functions[number], target, tesla_float);
+  if (number < own)
+    return ptx::lower(module_, module_.functions[number], target, options, routines);
 
-  ir::Function function = ptx::lower(library_, library_.functions[number - own], target, false);
+  ir::Function function =
+      ptx::lower(library_, library_.functions[number - own], target, {}, routines);
   for (ir::Block& block : function.blocks) {
     for (ir::Instruction& in : block.code) {
       in.place = {.opcode = in.place.opcode};
@@ -80,7 +80,7 @@ ir::Function Program::lower(std::uint32_t number, const Target& target, bool tes
     }
   }
   for_each_source(function, [&](ir::Operand& word) {
-    if (word.is(ir::Kind::kFunction)) word.value += own;
+    if (word.is(ir::Kind::kFunction) && !ptx::Routines::is_routine(word.value)) word.value += own;
     if (word.is(ir::Kind::kVariable) || word.is(ir::Kind::kVariableHigh))
       word.value += module_.variables.size();
   });
@@ -100,22 +100,7 @@ void Program::describe_kernel(const ptx::Function& kernel) {
   if (kernel.required_threads) signature.required_block = *kernel.required_threads;
 }
 
-void Program::place_constants() {
-  std::uint64_t end = 0;
-  for (const ptx::Variable& variable : module_.variables) {
-    const bool is_placed = variable.space == ptx::Space::kConstant && !variable.is_extern;
-    constant_offsets_.push_back(round_up(end, variable.alignment));
-    if (is_placed) end = constant_offsets_.back() + variable.size_bytes;
-    if (end > HEDDLE_CONSTANT_BANK_BYTES) {
-      throw InputError(
-          module_.file, variable.line,
-          fmt::format("with {}, the .const variables take {} bytes, and {} is the limit",
-                      variable.name, end, unsigned{HEDDLE_CONSTANT_BANK_BYTES}));
-    }
-  }
-}
-
-void Program::describe_variable(const ptx::Variable& variable, std::uint32_t bank_offset) {
+void Program::describe_variable(const ptx::Variable& variable) {
   if (variable.space == ptx::Space::kShared || variable.is_extern) return;
   Variable& described = interface_.variables.emplace_back();
   described.name =
@@ -123,7 +108,7 @@ void Program::describe_variable(const ptx::Variable& variable, std::uint32_t ban
   if (variable.is_managed) described.space = VariableSpace::kManaged;
   if (variable.space == ptx::Space::kConstant) {
     described.space = VariableSpace::kConstant;
-    described.bank_offset = bank_offset;
+    described.bank_offset = variable.bank_offset;
   }
   described.size_bytes = variable.size_bytes;
   described.alignment = variable.alignment;
@@ -154,8 +139,7 @@ void Program::resolve(const ptx::AddressInitialiser& address, unsigned line,
         fmt::format("{} is no function, .global or .const variable that this module defines",
                     address.symbol));
   }
-  if (named->space == ptx::Space::kConstant && !address.generic)
-    return store(constant_offset(found->second));
+  if (named->space == ptx::Space::kConstant && !address.generic) return store(named->bank_offset);
   holder.relocations.push_back(
       {address.offset, address.size_bytes, 8 * address.first_byte, address.symbol, address.addend});
 }

@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build"))
 SETTINGS = (BUILD / "CMakeCache.txt").read_text()
 
+# Every kernel that a test compiles is checked after each pass.
+os.environ["HEDDLE_VERIFY_PASSES"] = "1"
+
 unsanitized = pytest.mark.skipif(
     "HEDDLE_SANITIZE:BOOL=ON" in SETTINGS,
     reason="sanitized libraries name their sources, and need their own compiler's runtime",

@@ -33,11 +33,11 @@ class KernelBench:
     def __init__(self, heddle, folder):
         self.heddle, self.folder = heddle, folder
 
-    def launch(self, text, *options, words=1, name="k.ptx", **how):
+    def launch(self, text, *options, words=1, name="k.ptx", threads=LANES, mode="fast", **how):
         if text is not None:
             (self.folder / name).write_text(text)
-        shape = ("--mode", "fast", "--grid", 1, "--block", LANES)
-        arguments = ("--arg", f"out:out.bin:{4 * words * LANES}", "--arg", f"u32:{words}")
+        shape = ("--mode", mode, "--grid", 1, "--block", threads)
+        arguments = ("--arg", f"out:out.bin:{4 * words * threads}", "--arg", f"u32:{words}")
         return self.heddle("run", name, *shape, *arguments, *options, **how)
 
     def run(self, text, *options, words=1, **how):

@@ -44,6 +44,7 @@ class CallExpander {
     for (const RegisterSet& set : survivors_) most = std::max(most, set.count());
     save_area_ = function.allocate_frame(4 * most, 4).value;
     function.frame_bytes = round_up(function.frame_bytes, kFrameAlignment);
+    if (function.uses_alloca) function.frame_bytes += kLinkBytes;
   }
 
   void run(bool check_stack) {
@@ -110,14 +111,24 @@ class CallExpander {
       from.push_back(callee);
       callee = to.emplace_back(physical(abi::kTargetRegister));
     }
-    move_at_once(to, from);
     const Operand stack = physical(abi::kStackRegister);
-    const std::uint32_t frame = function_.frame_bytes;
-    if (function_.is_kernel || frame != 0)
-      code_.push_back(add(stack, frame_base(function_), immediate(frame), place_));
+    const bool follows_alloca = !call.c.empty();
+    if (follows_alloca) {
+      if (!function_.is_kernel) code_.push_back(local_store({stack}, call.c[0], 0, place_));
+      from.push_back(call.c[0]);
+      to.push_back(stack);
+    }
+    move_at_once(to, from);
+    const std::uint32_t step = follows_alloca ? kLinkBytes : function_.frame_bytes;
+    if (function_.is_kernel || step != 0) {
+      code_.push_back(
+          add(stack, follows_alloca ? stack : frame_base(function_), immediate(step), place_));
+    }
     code_.push_back({.opcode = Opcode::kCal, .b = {callee}, .place = place_});
-    if (!function_.is_kernel && frame != 0)
-      code_.push_back(add(stack, stack, immediate(-frame), place_));
+    if (!function_.is_kernel && step != 0) {
+      code_.push_back(follows_alloca ? local_load({stack}, stack, -step, place_)
+                                     : add(stack, stack, immediate(-step), place_));
+    }
     move_at_once(call.d, argument_registers(call.d.size()));
     transfer(local_load);
   }
@@ -143,14 +154,8 @@ class CallExpander {
       }
       // Only cycles are left, and no register is free: exchange two.
       const auto [x, y] = moves[0];
-      for (const Operand result : {x, y, x}) {
-        code_.push_back({.opcode = Opcode::kLop,
-                         .modifiers = spec::LopModifiers{.logic = spec::Logic::kXor}.pack(),
-                         .d = {result},
-                         .a = {x},
-                         .b = {y},
-                         .place = place_});
-      }
+      for (const Operand result : {x, y, x})
+        code_.push_back(logic(result, x, spec::Logic::kXor, y, place_));
       for (Move& move : moves) move.from = move.from == x ? y : move.from == y ? x : move.from;
     }
   }

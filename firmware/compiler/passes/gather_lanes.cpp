@@ -158,10 +158,7 @@ class Gatherer {
 }  // namespace
 
 void gather_lanes(Function& function) {
-  const auto has_convergent = [](const Block& block) {
-    return std::ranges::any_of(block.code, is_convergent);
-  };
-  if (std::ranges::none_of(function.blocks, has_convergent)) return;
+  if (!holds(function, is_convergent)) return;
   shape_loops(function);
   Gatherer(function).run();
 }

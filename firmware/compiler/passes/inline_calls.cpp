@@ -27,6 +27,7 @@ void append_body(Function& function, const Function& callee, const Instruction& 
       for_each_result(in, [&](Operand& result) { result.value += first_value; });
       for_each_source(in, [&](Operand& word) { word.value += word.is(Kind::kFrame) ? frame : 0; });
       if (in.place.ptx_line == 0) in.place = call.place;
+      if (in.opcode == Opcode::kCal) in.c = call.c;
 
       if (in.opcode == Opcode::kNop) {
         copy_words(in.d, call.a, in.place, block);
@@ -59,7 +60,8 @@ void inline_calls(Function& function,
         continue;
       }
       if (!frames.contains(callee)) {
-        frames[callee] = function.allocate_frame(callee->frame_bytes, kFrameAlignment).value;
+        frames[callee] =
+            function.allocate_frame(callee->frame_bytes, callee->frame_alignment).value;
       }
       function.blocks[current].code.push_back({.opcode = Opcode::kBra, .place = in.place});
       function.blocks[current].successors = {static_cast<BlockId>(function.blocks.size())};

@@ -44,6 +44,16 @@ inline Instruction add(Operand sum, Operand a, Operand b, const Place& place) {
   return {.opcode = Opcode::kIadd, .d = {sum}, .a = {a}, .b = {b}, .ps = kTrue, .place = place};
 }
 
+inline Instruction logic(Operand result, Operand a, spec::Logic how, Operand b,
+                         const Place& place) {
+  return {.opcode = Opcode::kLop,
+          .modifiers = spec::LopModifiers{.logic = how}.pack(),
+          .d = {result},
+          .a = {a},
+          .b = {b},
+          .place = place};
+}
+
 inline Instruction compare(Operand result, Operand a, spec::IntCompare how, Operand b,
                            const Place& place) {
   return {.opcode = Opcode::kIsetp,

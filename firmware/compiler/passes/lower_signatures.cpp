@@ -18,7 +18,8 @@ Words take_overflow(Words& words) {
 
 class SignatureLowering {
  public:
-  explicit SignatureLowering(Function& function) : function_(function) {}
+  SignatureLowering(Function& function, Operand frame_size)
+      : function_(function), frame_size_(frame_size) {}
 
   void run() {
     for (Block& block : function_.blocks) {
@@ -30,6 +31,7 @@ class SignatureLowering {
       for (Instruction& in : block.code) lower(std::move(in));
       block.code = std::exchange(code_, {});
     }
+    function_.frame_bytes += most_padding();
   }
 
  private:
@@ -64,18 +66,34 @@ class SignatureLowering {
   void emit(Instruction in) {
     for_each_source(in, [&](Operand& word) {
       if (word.is(Kind::kFrame)) word = frame_address(word.value, in.place);
+      if (word.is(Kind::kFrameEnd)) word = sum(frame_base(function_), frame_size_, in.place);
     });
     code_.push_back(std::move(in));
   }
 
   Operand frame_address(std::uint32_t offset, const Place& place) {
     if (function_.is_kernel) return immediate(offset);
-    const Operand address = function_.new_value(Kind::kRegister);
-    code_.push_back(add(address, frame_base(function_), immediate(offset), place));
-    return address;
+    if (most_padding() == 0) return sum(frame_base(function_), immediate(offset), place);
+    const Operand padded = sum(frame_base(function_), immediate(most_padding()), place);
+    const Operand start = function_.new_value(Kind::kRegister);
+    code_.push_back(
+        logic(start, padded, spec::Logic::kAnd, immediate(-function_.frame_alignment), place));
+    return sum(start, immediate(offset), place);
+  }
+
+  /// Variables that need more alignment than frames have start this far into the frame at most.
+  std::uint32_t most_padding() const {
+    return function_.is_kernel ? 0 : function_.frame_alignment - kFrameAlignment;
+  }
+
+  Operand sum(Operand a, Operand b, const Place& place) {
+    const Operand result = function_.new_value(Kind::kRegister);
+    code_.push_back(add(result, a, b, place));
+    return result;
   }
 
   Function& function_;
+  const Operand frame_size_;
   std::vector<Instruction> code_;
   bool returns_overflow_ = false;
   Operand own_buffer_;
@@ -83,6 +101,8 @@ class SignatureLowering {
 
 }  // namespace
 
-void lower_signatures(Function& function) { SignatureLowering(function).run(); }
+void lower_signatures(Function& function, Operand frame_size) {
+  SignatureLowering(function, frame_size).run();
+}
 
 }  // namespace heddle::compiler::ir

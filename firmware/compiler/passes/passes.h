@@ -18,8 +18,13 @@ void tidy_flow(Function& function);
 void inline_calls(Function& function,
                   const std::function<const Function*(std::uint32_t callee)>& body_for);
 
-/// Leaves no call or return with more words than the ABI has registers, and no kFrame operand.
-void lower_signatures(Function& function);
+/// Has the lanes of a warp arrive at each barrier together, on whichever paths they come to one.
+/// Where it cannot, they fault if they are apart.
+void merge_barriers(Function& function);
+
+/// Leaves no call or return with more words than the ABI has registers, and no operand that is
+/// kFrame or kFrameEnd. `frame_size` is a constant that will hold the distance to the latter.
+void lower_signatures(Function& function, Operand frame_size);
 
 /// Reshapes the flow so that lanes can meet before each convergent instruction, whatever jumps over
 /// it.

@@ -39,12 +39,14 @@ Location read_location(Lowering& in, std::size_t index) {
       in.refuse(fmt::format("'{}' is not in this state space", base.name));
     }
     location.space = symbol->space;
-    if (symbol->address.size() == 0) {
-      if (base.kind != Operand::kName || base.addend != 0)
-        in.refuse("a parameter takes a constant offset");
+    const bool is_in_registers = symbol->address.size() == 0;
+    const bool is_in_frame =
+        symbol->space == Space::kLocal && symbol->variable->space == Space::kParam;
+    if ((is_in_registers || is_in_frame) && base.kind == Operand::kName && base.addend == 0) {
       location.parameter = symbol;
       return location;
     }
+    if (is_in_registers) in.refuse("a parameter takes a constant offset");
   } else if (location.space == Space::kParam && !in.context.function.is_kernel) {
     location.space = Space::kLocal;  // Where a function's parameter goes when its address is taken.
   }
@@ -54,6 +56,14 @@ Location read_location(Lowering& in, std::size_t index) {
   const Type held = is_register && symbol->type.bits <= 32 ? kU32 : kU64;
   location.base = in.read(base, held).resized(is_wide ? 2 : 1);
   return location;
+}
+
+void take_cache_hints(Lowering& in, std::size_t policy_index) {
+  in.take_any({"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last",
+               "L1::no_allocate"});
+  in.take_any({"L2::evict_normal", "L2::evict_first", "L2::evict_last"});
+  in.take_any({"L2::64B", "L2::128B", "L2::256B"});
+  if (in.take("L2::cache_hint")) in.read(policy_index, kB64);
 }
 
 spec::Size Shape::native_size() const {

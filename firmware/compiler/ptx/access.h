@@ -9,7 +9,7 @@ struct Location {
   Space space = Space::kGeneric;
   Value base;  // Two words only for a global or generic address of 64 bits.
   std::int32_t offset = 0;
-  const Symbol* parameter = nullptr;  // If it is one that lives in registers.
+  const Symbol* parameter = nullptr;  // If it names one of a call, at a constant offset.
 
   spec::Space native_space() const;
   spec::Address native_width() const {
@@ -20,6 +20,9 @@ struct Location {
 Space take_space(Lowering& in);
 /// Takes the state space and reads an operand such as `[%rd1+8]`.
 Location read_location(Lowering& in, std::size_t index);
+
+/// Takes the hints for caches that these chips lack. A policy would be operand `policy_index`.
+void take_cache_hints(Lowering& in, std::size_t policy_index);
 
 /// One element or a vector of them, which moves as a whole.
 struct Shape {

@@ -1,6 +1,7 @@
 #include "firmware/compiler/ptx/emitter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::compiler::ptx {
 
@@ -212,6 +213,15 @@ Value Emitter::extend(const Value& a, Type type, unsigned words) {
     result.append(type.is_signed() ? shift_right(result.top(), 31, true)[0] : ir::kZero);
   }
   return result;
+}
+
+void Emitter::call(ir::Operand callee, ir::Words arguments, ir::Words results) {
+  emit(
+      {.opcode = Opcode::kCal,
+       .d = std::move(results),
+       .a = std::move(arguments),
+       .b = {callee},
+       .c = stack_top_.size() == 0 ? ir::Words{} : align(stack_top_, ir::kFrameAlignment).words()});
 }
 
 }  // namespace heddle::compiler::ptx

@@ -76,6 +76,7 @@ class Emitter : public ir::Builder {
   Emitter(std::string name, bool is_kernel, const Target& target)
       : Builder(std::move(name), is_kernel), target_(target) {}
 
+  const Target& target() const { return target_; }
   bool has_fermi_integers() const { return compiler::has_fermi_integers(target_); }
 
   /// The results are as many words as the instruction table says, and a predicate if it has one.
@@ -135,6 +136,10 @@ class Emitter : public ir::Builder {
   Value bit_or(const Value& a, const Value& b) { return logic({spec::Logic::kOr}, a, b); }
   Value bit_xor(const Value& a, const Value& b) { return logic({spec::Logic::kXor}, a, b); }
   Value bit_not(const Value& a) { return logic({.logic = spec::Logic::kOr, .not_a = true}, a, 0); }
+  /// The first multiple of `alignment`, a power of two, from `a` on.
+  Value align(const Value& a, std::uint32_t alignment) {
+    return bit_and(add(a, alignment - 1), -alignment);
+  }
   /// Counts are unsigned, and may be larger than the width.
   Value shift_left(const Value& a, const Value& count);
   Value shift_right(const Value& a, const Value& count, bool is_signed = false);
@@ -142,10 +147,17 @@ class Emitter : public ir::Builder {
   /// Reads the low bits of `a` as `type`, and extends that to `words` words.
   Value extend(const Value& a, Type type, unsigned words = 1);
 
+  /// Makes room for `alloca`, which takes from `stack_top` upward. Call it at the entry.
+  void open_stack() { stack_top_ = copy(frame_end()); }
+  const Value& stack_top() const { return stack_top_; }
+  /// Calls a function, whose frame then lies past what `alloca` has taken.
+  void call(ir::Operand callee, ir::Words arguments, ir::Words results);
+
  private:
   Value extremum(const Value& a, const Value& b, spec::ImnmxModifiers how);
 
   const Target& target_;
+  Value stack_top_;
 };
 
 /// Native conversions number their integer types in this order: u8, s8, u16, s16, ...

@@ -62,7 +62,7 @@ void lower_statement(FunctionContext& context, const Statement& statement) {
 }  // namespace
 
 ir::Function lower(const Module& module, const Function& function, const Target& target,
-                   bool tesla_float) {
+                   const Options& options, Routines& routines) {
   const Body body = parse_body(module, function);
   Emitter emit(function.name, function.is_kernel, target);
   emit.set_place({.opcode = {}, .ptx_line = function.line});
@@ -74,9 +74,12 @@ ir::Function lower(const Module& module, const Function& function, const Target&
                           body,
                           emit,
                           symbols,
+                          routines,
+                          options,
                           std::move(labels),
                           emit.new_predicate(),
-                          tesla_float || module.target < 20};
+                          options.tesla_float || module.target < 20,
+                          options.fuse_multiply_add && !module.is_for_debugging};
   for (const Statement& statement : body.statements) {
     if (statement.opcode.empty()) {
       emit.bind(context.labels[statement.label]);

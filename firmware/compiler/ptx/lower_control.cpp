@@ -104,16 +104,15 @@ void lower_call(Lowering& in) {
   results.check(in, "results");
   arguments.check(in, "parameters");
 
-  ir::Instruction call{
-      .opcode = Opcode::kCal, .a = read_arguments(in, arguments), .b = {pointer[0]}};
+  ir::Words passed = read_arguments(in, arguments), received;
   std::vector<ir::Words> returned;
   for (const Operand& result : results.operands) {
     for (ir::Operand& word :
          returned.emplace_back(words_of(*parameter_symbol(in, result).variable))) {
-      call.d.push_back(word = in.emit.new_register());
+      received.push_back(word = in.emit.new_register());
     }
   }
-  in.emit.emit(std::move(call));
+  in.emit.call(pointer[0], std::move(passed), std::move(received));
   for (std::size_t i = 0; i < returned.size(); ++i) {
     in.context.symbols.write_parameter(in.symbol(results.operands[i]), returned[i]);
   }

@@ -20,7 +20,7 @@ FloatMode take_mode(Lowering& in, Type type) {
   const auto rounding = in.take_rounding();
   FloatMode mode{rounding.value_or(Rounding::kRn), take_ftz(in, type),
                  type == kF32 && in.take("sat")};
-  if (!rounding && !in.context.module.is_for_debugging)
+  if (!rounding && in.context.fuses_products)
     mode.licence = in.context.tesla_float ? ir::Licence::kFuseAndCut : ir::Licence::kFuse;
   return mode;
 }
@@ -90,12 +90,19 @@ std::optional<FloatMode> take_exact_mode(Lowering& in, Type type) {
   return std::nullopt;
 }
 
+Value divide_exactly(Lowering& in, Type type, const Value& a, const Value& b, FloatMode mode) {
+  return in.context.routines.compute(in.emit, a, b,
+                                     [&](Emitter& emit, const Value& x, const Value& y) {
+                                       return divide_rounded(emit, type, x, y, mode);
+                                     });
+}
+
 void lower_divide(Lowering& in) {
   const Type type = take_float_type(in);
   const Value a = in.read(1, type), b = in.read(2, type);
   const bool asks_for_rounding = in.has("rn");
   if (const auto mode = take_exact_mode(in, type)) {
-    return in.write(type, divide_rounded(in.emit, type, a, b, *mode));
+    return in.write(type, divide_exactly(in, type, a, b, *mode));
   }
   const bool full_range = in.take("full") || asks_for_rounding;
   in.write(type, divide_approximately(in.emit, a, b, full_range, in.take_ftz()));
@@ -110,7 +117,7 @@ void lower_reciprocal(Lowering& in) {
     return in.write(type, math.estimate(spec::WideFunction::kRcp, a));
   }
   const auto mode = take_exact_mode(in, type);
-  in.write(type, mode ? divide_rounded(in.emit, type, math.constant(1), a, *mode)
+  in.write(type, mode ? divide_exactly(in, type, math.constant(1), a, *mode)
                       : approximate(in.emit, Sfu::kRcp, a, in.take_ftz()));
 }
 
@@ -119,7 +126,10 @@ void lower_square_root(Lowering& in) {
   const Type type = take_float_type(in);
   const Value a = in.read(1, type);
   if (const auto mode = take_exact_mode(in, type)) {
-    return in.write(type, square_root_rounded(emit, type, a, *mode));
+    const auto root = [&](Emitter& into, const Value& x, const Value& /*none*/) {
+      return square_root_rounded(into, type, x, *mode);
+    };
+    return in.write(type, in.context.routines.compute(emit, a, {}, root));
   }
   const bool ftz = in.take_ftz();
   in.write(type, in.context.tesla_float

@@ -95,8 +95,13 @@ void lower_absolute_difference(Lowering& in) {
 void lower_divide(Lowering& in) {
   const Type type = in.take_integer_type();
   const Value a = in.read_extended(1, type), b = in.read_extended(2, type);
-  const auto [quotient, remainder] = divide_integers(in.emit, a, b, type.is_signed());
-  in.write(type, in.opcode() == "div" ? quotient : remainder);
+  const auto divide = [&](Emitter& emit, const Value& x, const Value& y) {
+    const auto [quotient, remainder] = divide_integers(emit, x, y, type.is_signed());
+    return in.opcode() == "div" ? quotient : remainder;
+  };
+  // A known divisor makes the sequence short.
+  in.write(type, b.immediate() ? divide(in.emit, a, b)
+                               : in.context.routines.compute(in.emit, a, b, divide));
 }
 
 void lower_extremum(Lowering& in) {

@@ -1,6 +1,7 @@
 // Loads, stores, fences and generic addresses.
 #include <fmt/core.h>
 
+#include "firmware/compiler/limits.h"
 #include "firmware/compiler/ptx/access.h"
 #include "firmware/compiler/ptx/bit_fields.h"
 #include "firmware/compiler/ptx/special_registers.h"
@@ -11,41 +12,85 @@ namespace {
 
 using spec::Cache;
 
-Cache take_cache_policy(Lowering& in, const Ordering& ordering) {
-  in.take_any({"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last",
-               "L1::no_allocate"});
-  in.take_any({"L2::64B", "L2::128B", "L2::256B"});
-  if (in.take_any({"cv", "wt"}) || ordering.is_strong()) return Cache::kVolatile;
-  if (in.take("cg")) return Cache::kCg;
-  in.take_any({"ca", "cs", "lu", "wb"});
-  return Cache::kCa;
-}
-
-unsigned words_in(Shape shape) { return (shape.bytes() + 3) / 4; }
-
-/// The registers that hold the accessed part of a parameter.
-Value parameter_words(const Lowering& in, const Location& at, Shape shape) {
-  const Variable& parameter = *at.parameter->variable;
-  if (at.offset < 0 ||
-      at.offset + std::uint64_t{shape.bytes()} > 4 * std::uint64_t{words_of(parameter)} ||
-      at.offset % std::min(shape.bytes(), 4U) != 0) {
-    in.refuse(fmt::format("offset {} is misaligned or outside '{}'", at.offset, parameter.name));
+/// Takes the cache operator, which the options may supply or override.
+Cache take_cache_policy(Lowering& in, const Ordering& ordering, Space space) {
+  std::string_view chosen;
+  for (const std::string_view name : {"ca", "cg", "cs", "lu", "cv", "wb", "wt"}) {
+    if (chosen.empty() && in.take(name)) chosen = name;
   }
-  return Value(std::span(at.parameter->words).subspan(at.offset / 4, words_in(shape)));
+  if (space == Space::kGlobal || space == Space::kGeneric) {
+    const Options& options = in.context.options;
+    const bool stores = in.opcode() == "st";
+    const std::string& forced = stores ? options.forced_store_cache : options.forced_load_cache;
+    if (chosen.empty()) chosen = stores ? options.default_store_cache : options.default_load_cache;
+    if (!forced.empty()) chosen = forced;
+  }
+  if (ordering.is_strong() || chosen == "cv" || chosen == "wt") return Cache::kVolatile;
+  return chosen == "cg" ? Cache::kCg : Cache::kCa;
 }
 
-/// What a native load would make of the words that hold the bytes at `offset`.
-Value pick_bytes(Emitter& emit, const Value& words, unsigned offset, Shape shape) {
-  if (shape.bytes() >= 4) return words;
-  return extract_field(emit, words, offset % 4 * 8, shape.bytes() * 8, shape.type.is_signed());
+/// The words that an access touches. A packed structure's members may lie at any byte.
+struct Cover {
+  Cover(std::uint32_t offset, Shape shape)
+      : first(offset / 4),
+        skipped_bits(offset % 4 * 8),
+        count((offset % 4 + shape.bytes() + 3) / 4) {}
+
+  unsigned first, skipped_bits, count;
+};
+
+Cover cover_in_parameter(const Lowering& in, const Location& at, Shape shape) {
+  const Variable& parameter = *at.parameter->variable;
+  if (at.offset < 0 || at.offset + shape.bytes() > 4 * words_of(parameter))
+    in.refuse(fmt::format("offset {} is outside '{}'", at.offset, parameter.name));
+  return {static_cast<std::uint32_t>(at.offset), shape};
+}
+
+/// What a native load would make of the bytes that start `skipped_bits` into `words`.
+Value pick_bytes(Emitter& emit, const ir::Words& words, unsigned skipped_bits, Shape shape) {
+  const unsigned bits = 8 * shape.bytes();
+  const bool is_signed = shape.type.is_signed();
+  if (bits < 32 && words.size() == 1)
+    return extract_field(emit, words[0], skipped_bits, bits, is_signed);
+  Value picked;
+  for (unsigned i = 0; 32 * i < bits; ++i) {
+    const Value pair(words[i], i + 1 < words.size() ? words[i + 1] : ir::kZero);
+    picked.append(emit.shift_right(pair, skipped_bits)[0]);
+  }
+  return bits < 32 ? extract_field(emit, picked, 0, bits, is_signed) : picked;
+}
+
+Value load_parameter(Lowering& in, const Location& at, Shape shape) {
+  const Cover cover = cover_in_parameter(in, at, shape);
+  const ir::Words words =
+      in.context.symbols.read_parameter(*at.parameter, cover.first, cover.count);
+  return pick_bytes(in.emit, words, cover.skipped_bits, shape);
+}
+
+void store_parameter(Lowering& in, const Location& at, Shape shape, const Value& value) {
+  Emitter& emit = in.emit;
+  const Cover cover = cover_in_parameter(in, at, shape);
+  ir::Words words = in.context.symbols.read_parameter(*at.parameter, cover.first, cover.count);
+  for (unsigned i = 0, done = 0; i < words.size(); ++i) {
+    const unsigned position = i == 0 ? cover.skipped_bits : 0;
+    const unsigned bits = std::min(32 - position, 8 * shape.bytes() - done);
+    const Value part =
+        emit.shift_right(Value(value[done / 32], value[done / 32 + 1]), done % 32)[0];
+    words[i] = (bits == 32 ? part : insert_field(emit, part, words[i], position, bits))[0];
+    done += bits;
+  }
+  in.context.symbols.write_parameter(*at.parameter, words, cover.first);
 }
 
 Value load_constant(Emitter& emit, const Location& at, Shape shape) {
   const bool is_parameter = at.space == Space::kParam;
   const std::uint32_t address = at.base.immediate().value_or(~0U) + at.offset;
-  if (is_parameter && at.base.immediate() && address < HEDDLE_CONSTANT_BANK_BYTES - shape.bytes() &&
-      address % std::min(shape.bytes(), 4U) == 0) {
-    return pick_bytes(emit, launch_constant(address & ~3U, words_in(shape)), address, shape);
+  if (is_parameter && at.base.immediate() && address < HEDDLE_CONSTANT_BANK_BYTES - shape.bytes()) {
+    const Cover cover(address, shape);
+    ir::Words words;
+    for (unsigned i = 0; i < cover.count; ++i)
+      words.push_back(launch_constant(4 * (cover.first + i))[0]);
+    return pick_bytes(emit, words, cover.skipped_bits, shape);
   }
   const ir::Operand bank = ir::constant(is_parameter ? HEDDLE_BANK_LAUNCH : HEDDLE_BANK_USER, 0);
   return emit.compute({Opcode::kLdc, spec::LdcModifiers{shape.native_size()}},
@@ -56,12 +101,13 @@ void lower_load(Lowering& in) {
   Emitter& emit = in.emit;
   const Shape shape = take_shape(in);
   const Ordering ordering(in);
-  const Cache cache = take_cache_policy(in, ordering);
   const auto licence = in.take("nc") ? ir::Licence::kReadOnly : ir::Licence::kNone;
   const Location at = read_location(in, 1);
+  const Cache cache = take_cache_policy(in, ordering, at.space);
+  take_cache_hints(in, 2);
   Value loaded;
   if (at.parameter != nullptr) {
-    loaded = pick_bytes(emit, parameter_words(in, at, shape), at.offset, shape);
+    loaded = load_parameter(in, at, shape);
   } else if (at.space == Space::kConstant || at.space == Space::kParam) {
     loaded = load_constant(emit, at, shape);
   } else {
@@ -73,25 +119,19 @@ void lower_load(Lowering& in) {
 }
 
 void lower_store(Lowering& in) {
-  Emitter& emit = in.emit;
   const Shape shape = take_shape(in);
   const Ordering ordering(in);
-  const Cache cache = take_cache_policy(in, ordering);
   const Location at = read_location(in, 0);
+  const Cache cache = take_cache_policy(in, ordering, at.space);
+  take_cache_hints(in, 2);
   const Value value = read_packed(in, 1, shape);
-  if (at.parameter != nullptr) {
-    const Value words = parameter_words(in, at, shape);
-    return emit.assign(
-        words, shape.bytes() >= 4
-                   ? value
-                   : insert_field(emit, value, words, at.offset % 4 * 8, shape.bytes() * 8));
-  }
+  if (at.parameter != nullptr) return store_parameter(in, at, shape, value);
   if (at.space == Space::kConstant || at.space == Space::kParam) {
     in.refuse("constants and a kernel's parameters cannot be written");
   }
   ordering.fence_before();
   const spec::StModifiers how{at.native_space(), shape.native_size(), at.native_width(), cache};
-  emit.perform({Opcode::kSt, how}, {at.base, at.offset, value});
+  in.emit.perform({Opcode::kSt, how}, {at.base, at.offset, value});
 }
 
 void lower_prefetch(Lowering& in) {
@@ -145,11 +185,7 @@ std::uint32_t used_bank_bytes(const FunctionContext& context, Space space) {
   if (space == Space::kParam) {
     return HEDDLE_PARAMETERS_OFFSET + packed_offsets(context.function.parameters).back();
   }
-  std::uint32_t end = 0;
-  for (const Variable& variable : context.module.variables) {
-    if (variable.space == Space::kConstant) end = start_after(end, variable) + variable.size_bytes;
-  }
-  return end;
+  return context.module.constant_bytes;
 }
 
 void lower_is_in_space(Lowering& in) {
@@ -171,22 +207,24 @@ void lower_is_in_space(Lowering& in) {
 void lower_allocate(Lowering& in) {
   Emitter& emit = in.emit;
   const Type type = in.take_type({kU32, kU64});
-  const auto& [top, floor] = in.context.symbols.stack();
   const auto alignment = in.operand_count() > 2 ? in.read(2, kU32).immediate() : 8;
-  if (!alignment || !std::has_single_bit(*alignment) || *alignment > ir::kFrameAlignment) {
-    in.refuse(fmt::format("the alignment must be a power of two up to {}", ir::kFrameAlignment));
+  if (!alignment || !std::has_single_bit(*alignment) || *alignment > kMaxAlignment) {
+    in.refuse(fmt::format("the alignment must be a power of two up to {}", kMaxAlignment));
   }
-  const Value size = in.read(1, type);
-  emit.when(emit.compare(size, spec::IntCompare::kGt, emit.subtract(top, floor)), [&] {
+  const Value size = in.read(1, type), start = emit.align(emit.stack_top(), *alignment);
+  const Value limit = launch_constant(offsetof(heddle_launch_constants, local_bytes));
+  const Value room = emit.subtract(limit, emit.add(start, ir::kLinkBytes));
+  const Predicate is_too_large = emit.compare(size, spec::IntCompare::kGt, room);
+  emit.when(emit.combine(spec::Logic::kOr, is_too_large, emit.is_negative(room)), [&] {
     emit.perform({Opcode::kTrap, spec::TrapModifiers{spec::Trap::kStackOverflow}});
   });
-  emit.assign(top, emit.bit_and(emit.subtract(top, size), -*alignment));
-  in.write(type, top);
+  emit.assign(emit.stack_top(), emit.add(start, size));
+  in.write(type, start);
 }
 
 void lower_stack_pointer(Lowering& in) {
   const Type type = in.take_type({kU32, kU64});
-  const Value& top = in.context.symbols.stack().top;
+  const Value& top = in.emit.stack_top();
   if (in.opcode() == "stacksave") return in.write(type, top);
   in.emit.assign(top, in.read(0, type));
 }

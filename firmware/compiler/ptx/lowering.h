@@ -3,7 +3,9 @@
 #include <initializer_list>
 #include <span>
 
+#include "firmware/compiler/options.h"
 #include "firmware/compiler/ptx/float_emitter.h"
+#include "firmware/compiler/ptx/routines.h"
 #include "firmware/compiler/ptx/symbols.h"
 
 namespace heddle::compiler::ptx {
@@ -15,9 +17,12 @@ struct FunctionContext {
   const Body& body;
   Emitter& emit;
   Symbols& symbols;
+  Routines& routines;
+  const Options& options;
   std::vector<Emitter::Label> labels;
   Predicate carry;  // PTX's CC.CF
   bool tesla_float;
+  bool fuses_products;
 };
 
 using Names = std::initializer_list<std::string_view>;

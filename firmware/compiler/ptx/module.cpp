@@ -11,6 +11,7 @@
 #include "firmware/compiler/ptx/constant.h"
 #include "firmware/compiler/ptx/declaration.h"
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/launch.h"
 
 namespace heddle::compiler::ptx {
 namespace {
@@ -38,6 +39,7 @@ class ModuleParser {
     parse_target();
     while (!lexer_.at(Token::kEnd)) parse_directive();
     for (const Variable& variable : module_.variables) check_addresses(variable);
+    place_constants();
   }
 
  private:
@@ -198,6 +200,11 @@ class ModuleParser {
                        "outside a function only .global, .const and .shared are supported");
     }
     const bool is_definition = !variable.is_extern;
+    if (const auto earlier = module_.variable_index.find(variable.name);
+        earlier != module_.variable_index.end()) {
+      unsigned& alignment = module_.variables[earlier->second].alignment;
+      alignment = variable.alignment = std::max(alignment, variable.alignment);
+    }
     return add(module_.variables, module_.variable_index, std::move(variable), is_definition,
                [](const Variable& earlier) { return !earlier.is_extern; });
   }
@@ -234,6 +241,21 @@ class ModuleParser {
         throw InputError(module_.file, variable.line,
                          fmt::format("'{}' is not declared", address.symbol));
       }
+    }
+  }
+
+  void place_constants() {
+    for (Variable& variable : module_.variables) {
+      if (variable.space != Space::kConstant || variable.is_extern) continue;
+      variable.bank_offset = start_after(module_.constant_bytes, variable);
+      const std::uint64_t end = variable.bank_offset + variable.size_bytes;
+      if (end > HEDDLE_CONSTANT_BANK_BYTES) {
+        throw InputError(
+            module_.file, variable.line,
+            fmt::format("with {}, the .const variables take {} bytes, and {} is the limit",
+                        variable.name, end, unsigned{HEDDLE_CONSTANT_BANK_BYTES}));
+      }
+      module_.constant_bytes = end;
     }
   }
 
@@ -289,7 +311,8 @@ std::vector<std::uint32_t> packed_offsets(const std::vector<Variable>& parameter
   std::vector<std::uint32_t> offsets;
   std::uint32_t end = 0;
   for (const Variable& parameter : parameters) {
-    offsets.push_back(start_after(end, parameter));
+    offsets.push_back(start_after(HEDDLE_PARAMETERS_OFFSET + end, parameter) -
+                      HEDDLE_PARAMETERS_OFFSET);
     end = offsets.back() + static_cast<std::uint32_t>(parameter.size_bytes);
   }
   offsets.push_back(end);

@@ -29,6 +29,7 @@ struct Variable {
   std::string type;              // As written, without the dot: "u32", "b8".
   std::uint64_t size_bytes = 0;  // 0 for an `.extern` array with no size.
   unsigned alignment = 1;
+  std::uint32_t bank_offset = 0;  // Of a constant.
   bool is_array = false;
   bool is_extern = false;
   bool is_managed = false;
@@ -64,6 +65,7 @@ struct Module {
   bool doubles_are_floats = false;        // `.target map_f64_to_f32`
   bool is_for_debugging = false;          // `.target debug`, from nvcc -G
   bool parameters_are_in_bodies = false;  // As before PTX 1.4.
+  std::uint32_t constant_bytes = 0;       // That the .const variables take.
   /// Every .global, .const and .shared variable. One declared in a body is named FUNCTION:NAME.
   std::vector<Variable> variables;
   std::vector<Function> functions;
@@ -85,7 +87,8 @@ std::vector<unsigned> address_taken_functions(const Module& module);
 std::uint32_t volume(const std::array<unsigned, 3>& shape);
 
 /// Where each parameter starts when they are packed in order, each at its own alignment, and as a
-/// last element where they end. Kernels receive their parameters this way.
+/// last element where they end. Kernels receive their parameters this way. The alignment is that
+/// within the launch's bank, and the offsets count from HEDDLE_PARAMETERS_OFFSET.
 std::vector<std::uint32_t> packed_offsets(const std::vector<Variable>& parameters);
 
 }  // namespace heddle::compiler::ptx

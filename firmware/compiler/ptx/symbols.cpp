@@ -9,11 +9,6 @@
 #include "rtl/spec/launch.h"
 
 namespace heddle::compiler::ptx {
-namespace {
-
-constexpr std::uint32_t kAllocaBytes = 1024;  // Of one function: CUDA's default stack.
-
-}  // namespace
 
 bool can_be_parameter(const Variable& variable) {
   if (variable.space != Space::kReg) return true;
@@ -28,10 +23,7 @@ Symbols::Symbols(const Module& module, const Function& function, const Body& bod
   const auto uses_stack = [](const Statement& statement) {
     return statement.opcode == "alloca" || statement.opcode.starts_with("stack");
   };
-  if (std::any_of(body.statements.begin(), body.statements.end(), uses_stack)) {
-    stack_.floor = emit.allocate_frame(kAllocaBytes, ir::kFrameAlignment);
-    stack_.top = emit.add(stack_.floor, kAllocaBytes);
-  }
+  if (std::ranges::any_of(body.statements, uses_stack)) emit.open_stack();
 }
 
 void Symbols::survey(const Statement& statement) {
@@ -144,22 +136,28 @@ Symbol* Symbols::find(std::string_view name, unsigned scope) {
 }
 
 ir::Words Symbols::read_parameter(const Symbol& parameter) {
-  if (parameter.space != Space::kLocal) return parameter.words;
+  if (parameter.space == Space::kReg) return parameter.words;
+  return read_parameter(parameter, 0, words_of(*parameter.variable));
+}
+
+ir::Words Symbols::read_parameter(const Symbol& parameter, unsigned first, unsigned count) {
   const Native load(Opcode::kLd, spec::LdModifiers{spec::Space::kLocal, spec::Size::kB32});
-  ir::Words words(words_of(*parameter.variable));
-  for (unsigned i = 0; i < words.size(); ++i) {
-    words[i] = emit_.compute(load, {parameter.address, 4 * i})[0];
+  ir::Words words;
+  for (unsigned i = first; i < first + count; ++i) {
+    words.push_back(parameter.space == Space::kLocal
+                        ? emit_.compute(load, {parameter.address, 4 * i})[0]
+                        : parameter.words[i]);
   }
   return words;
 }
 
-void Symbols::write_parameter(const Symbol& parameter, const ir::Words& words) {
+void Symbols::write_parameter(const Symbol& parameter, const ir::Words& words, unsigned first) {
   const Native store(Opcode::kSt, spec::StModifiers{spec::Space::kLocal, spec::Size::kB32});
   for (unsigned i = 0; i < words.size(); ++i) {
     if (parameter.space == Space::kLocal) {
-      emit_.perform(store, {parameter.address, 4 * i, words[i]});
+      emit_.perform(store, {parameter.address, 4 * (first + i), words[i]});
     } else {
-      emit_.assign(parameter.words.at(i), words[i]);
+      emit_.assign(parameter.words.at(first + i), words[i]);
     }
   }
 }

@@ -30,16 +30,11 @@ class Symbols {
   /// Null if `name` is no variable or function.
   Symbol* find(std::string_view name, unsigned scope);
 
-  /// A parameter's words, wherever it lives.
+  /// A parameter's words, wherever it lives: all of them, or some from `first` on.
   ir::Words read_parameter(const Symbol& parameter);
-  void write_parameter(const Symbol& parameter, const ir::Words& words);
+  ir::Words read_parameter(const Symbol& parameter, unsigned first, unsigned count);
+  void write_parameter(const Symbol& parameter, const ir::Words& words, unsigned first = 0);
   ir::Words read_results();
-
-  /// `alloca` takes from a part of the frame, downward: the lowest address taken, and the floor.
-  struct Stack {
-    Value top, floor;
-  };
-  const Stack& stack() const { return stack_; }
 
  private:
   void survey(const Statement& statement);
@@ -57,7 +52,6 @@ class Symbols {
   std::unordered_map<std::uint64_t, Symbol> in_body_;
   std::unordered_map<std::string_view, Symbol> outside_body_;
   std::uint64_t frame_bytes_ = 0;
-  Stack stack_;
 };
 
 /// Predicates and vectors of narrow registers cannot, as they do not fill whole words.

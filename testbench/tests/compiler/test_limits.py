@@ -40,6 +40,17 @@ def test_a_long_chain_of_calls_is_not_copied_at_every_level(bench, heddle):
     assert inlined.count("\n") < 50 * 9900
 
 
+def test_thousands_of_divisions_share_their_sequences(bench):
+    steps = """add.rn.f32 %f0, %f0, 100.0; div.rn.f32 %f0, %f0, %f1; sqrt.rn.f32 %f0, %f0;
+        add.u64 %d1, %d1, 0x123456789; div.u64 %d1, %d1, %d2;"""
+    start = "cvt.rn.f32.u32 %f1, %t; add.f32 %f1, %f1, 1.0; mov.f32 %f0, %f1; mov.u64 %d1, 0;"
+    start += "cvt.u64.u32 %d2, %t; add.u64 %d2, %d2, 2;"
+    end = "st.global.f32 [%out], %f0; st.global.u32 [%out+4], %d1;"
+    few, many = (module(start + steps * count + end) for count in (50, 1000))
+    assert bench.run(many, words=2) == bench.run(few, words=2)  # Both have long settled.
+    assert bench.code(many).count("\ncal ") == 3 * 1000 - 256
+
+
 def test_loops_may_nest_up_to_the_limit(bench):
     assert bench.code(nested_loops(1000)).count("bra") == 1000
 
