@@ -14,15 +14,32 @@ spec::Space Location::native_space() const {
   return space == Space::kLocal ? spec::Space::kLocal : spec::Space::kGeneric;
 }
 
+Value Location::address(Emitter& emit) const {
+  return emit.add(base, Value::constant(static_cast<std::int64_t>(offset), base.size()));
+}
+
+Value load(Emitter& emit, const Location& at, spec::Size size, spec::Cache cache,
+           ir::Licence licence) {
+  const spec::LdModifiers how{at.native_space(), size, at.native_width(), cache};
+  return emit.compute(Native(Opcode::kLd, how).with(licence), {at.base, at.offset});
+}
+
+void store(Emitter& emit, const Location& at, spec::Size size, const Value& value,
+           spec::Cache cache) {
+  const spec::StModifiers how{at.native_space(), size, at.native_width(), cache};
+  emit.perform({Opcode::kSt, how}, {at.base, at.offset, value});
+}
+
 Space take_space(Lowering& in) {
-  if (in.take("shared::cta")) return Space::kShared;
+  // A block that is launched alone is a cluster of one.
+  if (in.take_any({"shared::cta", "shared::cluster"})) return Space::kShared;
   if (in.take_any({"param::entry", "param::func"})) return Space::kParam;
   return in.take_any<Space>({"", "global", "const", "shared", "local", "param"})
       .value_or(Space::kGeneric);
 }
 
-Location read_location(Lowering& in, std::size_t index) {
-  Location location{take_space(in), {}};
+Location read_location(Lowering& in, std::size_t index, Space space) {
+  Location location{space, {}};
   const Operand& operand = in.operand(index);
   if (operand.kind != Operand::kElement &&
       (operand.kind != Operand::kAddress || operand.elements.size() != 1)) {
@@ -91,9 +108,12 @@ void write_unpacked(Lowering& in, Shape shape, const Value& loaded) {
   in.write_vector(in.operand(0), shape.type, elements, shape.count == 1);
 }
 
+std::optional<spec::Scope> take_scope(Lowering& in) {
+  return in.take("cluster") ? spec::Scope::kCta : in.take_any<spec::Scope>({"cta", "gpu", "sys"});
+}
+
 Ordering::Ordering(Lowering& in)
-    : emit_(in.emit),
-      scope_(in.take_any<spec::Scope>({"cta", "gpu", "sys"}).value_or(spec::Scope::kGl)) {
+    : emit_(in.emit), scope_(take_scope(in).value_or(spec::Scope::kGl)) {
   const bool does_both = in.take("acq_rel");
   acquires_ = does_both || in.take("acquire");
   releases_ = does_both || in.take("release");

@@ -11,15 +11,24 @@ struct Location {
   std::int32_t offset = 0;
   const Symbol* parameter = nullptr;  // If it names one of a call, at a constant offset.
 
+  Value address(Emitter& emit) const;
   spec::Space native_space() const;
   spec::Address native_width() const {
     return base.size() == 2 ? spec::Address::kA64 : spec::Address::kA32;
   }
 };
 
+Value load(Emitter& emit, const Location& at, spec::Size size, spec::Cache cache,
+           ir::Licence licence = ir::Licence::kNone);
+void store(Emitter& emit, const Location& at, spec::Size size, const Value& value,
+           spec::Cache cache = spec::Cache::kCa);
+
 Space take_space(Lowering& in);
-/// Takes the state space and reads an operand such as `[%rd1+8]`.
-Location read_location(Lowering& in, std::size_t index);
+/// Reads an operand such as `[%rd1+8]`.
+Location read_location(Lowering& in, std::size_t index, Space space);
+inline Location read_location(Lowering& in, std::size_t index) {
+  return read_location(in, index, take_space(in));
+}
 
 /// Takes the hints for caches that these chips lack. A policy would be operand `policy_index`.
 void take_cache_hints(Lowering& in, std::size_t policy_index);
@@ -38,6 +47,8 @@ Shape take_shape(Lowering& in);
 Value read_packed(Lowering& in, std::size_t index, Shape shape);
 /// Writes operand 0. `loaded` is as a native load of `shape.native_size()` leaves it.
 void write_unpacked(Lowering& in, Shape shape, const Value& loaded);
+
+std::optional<spec::Scope> take_scope(Lowering& in);
 
 /// Takes an access's semantics and scope. These chips order by fences, and by passing the L1 by.
 class Ordering {

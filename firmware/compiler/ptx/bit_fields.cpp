@@ -112,6 +112,18 @@ Value permute_bytes(Emitter& emit, const Value& low, const Value& high, const Va
   return result;
 }
 
+Value clamp(Emitter& emit, Value value, Type from, Type to) {
+  const unsigned from_bits = from.bits - from.is_signed(), to_bits = to.bits - to.is_signed();
+  const std::uint64_t highest = ~std::uint64_t{0} >> (64 - to_bits);
+  if (to_bits < from_bits) {
+    value = emit.minimum(value, Value::constant(highest, value.size()), from.is_signed());
+  }
+  if (from.is_signed() && (!to.is_signed() || to_bits < from_bits)) {
+    value = emit.maximum(value, Value::constant(to.is_signed() ? ~highest : 0, value.size()), true);
+  }
+  return value;
+}
+
 Value pack(Emitter& emit, std::span<const Value> elements, unsigned bits) {
   Value packed;
   for (unsigned i = 0; i < elements.size(); ++i) {

@@ -21,6 +21,9 @@ Value field_mask(Emitter& emit, const Value& position, const Value& length, unsi
 /// As PTX `prmt` in its default mode.
 Value permute_bytes(Emitter& emit, const Value& low, const Value& high, const Value& selector);
 
+/// Clamps an extended `from` to the range of `to`, which may be any number of bits.
+Value clamp(Emitter& emit, Value value, Type from, Type to);
+
 /// Lays elements of `bits` bits side by side, the first lowest.
 Value pack(Emitter& emit, std::span<const Value> elements, unsigned bits);
 /// One element of what `pack` gives, with any bits above it left as they come.

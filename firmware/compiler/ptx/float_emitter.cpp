@@ -54,10 +54,16 @@ Value FloatEmitter::add_zero(const Value& a, bool negates, bool ftz) {
 Value FloatEmitter::negate(const Value& a, bool ftz) { return add_zero(a, true, ftz); }
 Value FloatEmitter::absolute(const Value& a, bool ftz) { return add_zero(a, false, ftz); }
 
-Value FloatEmitter::extremum(const Value& a, const Value& b, bool is_max, bool ftz) {
-  return emit_.compute(is_double_ ? Native(Opcode::kDmnmx, spec::DmnmxModifiers{is_max})
-                                  : Native(Opcode::kFmnmx, spec::FmnmxModifiers{is_max, ftz}),
-                       {a, b});
+Value FloatEmitter::extremum(const Value& a, const Value& b, Extremum how) {
+  const Native native = is_double_
+                            ? Native(Opcode::kDmnmx, spec::DmnmxModifiers{how.is_max})
+                            : Native(Opcode::kFmnmx, spec::FmnmxModifiers{how.is_max, how.ftz});
+  Value result =
+      emit_.compute(native, how.xors_signs ? Sources{absolute(a), absolute(b)} : Sources{a, b});
+  if (how.xors_signs)
+    result = emit_.select(is_nan(result), result, copy_sign(result, emit_.bit_xor(a, b)));
+  if (!how.keeps_nan) return result;
+  return emit_.select(compare(a, spec::FloatCompare::kNan, b), from_top_word(kNan), result);
 }
 
 Value FloatEmitter::copy_sign(const Value& magnitude, const Value& sign) {
@@ -67,7 +73,16 @@ Value FloatEmitter::copy_sign(const Value& magnitude, const Value& sign) {
 
 Value FloatEmitter::saturate(const Value& a) {
   if (!is_double_) return add(a, constant(0), {.sat = true});
-  return extremum(extremum(a, constant(0), true), constant(1), false);
+  return extremum(extremum(a, constant(0), {.is_max = true}), constant(1), {});
+}
+
+Value FloatEmitter::rectify(const Value& a) {
+  return emit_.select(compare(a, spec::FloatCompare::kLe, constant(0)), constant(0), a);
+}
+
+Value FloatEmitter::limit(const Value& a, double most) {
+  const Predicate is_over = compare(absolute(a), spec::FloatCompare::kGt, constant(most));
+  return emit_.select(is_over, copy_sign(constant(most), a), a);
 }
 
 Predicate FloatEmitter::compare(const Value& a, spec::FloatCompare relation, const Value& b,

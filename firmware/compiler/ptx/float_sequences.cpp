@@ -1,5 +1,7 @@
 #include "firmware/compiler/ptx/float_sequences.h"
 
+#include <numbers>
+
 namespace heddle::compiler::ptx {
 namespace {
 
@@ -7,6 +9,7 @@ using spec::FloatCompare;
 using spec::IntCompare;
 using spec::Rounding;
 using spec::WideFunction;
+using Sfu = spec::Function;
 
 constexpr std::uint32_t kSignBit = FloatEmitter::kSignBit;
 
@@ -241,6 +244,25 @@ Value divide_approximately(Emitter& emit, const Value& a, const Value& b, bool f
   if (full_range) scale_both_if(FloatCompare::kGt, -math.min_exponent(), -2);
   if (!ftz) scale_both_if(FloatCompare::kLt, math.min_exponent(), math.precision());
   return math.multiply(dividend, math.estimate(WideFunction::kRcp, divisor), mode);
+}
+
+Value approximate(Emitter& emit, Sfu function, Value a, bool ftz) {
+  if (function == Sfu::kSin || function == Sfu::kCos || function == Sfu::kEx2) {
+    const auto reduction = function == Sfu::kEx2 ? spec::Reduction::kEx2 : spec::Reduction::kSincos;
+    a = emit.compute({Opcode::kRro, spec::RroModifiers{reduction}}, {.b = a});
+  }
+  return emit.compute({Opcode::kMufu, spec::MufuModifiers{function, ftz}}, {.b = a});
+}
+
+// 1 - 2 / (e^2x + 1), or x itself where that is close enough.
+Value hyperbolic_tangent(Emitter& emit, const Value& x) {
+  FloatEmitter math(emit, kF32);
+  const Value power =
+      approximate(emit, Sfu::kEx2, math.multiply(x, math.constant(2 * std::numbers::log2e)), true);
+  const Value fraction = approximate(emit, Sfu::kRcp, math.add(power, math.constant(1)), true);
+  const Value result = math.fma(fraction, math.constant(-2), math.constant(1));
+  return emit.select(math.compare(math.absolute(x), FloatCompare::kLt, math.power_of_two(-7)), x,
+                     result);
 }
 
 }  // namespace heddle::compiler::ptx

@@ -17,4 +17,9 @@ Value reciprocal_square_root(Emitter& emit, const Value& a);
 Value divide_approximately(Emitter& emit, const Value& a, const Value& b, bool full_range,
                            bool ftz);
 
+/// The SFU's FP32 result, after any reduction of the argument that it needs.
+Value approximate(Emitter& emit, spec::Function function, Value a, bool ftz);
+/// FP32, within PTX's relative error of 2^-11.
+Value hyperbolic_tangent(Emitter& emit, const Value& x);
+
 }  // namespace heddle::compiler::ptx

@@ -31,11 +31,11 @@ std::vector<Predicate> compare(Lowering& in, Type type) {
   if (type == kF32 || type == kF64) {
     return {FloatEmitter(emit, type).compare(a, relation, b, type == kF32 && in.take_ftz())};
   }
-  const bool ftz = in.take("ftz");
+  const bool ftz = type.element() == kF16 && in.take("ftz");
   std::vector<Predicate> results;
   for (unsigned half = 0; half < type.bits / 16; ++half) {
-    const Value x = widen_half(emit, unpack(emit, a, half, 16), ftz);
-    const Value y = widen_half(emit, unpack(emit, b, half, 16), ftz);
+    const Value x = widen_half(emit, type, a, half, ftz);
+    const Value y = widen_half(emit, type, b, half, ftz);
     results.push_back(FloatEmitter(emit, kF32).compare(x, relation, y));
   }
   return results;
@@ -58,11 +58,14 @@ void lower_set_predicate(Lowering& in) {
 void lower_set(Lowering& in) {
   const Type type = take_number_type(in);
   std::vector<Predicate> results = compare(in, take_number_type(in));
-  if (type.bits == 64 || (results.size() == 2 ? type.bits != 32 || type == kF32 : type == kF16x2)) {
+  if (type.bits == 64 || (results.size() == 2 ? type.bits != 32 || type == kF32 : type.is_pair())) {
     in.refuse("this type is not supported");
   }
   combine_with_last_operand(in, results);
-  const std::uint32_t truth = type.is_integer() ? ~0U : type == kF32 ? 0x3f800000 : 0x3c00;
+  const std::uint32_t truth = type.is_integer()        ? ~0U
+                              : type == kF32           ? 0x3f800000
+                              : type.element() == kF16 ? 0x3c00
+                                                       : 0x3f80;
   std::vector<Value> parts;
   for (const Predicate result : results) parts.push_back(in.emit.select(result, truth, 0));
   in.write(type, pack(in.emit, parts, type.bits / parts.size()));

@@ -132,6 +132,16 @@ void lower_event(Lowering& in) {  // No counter listens.
   in.read(0, kU32);
 }
 
+/// A launch starts only when the one before it in its stream has ended.
+void lower_grid_dependence(Lowering& in) { in.take_one({"launch_dependents", "wait"}); }
+
+void lower_register_hint(Lowering& in) {
+  in.take_one({"inc", "dec"});
+  in.take_one({"sync"});
+  in.take_one({"aligned"});
+  in.read(0, in.take_type({kU32}));
+}
+
 constexpr Rule kRules[] = {
     {"bra", [](Lowering& in) { lower_branch(in, {}); }},
     {"brx", lower_indexed_branch},
@@ -142,6 +152,8 @@ constexpr Rule kRules[] = {
     {"brkpt", lower_trap},
     {"nanosleep", lower_sleep},
     {"pmevent", lower_event},
+    {"griddepcontrol", lower_grid_dependence},
+    {"setmaxnreg", lower_register_hint},
 };
 
 }  // namespace

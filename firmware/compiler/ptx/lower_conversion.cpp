@@ -40,19 +40,6 @@ void lower_move(Lowering& in) {
   in.write_vector(destination, element, parts);
 }
 
-/// Clamps an extended `from` to the range of `to`, which may be any number of bits.
-Value clamp(Emitter& emit, Value value, Type from, Type to) {
-  const unsigned from_bits = from.bits - from.is_signed(), to_bits = to.bits - to.is_signed();
-  const std::uint64_t highest = ~std::uint64_t{0} >> (64 - to_bits);
-  if (to_bits < from_bits) {
-    value = emit.minimum(value, Value::constant(highest, value.size()), from.is_signed());
-  }
-  if (from.is_signed() && (!to.is_signed() || to_bits < from_bits)) {
-    value = emit.maximum(value, Value::constant(to.is_signed() ? ~highest : 0, value.size()), true);
-  }
-  return value;
-}
-
 Value integer_to_integer(Lowering& in, Type to, Type from, const Value& source) {
   if (in.take("sat")) {
     const Value clamped = clamp(in.emit, in.emit.extend(source, from), from, to);
@@ -71,28 +58,65 @@ Value float_to_integer(Lowering& in, Type to, Type from, const Value& source) {
       : to.bits == 64 ? Native(Opcode::kF2l, spec::F2lModifiers{to.is_signed(), rounding, ftz})
                       : Native(Opcode::kF2i, spec::F2iModifiers{native_integer<spec::IntType>(to),
                                                                 rounding, ftz});
-  return in.emit.compute(convert, {.b = from == kF16 ? widen_half(in.emit, source) : source});
+  return in.emit.compute(convert,
+                         {.b = from.is_half() ? widen_half(in.emit, from, source) : source});
 }
 
 Value integer_to_float(Lowering& in, Type to, Type from, const Value& source) {
   const auto rounding = in.take_one<Rounding>({"rn", "rz", "rm", "rp"});
   if (to == kF32) in.take("ftz");  // No integer is a denormal.
-  const Native convert =
-      to == kF64
-          ? Native(Opcode::kI2d, spec::I2dModifiers{native_integer<spec::LongType>(from), rounding})
-      : from.bits == 64
-          ? Native(Opcode::kL2f, spec::L2fModifiers{from.is_signed(), rounding})
-          : Native(Opcode::kI2f, spec::I2fModifiers{native_integer<spec::IntType>(from), rounding});
-  const Value result = in.emit.compute(convert, {.b = source});
+  const auto convert = [&](Rounding how) {
+    const Native native =
+        to == kF64
+            ? Native(Opcode::kI2d, spec::I2dModifiers{native_integer<spec::LongType>(from), how})
+        : from.bits == 64
+            ? Native(Opcode::kL2f, spec::L2fModifiers{from.is_signed(), how})
+            : Native(Opcode::kI2f, spec::I2fModifiers{native_integer<spec::IntType>(from), how});
+    return in.emit.compute(native, {.b = source});
+  };
+  if (to == kBf16)
+    return narrow_to_half(in.emit, to, FloatEmitter(in.emit, kF32).round_to_odd(convert),
+                          {rounding});
+  const Value result = convert(rounding);
   const bool sat = in.take("sat");
   // An integer that FP32 has to round is past FP16's range, so rounding twice does no harm.
-  if (to == kF16) return narrow_to_half(in.emit, result, {.rounding = rounding, .sat = sat});
+  if (to == kF16) return narrow_to_half(in.emit, to, result, {.rounding = rounding, .sat = sat});
   return sat ? FloatEmitter(in.emit, to).saturate(result) : result;
 }
 
 FloatType native_float(Type type) { return type == kF16 ? FloatType::kF16 : FloatType::kF32; }
 
+/// One side is bfloat16, and FP32 lies between.
+Value convert_bfloat(Lowering& in, Type to, Type from, const Value& source) {
+  Emitter& emit = in.emit;
+  FloatEmitter math(emit, kF32);
+  const auto integral =
+      to == from ? in.take_any<Rounding>({"rni", "rzi", "rmi", "rpi"}) : std::nullopt;
+  const Rounding rounding = in.take_rounding().value_or(Rounding::kRn);
+  Value single = from.is_half() ? widen_half(emit, from, source) : source;
+  if (from == kF64) {
+    single = math.round_to_odd([&](Rounding toward) {
+      return emit.compute({Opcode::kD2f, spec::D2fModifiers{FloatType::kF32, toward}},
+                          {.b = source});
+    });
+  }
+  if ((to == kF32 || from == kF32) && in.take("ftz")) single = math.flush_denormal(single);
+  if (integral) {
+    const spec::F2fModifiers how{FloatType::kF32, FloatType::kF32, *integral, true};
+    single = emit.compute({Opcode::kF2f, how}, {.b = single});
+  }
+  if (to == kF64) return emit.compute(Opcode::kF2d, {.b = single});
+  if (to == kF32) return single;
+  const Value half = narrow_to_half(emit, to, single, {rounding});
+  if (from != kF64) return half;
+  // An FP64's NaN keeps its sign and the top of its payload.
+  const Value quiet = emit.bit_or(emit.shift_left(source.top(), 3), 0x400000);
+  return emit.select(math.is_nan(single), emit.shift_right(math.copy_sign(quiet, source.top()), 16),
+                     half);
+}
+
 Value float_to_float(Lowering& in, Type to, Type from, const Value& source) {
+  if (to == kBf16 || from == kBf16) return convert_bfloat(in, to, from, source);
   Emitter& emit = in.emit;
   Value value = source;
   const auto integral =
@@ -111,29 +135,14 @@ Value float_to_float(Lowering& in, Type to, Type from, const Value& source) {
                          {.b = value});
     return sat ? convert_narrow(to, Rounding::kRn) : value;
   }
-  if (from == kF16) value = widen_half(emit, value);
+  if (from == kF16) value = widen_half(emit, from, value);
   if (from != kF64) value = emit.compute({Opcode::kF2d, spec::F2dModifiers{ftz}}, {.b = value});
   if (integral) value = emit.compute({Opcode::kD2d, spec::D2dModifiers{rounding}}, {.b = value});
   return sat ? FloatEmitter(emit, kF64).saturate(value) : value;
 }
 
-/// Clamps two integers and packs them, the second lowest, under what is left of operand 3.
-void lower_convert_and_pack(Lowering& in) {
-  in.take_one({"sat"});
-  const unsigned choice = in.take_one({"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"});
-  const Type to{choice % 2 == 0 ? Type::kUnsigned : Type::kSigned, 2U << choice / 2};
-  in.take_type({kS32});
-  Value result =
-      to.bits == 16 ? 0 : in.emit.shift_left(in.read(3, in.take_type({kB32})), 2 * to.bits);
-  for (unsigned i = 0; i < 2; ++i) {
-    result = insert_field(in.emit, clamp(in.emit, in.read(2 - i, kS32), kS32, to), result,
-                          i * to.bits, to.bits);
-  }
-  in.write(kB32, result);
-}
-
 void lower_convert(Lowering& in) {
-  if (in.take("pack")) return lower_convert_and_pack(in);
+  if (lower_packing(in)) return;
   const auto take_type = [&] {
     return in.peek_type().is_float() ? in.take_type() : in.take_integer_type(8);
   };

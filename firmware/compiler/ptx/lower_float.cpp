@@ -1,15 +1,10 @@
-// FP32 and FP64 arithmetic, and FP16 arithmetic by way of FP32.
-#include <numbers>
-
-#include "firmware/compiler/ptx/bit_fields.h"
+// FP32 and FP64 arithmetic.
 #include "firmware/compiler/ptx/float_sequences.h"
-#include "firmware/compiler/ptx/half.h"
 #include "firmware/compiler/ptx/lowering.h"
 
 namespace heddle::compiler::ptx {
 namespace {
 
-using spec::FloatCompare;
 using spec::Rounding;
 using Sfu = spec::Function;
 
@@ -51,8 +46,9 @@ void lower_multiply_add(Lowering& in) {
 void lower_extremum(Lowering& in) {
   const Type type = take_float_type(in);
   const Value a = in.read(1, type), b = in.read(2, type);
-  in.write(type,
-           FloatEmitter(in.emit, type).extremum(a, b, in.opcode() == "max", take_ftz(in, type)));
+  const Extremum how =
+      type == kF32 ? take_extremum(in, in.take_ftz()) : Extremum{in.opcode() == "max"};
+  in.write(type, FloatEmitter(in.emit, type).extremum(a, b, how));
 }
 
 void lower_sign(Lowering& in) {
@@ -67,14 +63,6 @@ void lower_copy_sign(Lowering& in) {
   const Type type = take_float_type(in);
   const Value sign = in.read(1, type), magnitude = in.read(2, type);
   in.write(type, FloatEmitter(in.emit, type).copy_sign(magnitude, sign));
-}
-
-Value approximate(Emitter& emit, Sfu function, Value a, bool ftz) {
-  if (function == Sfu::kSin || function == Sfu::kCos || function == Sfu::kEx2) {
-    const auto reduction = function == Sfu::kEx2 ? spec::Reduction::kEx2 : spec::Reduction::kSincos;
-    a = emit.compute({Opcode::kRro, spec::RroModifiers{reduction}}, {.b = a});
-  }
-  return emit.compute({Opcode::kMufu, spec::MufuModifiers{function, ftz}}, {.b = a});
 }
 
 /// The mode of a div, rcp or sqrt that must be correctly rounded, which FP32 never is on sm_1x.
@@ -148,57 +136,12 @@ void lower_approximation(Lowering& in) {
                      : reciprocal_square_root(in.emit, a));
 }
 
-/// 1 - 2 / (e^2x + 1), or x itself where that is within PTX's relative error of 2^-11.
-Value hyperbolic_tangent(Emitter& emit, const Value& x) {
-  FloatEmitter math(emit, kF32);
-  const Value power =
-      approximate(emit, Sfu::kEx2, math.multiply(x, math.constant(2 * std::numbers::log2e)), true);
-  const Value fraction = approximate(emit, Sfu::kRcp, math.add(power, math.constant(1)), true);
-  const Value result = math.fma(fraction, math.constant(-2), math.constant(1));
-  return emit.select(math.compare(math.absolute(x), FloatCompare::kLt, math.power_of_two(-7)), x,
-                     result);
-}
-
 void lower_hyperbolic_tangent(Lowering& in) {
   in.take_one({"approx"});
   in.write(kF32, hyperbolic_tangent(in.emit, in.read(1, in.take_type({kF32}))));
 }
 
-/// An FP32 that rounds to the right FP16. FP32 is wide enough for a sum or a product to be rounded
-/// twice; a fused result needs rounding to odd first.
-Value compute_for_half(Lowering& in, std::span<const Value> x) {
-  Emitter& emit = in.emit;
-  FloatEmitter math(emit, kF32);
-  const std::string_view opcode = in.opcode();
-  if (opcode == "add" || opcode == "sub") return math.add(x[0], x[1], {}, opcode == "sub");
-  if (opcode == "mul") return math.multiply(x[0], x[1]);
-  if (opcode == "neg") return math.negate(x[0]);
-  if (opcode == "abs") return math.absolute(x[0]);
-  if (opcode == "ex2") return approximate(emit, Sfu::kEx2, x[0], true);
-  if (opcode == "tanh") return hyperbolic_tangent(emit, x[0]);
-  const Value below = math.fma(x[0], x[1], x[2], {Rounding::kRm});
-  const Value above = math.fma(x[0], x[1], x[2], {Rounding::kRp});
-  return emit.select(emit.compare(emit.bit_and(below, 1), spec::IntCompare::kNe, 0), below, above);
-}
-
-template <unsigned kSources>
-void lower_half(Lowering& in) {
-  const Type type = in.take_type({kF16, kF16x2});
-  in.take(kSources == 1 ? "approx" : "rn");
-  const bool ftz = in.take("ftz"), sat = kSources > 1 && in.take("sat");
-  std::vector<Value> halves;
-  for (unsigned half = 0; half < type.bits / 16; ++half) {
-    std::array<Value, kSources> sources;
-    for (unsigned i = 0; i < kSources; ++i) {
-      sources[i] = widen_half(in.emit, unpack(in.emit, in.read(1 + i, type), half, 16), ftz);
-    }
-    halves.push_back(
-        narrow_to_half(in.emit, compute_for_half(in, sources), {Rounding::kRn, ftz, sat}));
-  }
-  in.write(type, pack(in.emit, halves, 16));
-}
-
-constexpr Rule kFloatRules[] = {
+constexpr Rule kRules[] = {
     {"add", lower_add},
     {"sub", lower_add},
     {"mul", lower_multiply},
@@ -220,14 +163,15 @@ constexpr Rule kFloatRules[] = {
     {"tanh", lower_hyperbolic_tangent},
 };
 
-constexpr Rule kHalfRules[] = {
-    {"add", lower_half<2>}, {"sub", lower_half<2>}, {"mul", lower_half<2>}, {"fma", lower_half<3>},
-    {"neg", lower_half<1>}, {"abs", lower_half<1>}, {"ex2", lower_half<1>}, {"tanh", lower_half<1>},
-};
-
 }  // namespace
 
-Rules float_rules() { return kFloatRules; }
-Rules half_rules() { return kHalfRules; }
+Extremum take_extremum(Lowering& statement, bool ftz) {
+  const Extremum how{statement.opcode() == "max", ftz, statement.take("NaN"),
+                     statement.take("xorsign")};
+  if (how.xors_signs) statement.take_one({"abs"});
+  return how;
+}
+
+Rules float_rules() { return kRules; }
 
 }  // namespace heddle::compiler::ptx

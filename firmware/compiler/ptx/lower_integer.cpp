@@ -22,7 +22,27 @@ Value sum(Lowering& in, Type type, const Value& a, const Value& b, bool subtract
   return result;
 }
 
+/// Lowers an instruction on `.u16x2` or `.s16x2`, if it is one, and says whether it was.
+template <class Compute>
+bool lower_pairs(Lowering& in, Compute compute) {
+  const auto is_signed = in.take_any<bool>({"u16x2", "s16x2"});
+  if (!is_signed) return false;
+  const Type type{*is_signed ? Type::kSigned : Type::kUnsigned, 16};
+  std::vector<Value> halves;
+  for (unsigned i = 0; i < 2; ++i) {
+    const Value a = extract_field(in.emit, in.read(1, kB32), 16 * i, 16, *is_signed);
+    halves.push_back(
+        compute(type, a, extract_field(in.emit, in.read(2, kB32), 16 * i, 16, *is_signed)));
+  }
+  in.write(kB32, pack(in.emit, halves, 16));
+  return true;
+}
+
 void lower_add(Lowering& in) {
+  const auto add = [&](Type /*of each*/, const Value& a, const Value& b) {
+    return in.emit.add(a, b);
+  };
+  if (in.opcode() == "add" && lower_pairs(in, add)) return;
   const Type type = in.take_integer_type(in.opcode().ends_with('c') ? 32 : 16);
   const Value a = in.read(1, type), b = in.read(2, type);
   in.write(type, sum(in, type, a, b, in.opcode().starts_with("sub")));
@@ -105,10 +125,16 @@ void lower_divide(Lowering& in) {
 }
 
 void lower_extremum(Lowering& in) {
+  const bool rectifies = in.take("relu");
+  const auto pick = [&](Type type, const Value& a, const Value& b) {
+    const Value picked = in.opcode() == "max" ? in.emit.maximum(a, b, type.is_signed())
+                                              : in.emit.minimum(a, b, type.is_signed());
+    return rectifies ? in.emit.maximum(picked, 0, type.is_signed()) : picked;
+  };
+  if (lower_pairs(in, pick)) return;
   const Type type = in.take_integer_type();
   const Value a = in.read_extended(1, type), b = in.read_extended(2, type);
-  in.write(type, in.opcode() == "max" ? in.emit.maximum(a, b, type.is_signed())
-                                      : in.emit.minimum(a, b, type.is_signed()));
+  in.write(type, pick(type, a, b));
 }
 
 void lower_sign(Lowering& in) {

@@ -111,8 +111,7 @@ void lower_load(Lowering& in) {
   } else if (at.space == Space::kConstant || at.space == Space::kParam) {
     loaded = load_constant(emit, at, shape);
   } else {
-    const spec::LdModifiers how{at.native_space(), shape.native_size(), at.native_width(), cache};
-    loaded = emit.compute(Native(Opcode::kLd, how).with(licence), {at.base, at.offset});
+    loaded = load(emit, at, shape.native_size(), cache, licence);
   }
   write_unpacked(in, shape, loaded);
   ordering.fence_after();
@@ -130,8 +129,7 @@ void lower_store(Lowering& in) {
     in.refuse("constants and a kernel's parameters cannot be written");
   }
   ordering.fence_before();
-  const spec::StModifiers how{at.native_space(), shape.native_size(), at.native_width(), cache};
-  in.emit.perform({Opcode::kSt, how}, {at.base, at.offset, value});
+  store(in.emit, at, shape.native_size(), value, cache);
 }
 
 void lower_prefetch(Lowering& in) {
@@ -139,16 +137,36 @@ void lower_prefetch(Lowering& in) {
   read_location(in, 0);
 }
 
+void lower_cache_advice(Lowering& in) {
+  in.take_one({"L2", "L2::evict_normal"});
+  read_location(in, 0);
+  in.read(1, kU32);
+}
+
+/// No access heeds a policy, so all are the same.
+void lower_create_policy(Lowering& in) {
+  in.take_one({"fractional", "range", "cvt"});
+  take_space(in);
+  while (in.take_any(
+      {"L2", "L2::evict_last", "L2::evict_normal", "L2::evict_first", "L2::evict_unchanged"}))
+    continue;
+  for (std::size_t i = 1; i < in.operand_count(); ++i) in.operand(i);
+  in.write(in.take_type({kB64}), Value::constant(0, 2));
+}
+
 void lower_fence(Lowering& in) {
+  std::optional<spec::Scope> scope;
   if (in.take("proxy")) {
-    // Nothing here has two virtual addresses, so this orders more than it must.
-    in.take_one({"alias"});
-    return in.emit.perform({Opcode::kMembar, spec::MembarModifiers{spec::Scope::kSys}});
+    // Nothing here has two virtual addresses, and asynchronous copies are ordinary accesses.
+    if (in.take_one({"alias", "async"}) == 0) scope = spec::Scope::kSys;
+    take_space(in);
+  } else {
+    in.take("mbarrier_init");
+    in.take_any({"sc", "acq_rel", "acquire", "release"});
+    scope = in.take("gl") ? spec::Scope::kGl : take_scope(in);
+    if (!scope) in.refuse("needs a scope");
   }
-  const bool is_membar = in.opcode() == "membar";
-  if (!is_membar) in.take_any({"sc", "acq_rel", "acquire", "release"});
-  const auto scope = in.take_one<spec::Scope>({"cta", is_membar ? "gl" : "gpu", "sys"});
-  in.emit.perform({Opcode::kMembar, spec::MembarModifiers{scope}});
+  if (scope) in.emit.perform({Opcode::kMembar, spec::MembarModifiers{*scope}});
 }
 
 /// The generic address of a space's first byte.
@@ -238,6 +256,9 @@ constexpr Rule kRules[] = {
     {"st", lower_store},
     {"prefetch", lower_prefetch},
     {"prefetchu", lower_prefetch},
+    {"applypriority", lower_cache_advice},
+    {"discard", lower_cache_advice},
+    {"createpolicy", lower_create_policy},
     {"membar", lower_fence},
     {"fence", lower_fence},
     {"cvta", lower_convert_address},

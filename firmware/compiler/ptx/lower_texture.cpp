@@ -65,10 +65,11 @@ void lower_fetch(Lowering& in) {
 }
 
 void lower_query(Lowering& in) {
-  const auto query =
-      in.take_one<spec::Query>({"width", "height", "depth", "array_size", "num_mipmap_levels",
-                                "normalized_coords", "filter_mode", "channel_data_type",
-                                "channel_order", "addr_mode_0", "addr_mode_1", "addr_mode_2"});
+  if (in.take_any({"channel_data_type", "channel_order"}))
+    in.refuse("this query is OpenCL's, and not supported");
+  const auto query = in.take_one<spec::Query>(
+      {"width", "height", "depth", "array_size", "num_mipmap_levels", "normalized_coords",
+       "filter_mode", "", "", "addr_mode_0", "addr_mode_1", "addr_mode_2"});
   const Value handle = read_handle(in, 1, 1);
   in.write(in.take_type({kB32}),
            in.emit.compute({Opcode::kTxq, spec::TxqModifiers{query}}, {.b = handle}));

@@ -40,12 +40,20 @@ void lower_shuffle(Lowering& in) {
   in.write(in.write_paired_predicate(is_in_range), kB32, value);
 }
 
+Value value_in_lane(Emitter& emit, const Value& word, const Value& lane) {
+  return emit.compute(Opcode::kShfl, {word, lane, spec::kWarpLanes - 1});
+}
+
+Value read_special(Emitter& emit, spec::Special special) {
+  return emit.compute({Opcode::kS2r, spec::S2rModifiers{special}}, {});
+}
+
 /// Whether `value` equals that of the highest lane of `lanes`.
 Predicate equals_leader(Emitter& emit, const Value& value, const Value& lanes) {
   const Value leader = find_leading_bit(emit, lanes);
   Value theirs;
   for (const ir::Operand word : value.words()) {
-    theirs.append(emit.compute(Opcode::kShfl, {word, leader, spec::kWarpLanes - 1})[0]);
+    theirs.append(value_in_lane(emit, word, leader)[0]);
   }
   return emit.compare(value, IntCompare::kEq, theirs);
 }
@@ -73,9 +81,45 @@ void lower_match(Lowering& in) {
   in.write(kB32, peers);
 }
 
+/// Each lane adds what the member below it has, and then looks twice as far down.
+void lower_reduce(Lowering& in) {
+  Emitter& emit = in.emit;
+  in.take_one({"sync"});
+  enum Operation : std::uint8_t { kAnd, kOr, kXor, kAdd, kMin, kMax };
+  const auto operation = in.take_one<Operation>({"and", "or", "xor", "add", "min", "max"});
+  const Type type = operation < kAdd ? in.take_type({kB32}) : in.take_type({kU32, kS32});
+  const auto combine = [&](const Value& a, const Value& b) {
+    if (operation < kAdd) return emit.logic({static_cast<spec::Logic>(operation)}, a, b);
+    if (operation == kAdd) return emit.add(a, b);
+    return operation == kMin ? emit.minimum(a, b, type.is_signed())
+                             : emit.maximum(a, b, type.is_signed());
+  };
+  const Value members = vote(emit, Vote::kBallot, ir::kTrue, in.read(2, kB32), true).value;
+  Value total = in.read(1, type);
+  Value below =
+      find_leading_bit(emit, emit.bit_and(members, read_special(emit, spec::Special::kLanemaskLt)));
+  for (unsigned reach = 1; reach < spec::kWarpLanes; reach *= 2) {
+    const Predicate is_done = emit.is_negative(below);
+    total = emit.select(is_done, total, combine(total, value_in_lane(emit, total, below)));
+    if (2 * reach < spec::kWarpLanes)
+      below = emit.select(is_done, below, value_in_lane(emit, below, below));
+  }
+  in.write(type, value_in_lane(emit, total, find_leading_bit(emit, members)));
+}
+
+/// The leader is the lowest lane.
+void lower_elect(Lowering& in) {
+  Emitter& emit = in.emit;
+  in.take_one({"sync"});
+  const Value members = vote(emit, Vote::kBallot, ir::kTrue, in.read(1, kB32), true).value;
+  const Value leader = find_leading_bit(emit, emit.bit_and(members, emit.negate(members)));
+  const Predicate is_elected =
+      emit.compare(leader, IntCompare::kEq, read_special(emit, spec::Special::kLaneid));
+  in.write(in.write_paired_predicate(is_elected), kB32, leader);
+}
+
 void lower_active_mask(Lowering& in) {
-  in.write(in.take_type({kB32}),
-           in.emit.compute({Opcode::kS2r, spec::S2rModifiers{spec::Special::kActivemask}}, {}));
+  in.write(in.take_type({kB32}), read_special(in.emit, spec::Special::kActivemask));
 }
 
 void lower_barrier(Lowering& in) {
@@ -108,9 +152,10 @@ void lower_barrier(Lowering& in) {
 }
 
 constexpr Rule kRules[] = {
-    {"vote", lower_vote},   {"shfl", lower_shuffle},
-    {"match", lower_match}, {"activemask", lower_active_mask},
-    {"bar", lower_barrier}, {"barrier", lower_barrier},
+    {"vote", lower_vote},    {"shfl", lower_shuffle},
+    {"match", lower_match},  {"activemask", lower_active_mask},
+    {"bar", lower_barrier},  {"barrier", lower_barrier},
+    {"redux", lower_reduce}, {"elect", lower_elect},
 };
 
 }  // namespace

@@ -118,6 +118,8 @@ Symbol* Lowering::find_symbol(const Operand& name) const {
 const Symbol& Lowering::symbol(const Operand& name) const {
   if (const Symbol* found = find_symbol(name)) return *found;
   if (name.name.empty()) refuse("expected a register or a variable");
+  if (name.name.starts_with('%') && name.name.find("cluster") != std::string_view::npos)
+    refuse(fmt::format("'{}': {}", name.name, kNoClusters));
   refuse(fmt::format("'{}' is not declared, or not supported", name.name));
 }
 

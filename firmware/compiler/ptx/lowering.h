@@ -5,6 +5,7 @@
 
 #include "firmware/compiler/options.h"
 #include "firmware/compiler/ptx/float_emitter.h"
+#include "firmware/compiler/ptx/half_products.h"
 #include "firmware/compiler/ptx/routines.h"
 #include "firmware/compiler/ptx/symbols.h"
 
@@ -23,7 +24,10 @@ struct FunctionContext {
   Predicate carry;  // PTX's CC.CF
   bool tesla_float;
   bool fuses_products;
+  HalfProducts half_products{body};
 };
+
+inline constexpr const char* kNoClusters = "thread block clusters are not supported";
 
 using Names = std::initializer_list<std::string_view>;
 
@@ -36,6 +40,7 @@ class Lowering {
   FunctionContext& context;
   Emitter& emit;
 
+  const Statement& statement() const { return statement_; }
   std::string_view opcode() const { return statement_.opcode; }
   /// The opcode with its modifiers, as written.
   std::string_view full_name() const;
@@ -122,6 +127,7 @@ Rules conversion_rules();
 Rules video_rules();
 Rules memory_rules();
 Rules atomic_rules();
+Rules async_rules();
 Rules texture_rules();
 Rules warp_rules();
 Rules control_rules();
@@ -129,5 +135,8 @@ Rules control_rules();
 /// `bra` takes its guard itself, where other instructions are branched around.
 void lower_branch(Lowering& statement, Predicate guard);
 spec::IntCompare take_integer_relation(Lowering& statement);
+Extremum take_extremum(Lowering& statement, bool ftz);
+/// Lowers a `cvt` if it is one that packs or unpacks, and says whether it was.
+bool lower_packing(Lowering& statement);
 
 }  // namespace heddle::compiler::ptx

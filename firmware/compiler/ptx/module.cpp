@@ -17,6 +17,10 @@ namespace heddle::compiler::ptx {
 namespace {
 
 constexpr std::uint64_t kMaxDirectiveValue = 0x7fffffff;
+/// From sm_80 on, cooperative groups keep the state of tiles of several warps at this register's
+/// address. Here it is a shared variable.
+constexpr const char* kReservedShared = "%reserved_smem_offset_1";
+constexpr unsigned kReservedSharedBytes = 288;
 
 int depth_change(const Token& token) { return (token.text == "{") - (token.text == "}"); }
 
@@ -134,6 +138,13 @@ class ModuleParser {
       function.min_blocks_per_sm = parse_count(lexer_, "a block count", kMaxDirectiveValue);
     } else if (lexer_.accept(".maxnreg")) {
       function.max_registers = parse_count(lexer_, "a register count", kMaxDirectiveValue);
+    } else if (lexer_.accept(".reqnctapercluster")) {
+      function.needs_cluster |= volume(parse_shape()) > 1;
+    } else if (lexer_.accept(".blocksareclusters") || lexer_.accept(".explicitcluster")) {
+      function.needs_cluster = true;
+    } else if (lexer_.accept(".maxclusterrank") || lexer_.accept(".abi_preserve") ||
+               lexer_.accept(".abi_preserve_control")) {
+      parse_count(lexer_, "a count", kMaxDirectiveValue);
     } else if (lexer_.accept(".pragma")) {
       skip_pragma(lexer_);
     } else {
@@ -165,9 +176,21 @@ class ModuleParser {
         lexer_.fail(fmt::format("the file ends inside '{}', which starts on line {}", function.name,
                                 function.line));
       }
+      if (token.text == kReservedShared) reserve_shared_memory();
       depth += depth_change(token);
       may_declare = token.kind != Token::kName && token.kind != Token::kDotted;
     } while (depth != 0);
+  }
+
+  void reserve_shared_memory() {
+    if (module_.variable_index.contains(kReservedShared)) return;
+    Variable variable;
+    variable.name = kReservedShared;
+    variable.space = Space::kShared;
+    variable.type = "b8";
+    variable.size_bytes = kReservedSharedBytes;
+    variable.alignment = 8;
+    add_variable(std::move(variable));
   }
 
   bool hoist_declaration(Function& function) {

@@ -49,6 +49,7 @@ struct Function {
   std::optional<std::array<unsigned, 3>> required_threads;  // .reqntid
   unsigned min_blocks_per_sm = 0;                           // .minnctapersm
   unsigned max_registers = 0;                               // .maxnreg
+  bool needs_cluster = false;                               // .reqnctapercluster and its like
   unsigned line = 0;
   std::size_t body_offset = 0;  // Of the opening brace in Module::text; 0 if there is no body.
   unsigned body_line = 0;

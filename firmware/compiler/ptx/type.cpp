@@ -20,6 +20,8 @@ std::optional<Type> type_named(std::string_view name) {
       {"s16", {Type::kSigned, 16}},
       {"f16", kF16},
       {"f16x2", kF16x2},
+      {"bf16", kBf16},
+      {"bf16x2", kBf16x2},
       {"b8", {Type::kBits, 8}},
       {"u8", {Type::kUnsigned, 8}},
       {"s8", {Type::kSigned, 8}},

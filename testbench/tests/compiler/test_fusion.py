@@ -57,6 +57,21 @@ def test_fp64_fuses_too(bench):
     assert struct.unpack("<d", struct.pack("<2I", *words))[0] == 2.0**-29 + 2.0**-60
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("mul.f16 p, a, a; add.f16 r, p, c;", 0x2404),
+        ("mul.f16 p, a, a; mov.b16 a, 0; sub.f16 r, one, p;", 0xA404),
+        ("mul.rn.f16 p, a, a; add.f16 r, p, c;", 0x2400),
+        ("mul.f16 p, a, a; add.f16 r, p, c; st.b16 [%out+2], p;", 0x2400),
+        ("mul.f16 p, a, a; next: add.f16 r, p, c;", 0x2400),
+    ],
+)
+def test_16_bit_floats_fuse_by_the_same_rules(bench, body, expected):
+    start = ".reg .b16 a, c, one, p, r; mov.b16 a, 0x3c08; mov.b16 c, 0xbc00; mov.b16 one, 0x3c00;"
+    assert bench.run(module(f"{start} {body} st.b16 [%out], r;"))[0] & 0xFFFF == expected
+
+
 def test_the_arithmetic_of_sm_1x_cuts_the_product(bench):
     assert result(bench, kernel(PLAIN), "--float", "tesla") == CUT
 

@@ -197,14 +197,22 @@ def test_files_as_people_save_them_read_alike(run, save):
     ("body", "cause"),
     [
         ("wmma.load.a.sync.aligned.row.m16n16k16.f16 {%r0}, [%d0];", "wmma.load.a.sync"),
+        ("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%r0};", "tensor-core"),
+        ("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%d0], [%r0];", "tensor-core"),
+        ("barrier.cluster.arrive;", "clusters are not supported"),
+        ("mapa.u64 %d1, %d0, 1;", "clusters are not supported"),
+        ("atom.exch.b128 %d1, [%d0], %d1;", "no atomics of 128 bits"),
+        ("txq.channel_order.b32 %r0, [%d0];", "OpenCL's"),
+        ("cvt.rn.e4m3x2.f32 %h0, %r0, %r1;", "needs .satfinite"),
         ("add.wibble.u32 %r0, %r1, 1;", "'.wibble' is not supported"),
         ("add.rn.rz.f32 %r0, %r1, %r1;", "'.rz' is not supported"),
-        ("add.bf16 %h0, %h0, %h0;", "add.bf16: its type is missing or not supported"),
+        ("add.b24 %h0, %h0, %h0;", "add.b24: its type is missing or not supported"),
         ("mul.u32 %r0, %r1, 1;", "needs one of .lo .hi .wide"),
         ("add.u32 %r0, %r1;", "needs more than 2 operands"),
         ("not.b32 %r0, %r1, %r2;", "expected 2 operands, found 3"),
         ("add.u32 %r0, %r8, 1;", "'%r8' is not declared"),
-        ("mov.u32 %r0, %clusterid.x;", "'%clusterid' is not declared, or not supported"),
+        ("mov.u32 %r0, %clusterid.x;", "'%clusterid': thread block clusters are not supported"),
+        ("mov.u32 %r0, %gridid;", "'%gridid' is not declared, or not supported"),
         ("add.u64 %d1, %d1, %r0;", "'%r0' is a .b32 register, where one of 64 bits is needed"),
         ("@%r0 ret;", "a predicate is needed"),
         ("add.u32 %r0, %r0, 1.5;", "a constant does not suit this type"),
@@ -254,4 +262,6 @@ def test_a_file_cut_short_names_the_open_function(run):
 
 def test_a_kernel_that_is_not_launched_may_hold_anything(run):
     text = module("mov.b32 %r0, 7;") + ".entry later() { mma.sync; }"
+    text += ".entry clustered(.param .u64 out) .explicitcluster .reqnctapercluster 2, 1, 1 { ret; }"
     assert run(text, "--kernel", "k")[0] == 7
+    assert "clustered: thread block clusters" in run(text, "--kernel", "clustered", status=2)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-SAMPLE = Path(__file__).with_name("silicon") / "sample"
+RECORDINGS = Path(__file__).with_name("silicon")
 INFINITIES = {"f16": 0x7C00, "f32": 0x7F80_0000, "f64": 0x7FF0 << 48}
 
 
@@ -112,7 +112,9 @@ def check(heddle, folder, case, *options):
     assert not wrong, f"{case.name}: operands, expected and got: {wrong}"
 
 
-CASES = list(read_cases(SAMPLE))
+CASES = list(read_cases(RECORDINGS / "sample"))
+# These are all lowered to instructions of the first set, so the RTL adds nothing.
+NEWER_CASES = list(read_cases(RECORDINGS / "sm90"))
 
 
 def each(cases):
@@ -125,7 +127,12 @@ def test_results_match_silicon(heddle, tmp_path, case, mode):
     check(heddle, tmp_path, case, "--mode", mode)
 
 
-@each([case for case in CASES if case.needs <= 1.3])
+@each(NEWER_CASES)
+def test_instructions_of_sm_80_to_sm_90_match_silicon(heddle, tmp_path, case):
+    check(heddle, tmp_path, case, "--mode", "fast")
+
+
+@each([case for case in CASES + NEWER_CASES if case.needs <= 1.3])
 def test_sequences_for_1x_chips_match_silicon(heddle, tmp_path, case):
     check(heddle, tmp_path, case, "--mode", "fast", "--chip", "gt200")
 
