@@ -39,7 +39,7 @@ def program(name: str, folder: Path) -> Path:
     """Builds growth/NAME.cu, once."""
     built = folder / name
     if not built.exists():
-        flags = ["-O2", "-arch=compute_75", "--cudart", "shared"]
+        flags = ["-O2", "-arch=compute_75", "--cudart", "shared", "-lcuda"]
         subprocess.run(["nvcc", *flags, SOURCES / f"{name}.cu", "-o", built], check=True)
     return built
 
@@ -54,6 +54,38 @@ def trace_by_warp(folder: Path, size: int) -> Words:
 def statistics(folder: Path, size: int) -> Words:
     files: Words = ["--stats", folder / "stats.json", "--report", folder / "report.html"]
     return ["run", "--mode", "cycle", *files, "--", program("launches", folder), str(size), "1"]
+
+
+def ptx_module(folder: Path, kernels: list[str]) -> Path:
+    """In each of `kernels`, %p points to memory, and %a and %b hold what it starts with."""
+    start = ".reg .b64 %p; .reg .f32 %a, %b; ld.param.u64 %p, [p]; ld.v2.f32 {%a, %b}, [%p];"
+    text = ".version 8.0\n.target sm_75\n.address_size 64\n"
+    for index, body in enumerate(kernels):
+        text += f".entry k{index}(.param .u64 p) {{ {start}\n{body} st.f32 [%p], %a; }}\n"
+    (folder / "module.ptx").write_text(text)
+    return folder / "module.ptx"
+
+
+@job("compiling div.rn.f32", 10_000)
+def divisions(folder: Path, size: int) -> Words:
+    module = ptx_module(folder, ["div.rn.f32 %a, %a, %b;\n" * size])
+    return ["as", module, "-o", folder / "module.hbin"]
+
+
+def kernels_with_cache(folder: Path, size: int, cache: Path, runs: int) -> Words:
+    module = ptx_module(folder, [f"add.f32 %a, %a, {index}.0;" for index in range(size)])
+    loader: Words = [program("kernels", folder), module, str(size), str(runs)]
+    return ["run", "--mode", "fast", "--", "env", f"XDG_CACHE_HOME={cache}", *loader]
+
+
+@job("kernels in a module, no code cache", 1000)
+def kernels_uncached(folder: Path, size: int) -> Words:
+    return kernels_with_cache(folder, size, Path("/dev/null"), 1)
+
+
+@job("the same, filling and reading the cache", 1000)
+def kernels_cached(folder: Path, size: int) -> Words:
+    return kernels_with_cache(folder, size, folder / f"cache{size}", 2)
 
 
 def costs_of(heddle: Path, row: Job) -> list[Cost]:
