@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "tlm/host/copy_engine.h"
+#include "tlm/host/copy_engine/copy_engine.h"
 #include "tlm/protocol/compute_command.h"
 #include "tlm/protocol/message_port.h"
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tlm/host/bus_master.h"
-#include "tlm/host/register_block.h"
+#include "tlm/host/interface/bus_master.h"
+#include "tlm/host/interface/register_block.h"
 #include "tlm/host/trace_text.h"
 
 namespace heddle::model {

@@ -7,7 +7,7 @@
 #include <systemc>
 
 #include "tlm/host/engines.h"
-#include "tlm/host/rv32_core.h"
+#include "tlm/host/command_processor/rv32_core.h"
 #include "waveforms/probe.h"
 
 namespace heddle::model {

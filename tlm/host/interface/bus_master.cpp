@@ -1,4 +1,4 @@
-#include "tlm/host/bus_master.h"
+#include "tlm/host/interface/bus_master.h"
 
 namespace heddle::model {
 

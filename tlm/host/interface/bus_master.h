@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tlm/host/attention.h"
-#include "tlm/host/pci_config.h"
+#include "tlm/host/interface/pci_config.h"
 #include "tlm/protocol/sockets.h"
 
 namespace heddle::model {

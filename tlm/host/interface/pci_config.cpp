@@ -1,4 +1,4 @@
-#include "tlm/host/pci_config.h"
+#include "tlm/host/interface/pci_config.h"
 
 #include "rtl/spec/registers.h"
 

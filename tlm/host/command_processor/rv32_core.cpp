@@ -1,4 +1,4 @@
-#include "tlm/host/rv32_core.h"
+#include "tlm/host/command_processor/rv32_core.h"
 
 #include <cstring>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "tlm/host/register_block.h"
+#include "tlm/host/interface/register_block.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "tlm/host/copy_engine.h"
+#include "tlm/host/copy_engine/copy_engine.h"
 
 #include <algorithm>
 #include <bit>

@@ -4,7 +4,7 @@
 #include <systemc>
 
 #include "rtl/spec/register_table.h"
-#include "tlm/host/command_processor.h"
+#include "tlm/host/command_processor/command_processor.h"
 
 namespace heddle::model {
 

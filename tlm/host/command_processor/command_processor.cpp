@@ -1,4 +1,4 @@
-#include "tlm/host/command_processor.h"
+#include "tlm/host/command_processor/command_processor.h"
 
 #include <cctype>
 #include <cstring>
