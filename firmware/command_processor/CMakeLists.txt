@@ -1,6 +1,6 @@
 set(image "${CMAKE_CURRENT_BINARY_DIR}/command_processor.elf")
 add_custom_command(OUTPUT "${image}"
-  COMMAND "${HEDDLE_CLANG}" --target=riscv32 -march=rv32im -mno-relax -O2 -fno-strict-aliasing
+  COMMAND "${HEDDLE_CLANG}" --target=riscv32 -march=rv32imc -mno-relax -O2 -fno-strict-aliasing
           -ffreestanding -nostdlib -fuse-ld=lld ${HEDDLE_WARNINGS} -I ../.. -T memory.ld main.c
           -o "${image}"
   DEPENDS main.c memory.ld ../../rtl/spec/packets.h ../../rtl/spec/registers.h

@@ -1,11 +1,18 @@
-/* The command processor's firmware. It takes the channels in turn, carries out one packet of each,
- * and sleeps when none can go on. A channel's next packet starts when its last one has ended. */
+/* The command processor's firmware. It takes the channels of the highest priority that can go on in
+ * turn, carries out one packet of each, and sleeps until an interrupt when none can. A channel's
+ * next packet starts when its last one has ended. Launches share the SMs in time slices. */
 #include <stdbool.h>
 
 #include "rtl/spec/packets.h"
 #include "rtl/spec/registers.h"
 
 #define REGISTER(address) (*(volatile uint32_t*)(address))
+#define CSR(instruction, name, value) \
+  __asm__ volatile(instruction " " name ", %0" ::"r"(value) : "memory")
+
+/* The bit of `mstatus` that lets interrupts in, and their numbers in `mie` and `mcause`. */
+enum { INTERRUPTS_ON = 1 << 3, TIMER_INTERRUPT = 7, EXTERNAL_INTERRUPT = 11 };
+enum { DEFAULT_SLICE_NS = 1000000 };
 
 union packet {
   struct heddle_packet_header header;
@@ -20,6 +27,7 @@ struct channel {
   uint64_t fetched[HEDDLE_MAX_PACKET_BYTES / 8];
   uint32_t first; /* bytes first..end of `fetched` are those of the ring from GET on */
   uint32_t end;
+  uint32_t ticket; /* of its launch: the work distributor takes them in this order */
   bool traced;
   bool on_engine;
 };
@@ -28,9 +36,20 @@ struct channel {
 static struct channel channels[HEDDLE_CHANNEL_COUNT];
 /* The channel that last got an engine and those below it wait their turn, so that none starves. */
 static uint32_t served_last;
+static uint32_t last_ticket;
+/* The launch whose time slice is running out. */
+static bool slicing;
+static uint32_t sliced_ticket;
+/* Set by interrupts. */
+static volatile bool has_news, slice_is_over;
 
 static void print(const char* text) {
   while (*text) REGISTER(HEDDLE_CP_CONSOLE) = (uint32_t)*text++;
+}
+
+static uint64_t wide_register(uint32_t low_address) {
+  const uint32_t low = REGISTER(low_address);
+  return (uint64_t)REGISTER(low_address + 4) << 32 | low;
 }
 
 static void command_at(enum heddle_command command, uint64_t address) {
@@ -50,8 +69,7 @@ static void move(enum heddle_command command, uint64_t address, const void* loca
 /* Makes sure that the next `size` bytes of the ring are here. False if it does not hold them. */
 static bool fetch(struct channel* channel, uint32_t size) {
   if (channel->end - channel->first >= size) return true;
-  const uint64_t ring =
-      (uint64_t)REGISTER(HEDDLE_CP_RING_HIGH) << 32 | REGISTER(HEDDLE_CP_RING_LOW);
+  const uint64_t ring = wide_register(HEDDLE_CP_RING_LOW);
   const uint32_t ring_bytes = REGISTER(HEDDLE_CP_RING_BYTES);
   const uint32_t get = REGISTER(HEDDLE_CP_GET);
   uint32_t count = (REGISTER(HEDDLE_CP_PUT) - get) & (ring_bytes - 1);
@@ -128,7 +146,7 @@ static bool acquired(const struct heddle_semaphore_packet* packet) {
   }
 }
 
-static enum progress execute(const union packet* packet) {
+static enum progress execute(const union packet* packet, bool may_launch) {
   const uint64_t address = packet->address.address;
   uint64_t value = 0;
   switch (packet->header.opcode) {
@@ -139,7 +157,8 @@ static enum progress execute(const union packet* packet) {
     case HEDDLE_PACKET_FILL:
       return start_copy(&packet->copy);
     case HEDDLE_PACKET_LAUNCH:
-      if (!(REGISTER(HEDDLE_CP_STATUS) & HEDDLE_CP_STATUS_COMPUTE_FREE)) return WAITING;
+      if (!may_launch || !(REGISTER(HEDDLE_CP_STATUS) & HEDDLE_CP_STATUS_COMPUTE_FREE))
+        return WAITING;
       command_at(HEDDLE_COMMAND_LAUNCH, address);
       return STARTED;
     case HEDDLE_PACKET_RELEASE:
@@ -149,8 +168,7 @@ static enum progress execute(const union packet* packet) {
     case HEDDLE_PACKET_ACQUIRE:
       return acquired(&packet->semaphore) ? ENDED : WAITING;
     case HEDDLE_PACKET_TIMESTAMP:
-      value = REGISTER(HEDDLE_CP_TIME_LOW);
-      value |= (uint64_t)REGISTER(HEDDLE_CP_TIME_HIGH) << 32;
+      value = wide_register(HEDDLE_CP_TIME_LOW);
       move(HEDDLE_COMMAND_WRITE, address, &value, sizeof value);
       return ENDED;
     default:
@@ -158,7 +176,7 @@ static enum progress execute(const union packet* packet) {
   }
 }
 
-static enum progress begin_packet(struct channel* channel) {
+static enum progress begin_packet(struct channel* channel, bool may_launch) {
   if (!fetch(channel, sizeof(struct heddle_packet_header)) ||
       !well_formed(next_packet(channel)->header) ||
       !fetch(channel, next_packet(channel)->header.size_bytes)) {
@@ -167,10 +185,10 @@ static enum progress begin_packet(struct channel* channel) {
   }
   if (!channel->traced) REGISTER(HEDDLE_CP_TRACE) = (uint32_t)next_packet(channel);
   channel->traced = true;
-  return execute(next_packet(channel));
+  return execute(next_packet(channel), may_launch);
 }
 
-static enum progress serve(unsigned number) {
+static enum progress serve(unsigned number, bool may_launch) {
   struct channel* channel = &channels[number];
   REGISTER(HEDDLE_CP_SELECT) = number;
   const uint32_t status = REGISTER(HEDDLE_CP_STATUS);
@@ -178,12 +196,17 @@ static enum progress serve(unsigned number) {
   if (status & HEDDLE_CP_STATUS_FRESH) {
     channel->first = channel->end = 0;
     channel->traced = channel->on_engine = false;
-    REGISTER(HEDDLE_CP_GET) = 0;
+    REGISTER(HEDDLE_CP_GET) = REGISTER(HEDDLE_CP_GET);
     return ENDED; /* What made it ready may be from before the host reopened it. */
+  }
+  if (status & HEDDLE_CP_STATUS_YIELDED) {
+    if (!may_launch || !(status & HEDDLE_CP_STATUS_COMPUTE_FREE)) return WAITING;
+    REGISTER(HEDDLE_CP_COMMAND) = HEDDLE_COMMAND_RESUME;
+    return STARTED;
   }
 
   /* A channel is not ready while its engine works, so one that had an engine is done with it. */
-  const enum progress progress = channel->on_engine ? ENDED : begin_packet(channel);
+  const enum progress progress = channel->on_engine ? ENDED : begin_packet(channel, may_launch);
   channel->on_engine = progress == STARTED;
   if (progress == ENDED) {
     const uint32_t size = next_packet(channel)->header.size_bytes;
@@ -195,15 +218,128 @@ static enum progress serve(unsigned number) {
 }
 
 /* Serves the channels in the mask, lowest first. False if none of them could go on. */
-static bool serve_all(uint32_t mask) {
+static bool serve_all(uint32_t mask, bool may_launch) {
   bool moved = false;
   for (unsigned number = 0; mask; ++number, mask >>= 1) {
     if (!(mask & 1)) continue;
-    const enum progress progress = serve(number);
-    if (progress == STARTED) served_last = (2u << number) - 1;
+    const enum progress progress = serve(number, may_launch);
+    if (progress == STARTED) {
+      served_last = (2u << number) - 1;
+      channels[number].ticket = ++last_ticket;
+    }
     moved |= progress != WAITING;
   }
   return moved;
+}
+
+/* No channel launches while one of a higher priority computes. False if none could go on. */
+static bool serve_by_priority(void) {
+  uint32_t ready = REGISTER(HEDDLE_CP_READY), higher = 0;
+  for (unsigned priority = HEDDLE_PRIORITIES; ready && priority-- > 0;) {
+    const uint32_t peers = REGISTER(HEDDLE_CP_OF_PRIORITY(priority));
+    if (ready & peers) {
+      const bool may_launch = !(REGISTER(HEDDLE_CP_COMPUTING) & higher);
+      const uint32_t later = ready & peers & served_last;
+      bool moved = serve_all(ready & peers & ~later, may_launch);
+      moved |= serve_all(later, may_launch);
+      if (moved) return true;
+    }
+    ready &= ~peers;
+    higher |= peers;
+  }
+  return false;
+}
+
+static void ask_to_yield(uint32_t mask) {
+  for (unsigned number = 0; mask; ++number, mask >>= 1) {
+    if (!(mask & 1)) continue;
+    REGISTER(HEDDLE_CP_SELECT) = number;
+    REGISTER(HEDDLE_CP_COMMAND) = HEDDLE_COMMAND_YIELD;
+  }
+}
+
+static unsigned oldest_launch(uint32_t mask) {
+  unsigned oldest = 0;
+  uint32_t greatest_age = 0;
+  for (unsigned number = 0; mask; ++number, mask >>= 1) {
+    const uint32_t age = last_ticket - channels[number].ticket;
+    if (!(mask & 1) || age < greatest_age) continue;
+    greatest_age = age;
+    oldest = number;
+  }
+  return oldest;
+}
+
+/* How long the channel's launch may keep those of the others waiting, or 0 for ever. */
+static uint32_t slice_ns(unsigned owner, uint32_t others) {
+  REGISTER(HEDDLE_CP_SELECT) = owner;
+  const uint32_t own_slice_ns = REGISTER(HEDDLE_CP_SLICE_NS);
+  if (own_slice_ns) return own_slice_ns;
+  const uint64_t root = wide_register(HEDDLE_CP_ROOT_LOW);
+  for (unsigned number = 0; others; ++number, others >>= 1) {
+    if (!(others & 1)) continue;
+    REGISTER(HEDDLE_CP_SELECT) = number;
+    if (wide_register(HEDDLE_CP_ROOT_LOW) != root) return DEFAULT_SLICE_NS;
+  }
+  return 0;
+}
+
+static void stop_timer(void) { REGISTER(HEDDLE_CP_TIMER_HIGH) = UINT32_MAX; }
+
+static void start_slice(uint32_t ticket, uint32_t length_ns) {
+  stop_timer();
+  slice_is_over = false;
+  slicing = true;
+  sliced_ticket = ticket;
+  const uint64_t end = wide_register(HEDDLE_CP_TIME_LOW) + length_ns;
+  REGISTER(HEDDLE_CP_TIMER_LOW) = (uint32_t)end;
+  REGISTER(HEDDLE_CP_TIMER_HIGH) = (uint32_t)(end >> 32);
+}
+
+/* Launches of a lower priority yield at once. Among the rest the oldest has the SMs, and yields
+ * when its slice is over. Resuming puts it behind the others. */
+static void schedule_launches(void) {
+  const uint32_t computing = REGISTER(HEDDLE_CP_COMPUTING);
+  uint32_t peers = 0;
+  if (computing & (computing - 1)) {
+    for (unsigned priority = HEDDLE_PRIORITIES; !peers && priority-- > 0;) {
+      peers = computing & REGISTER(HEDDLE_CP_OF_PRIORITY(priority));
+    }
+    ask_to_yield(computing & ~peers);
+  }
+  const unsigned oldest = oldest_launch(peers);
+  const uint32_t others = peers & ~(1u << oldest);
+  const uint32_t length_ns = others ? slice_ns(oldest, others) : 0;
+  if (!length_ns) {
+    if (slicing) stop_timer();
+    slicing = false;
+  } else if (!slicing || sliced_ticket != channels[oldest].ticket) {
+    start_slice(channels[oldest].ticket, length_ns);
+  } else if (slice_is_over) {
+    ask_to_yield(1u << oldest);
+  }
+}
+
+__attribute__((interrupt("machine"), aligned(4))) static void on_trap(void) {
+  int32_t cause;
+  __asm__ volatile("csrr %0, mcause" : "=r"(cause));
+  if (cause >= 0) {
+    /* With no handler the instruction traps again, halts the core, and the driver hears of it. */
+    CSR("csrw", "mtvec", 0);
+  } else if ((cause & INT32_MAX) == TIMER_INTERRUPT) {
+    stop_timer();
+    slice_is_over = true;
+  } else {
+    REGISTER(HEDDLE_CP_EVENTS) = UINT32_MAX;
+  }
+  has_news = true;
+}
+
+/* `wfi` ends for an interrupt that is held back, so none can slip in between the test and it. */
+static void sleep_until_news(void) {
+  CSR("csrc", "mstatus", INTERRUPTS_ON);
+  if (!has_news) __asm__ volatile("wfi");
+  CSR("csrs", "mstatus", INTERRUPTS_ON);
 }
 
 __attribute__((naked, section(".start"))) void start(void) { __asm__("la sp, stack_top; j main"); }
@@ -212,11 +348,14 @@ int main(void) {
   print("command processor ready\n");
   REGISTER(HEDDLE_CP_BOOTED) = 1;
   served_last = 0;
+  slicing = false;
+  CSR("csrw", "mtvec", on_trap);
+  CSR("csrw", "mie", 1 << TIMER_INTERRUPT | 1 << EXTERNAL_INTERRUPT);
+  CSR("csrs", "mstatus", INTERRUPTS_ON);
   for (;;) {
-    const uint32_t ready = REGISTER(HEDDLE_CP_READY);
-    const uint32_t later = ready & served_last;
-    bool moved = serve_all(ready & ~later);
-    moved |= serve_all(later);
-    if (!moved) __asm__ volatile("wfi");
+    has_news = false;
+    const bool moved = serve_by_priority();
+    schedule_launches();
+    if (!moved) sleep_until_news();
   }
 }

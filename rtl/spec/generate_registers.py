@@ -75,7 +75,8 @@ def constants_of(address_map: Node) -> dict[str, int]:
 
 
 def enums_of(maps: list[Node]) -> list[Node]:
-    return [register.enum for each in maps for register in registers_of(each) if register.enum]
+    used = (register.enum for each in maps for register in registers_of(each) if register.enum)
+    return list(dict.fromkeys(used))
 
 
 def stem_of(enum: Node) -> str:

@@ -1,4 +1,4 @@
-/* The chip's PCI configuration space: a type 0 header and an MSI capability. Plain C. */
+/* The chip's PCI configuration space: a type 0 header and four capabilities. Plain C. */
 #pragma once
 
 /* Not assigned by the PCI-SIG. The vendor is the one that QEMU's own test devices use. */
@@ -6,7 +6,7 @@
 #define HEDDLE_PCI_DEVICE 0x4844u
 #define HEDDLE_PCI_CLASS 0x030200u /* 3D controller */
 
-#define HEDDLE_PCI_CONFIG_BYTES 256u
+#define HEDDLE_PCI_CONFIG_BYTES 4096u /* with no extended capability */
 #define HEDDLE_PCI_ID 0x00u
 #define HEDDLE_PCI_COMMAND 0x04u
 #define HEDDLE_PCI_COMMAND_MEMORY (1u << 1)
@@ -26,6 +26,31 @@
 #define HEDDLE_PCI_MSI_ADDRESS_LOW 0x44u
 #define HEDDLE_PCI_MSI_ADDRESS_HIGH 0x48u
 #define HEDDLE_PCI_MSI_DATA 0x4cu
+
+#define HEDDLE_PCI_POWER 0x50u
+#define HEDDLE_PCI_POWER_STATE 0x54u
+#define HEDDLE_PCI_POWER_D0 0u
+#define HEDDLE_PCI_POWER_D3HOT 3u
+#define HEDDLE_PCI_POWER_RECOVERY_NS 10000000u /* after either change */
+
+#define HEDDLE_PCI_MSIX 0x58u
+#define HEDDLE_PCI_MSIX_MASK_ALL (1u << 30)
+#define HEDDLE_PCI_MSIX_ENABLE (1u << 31)
+#define HEDDLE_PCI_MSIX_TABLE 0x5cu
+#define HEDDLE_PCI_MSIX_PENDING 0x60u
+
+#define HEDDLE_PCI_EXPRESS 0x70u
+#define HEDDLE_PCI_DEVICE_CAPABILITIES 0x74u
+#define HEDDLE_PCI_DEVICE_CONTROL 0x78u
+#define HEDDLE_PCI_DEVICE_MAX_PAYLOAD (7u << 5)
+#define HEDDLE_PCI_DEVICE_RESET (1u << 15)               /* function-level reset */
+#define HEDDLE_PCI_DEVICE_UNSUPPORTED_REQUEST (1u << 19) /* a status bit, which writing 1 clears \
+                                                          */
+#define HEDDLE_PCI_RESET_RECOVERY_NS 100000000u
+#define HEDDLE_PCI_LINK_CAPABILITIES 0x7cu
+#define HEDDLE_PCI_LINK_CONTROL 0x80u /* with the link's status in its upper half */
+#define HEDDLE_PCI_LINK_CAPABILITIES_2 0x9cu
+#define HEDDLE_PCI_LINK_CONTROL_2 0xa0u
 
 enum heddle_space { HEDDLE_SPACE_CONFIG, HEDDLE_SPACE_BAR0, HEDDLE_SPACE_BAR1 };
 

@@ -1,11 +1,13 @@
 // Generated from rtl/spec/registers.rdl by generate_registers.py.
 // clang-format off
-inline constexpr std::string_view kMistakeNames[] = {"NONE", "RESERVED_REGISTER", "READ_ONLY_REGISTER", "WRITE_ONLY_REGISTER", "RESERVED_BITS", "BAD_ACCESS", "BAD_VALUE", "WRONG_STATE", "DOORBELL_BEFORE_BOOT", "MALFORMED_PACKET", "DECODE_OFF", "BUS_MASTER_OFF", "DMA_NOT_GRANTED", "STALE_TLB"};
+inline constexpr std::string_view kMistakeNames[] = {"NONE", "RESERVED_REGISTER", "READ_ONLY_REGISTER", "WRITE_ONLY_REGISTER", "RESERVED_BITS", "BAD_ACCESS", "BAD_VALUE", "WRONG_STATE", "DOORBELL_BEFORE_BOOT", "MALFORMED_PACKET", "DECODE_OFF", "BUS_MASTER_OFF", "DMA_NOT_GRANTED", "STALE_TLB", "POWERED_DOWN", "BAD_POWER_STATE", "POWER_DOWN_WHILE_ACTIVE", "TOO_SOON", "MSI_AND_MSIX", "VECTOR_NOT_MASKED", "UNSCRUBBED_TABLE", "NULL_FLOW_STACK"};
 inline constexpr std::string_view kFirmwareNames[] = {"HALTED", "BOOTING", "READY", "TRAPPED"};
-inline constexpr std::string_view kTrapNames[] = {"NONE", "ILLEGAL_INSTRUCTION", "BREAKPOINT", "BAD_JUMP", "MISALIGNED_ACCESS", "BAD_ACCESS"};
-inline constexpr std::string_view kCauseNames[] = {"NONE", "MALFORMED_PACKET", "UNMAPPED", "READ_ONLY", "BUS_ERROR", "KERNEL_FAULT", "FIRMWARE_TRAP"};
+inline constexpr std::string_view kTrapNames[] = {"NONE", "ILLEGAL_INSTRUCTION", "BREAKPOINT", "BAD_JUMP", "MISALIGNED_ACCESS", "BAD_ACCESS", "ENVIRONMENT_CALL", "STORE_TO_CODE"};
+inline constexpr std::string_view kEngineNames[] = {"NONE", "COMMAND_PROCESSOR", "COPY", "COMPUTE"};
+inline constexpr std::string_view kAccessNames[] = {"NONE", "READ", "WRITE", "ATOMIC"};
+inline constexpr std::string_view kCauseNames[] = {"NONE", "MALFORMED_PACKET", "UNMAPPED", "READ_ONLY", "BUS_ERROR", "KERNEL_FAULT", "FIRMWARE_TRAP", "ABORTED", "MEMORY_ERROR"};
 inline constexpr std::string_view kFaultNames[] = {"NONE", "UNMAPPED", "READ_ONLY", "MISALIGNED", "SHARED_RANGE", "LOCAL_RANGE", "CONSTANT_RANGE", "ADDRESS_SPACE", "TEXTURE", "SURFACE_RANGE", "ILLEGAL_INSTRUCTION", "BAD_PC", "CAPABILITY", "DIVERGED_SYNC", "STACK_OVERFLOW", "STACK_UNDERFLOW", "BARRIER", "TRAP", "ASSERT", "DEADLOCK", "CYCLE_LIMIT", "BAD_LAUNCH", "ABORTED"};
-inline constexpr std::string_view kCommandNames[] = {"READ", "WRITE", "LAUNCH", "COPY", "FILL"};
+inline constexpr std::string_view kCommandNames[] = {"READ", "WRITE", "LAUNCH", "COPY", "FILL", "YIELD", "RESUME"};
 inline constexpr Register kRegisters[] = {
   {"ID", 0x0, 1, 0x4, true, 0x0, {}, {}},
   {"RESET", 0x4, 1, 0x4, false, 0x1, {}, {}},
@@ -13,20 +15,30 @@ inline constexpr Register kRegisters[] = {
   {"SCRUB", 0xc, 1, 0x4, false, 0xffffffff, {}, {}},
   {"INVALIDATE_TLB", 0x10, 1, 0x4, false, 0x1, {}, {}},
   {"ALARM", 0x14, 1, 0x4, false, 0xffffffff, {}, {}},
-  {"INTERRUPT_STATUS", 0x100, 1, 0x4, true, 0x1f, {"FENCE", "FAULT", "TRAP", "ALARM", "MISTAKE"}, {}},
-  {"INTERRUPT_ENABLE", 0x104, 1, 0x4, true, 0x1f, {"FENCE", "FAULT", "TRAP", "ALARM", "MISTAKE"}, {}},
+  {"INTERRUPT_STATUS", 0x100, 1, 0x4, true, 0x7f, {"FENCE", "FAULT", "TRAP", "ALARM", "MISTAKE", "PAGE_FAULT", "MEMORY_ERROR"}, {}},
+  {"INTERRUPT_ENABLE", 0x104, 1, 0x4, true, 0x7f, {"FENCE", "FAULT", "TRAP", "ALARM", "MISTAKE", "PAGE_FAULT", "MEMORY_ERROR"}, {}},
   {"LAST_MISTAKE", 0x108, 1, 0x4, true, 0x0, {}, kMistakeNames},
+  {"INTERRUPT_VECTOR", 0x120, 7, 0x4, true, 0x7, {}, {}},
   {"FIRMWARE_START", 0x200, 1, 0x4, false, 0x1, {}, {}},
   {"FIRMWARE_STATE", 0x204, 1, 0x4, true, 0x0, {}, kFirmwareNames},
   {"FIRMWARE_PC", 0x208, 1, 0x4, true, 0x0, {}, {}},
   {"TRAP", 0x20c, 1, 0x4, true, 0x0, {}, kTrapNames},
   {"ROM_SIZE", 0x210, 1, 0x4, true, 0x0, {}, {}},
+  {"FIRMWARE_PING", 0x214, 1, 0x4, true, 0x1, {}, {}},
   {"COUNT_PACKETS", 0x300, 1, 0x4, true, 0x0, {}, {}},
   {"COUNT_LAUNCHES", 0x304, 1, 0x4, true, 0x0, {}, {}},
   {"COUNT_COPIED_BYTES", 0x308, 1, 0x4, true, 0x0, {}, {}},
   {"COUNT_COMPUTE_NS", 0x30c, 1, 0x4, true, 0x0, {}, {}},
   {"COUNT_INTERRUPTS", 0x310, 1, 0x4, true, 0x0, {}, {}},
   {"COUNT_FIRMWARE_INSTRUCTIONS", 0x314, 1, 0x4, true, 0x0, {}, {}},
+  {"COUNT_YIELDS", 0x318, 1, 0x4, true, 0x0, {}, {}},
+  {"MEMORY_ERROR_CORRECTED", 0x400, 1, 0x4, true, 0x0, {}, {}},
+  {"MEMORY_ERROR_FATAL", 0x404, 1, 0x4, true, 0x0, {}, {}},
+  {"MEMORY_ERROR_ADDRESS_LOW", 0x408, 1, 0x4, true, 0x0, {}, {}},
+  {"MEMORY_ERROR_ADDRESS_HIGH", 0x40c, 1, 0x4, true, 0x0, {}, {}},
+  {"FAULT_RING_PUT", 0x600, 1, 0x4, true, 0x0, {}, {}},
+  {"FAULT_RING_GET", 0x604, 1, 0x4, true, 0xffffffff, {}, {}},
+  {"REPLAY", 0x608, 1, 0x4, false, 0x1, {}, {}},
   {"INFO_TIME_LOW", 0x1000, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_TIME_HIGH", 0x1004, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_STOPPED", 0x1008, 1, 0x4, true, 0x0, {}, {}},
@@ -64,6 +76,27 @@ inline constexpr Register kRegisters[] = {
   {"SETUP_RING_HIGH", 0x200c, 32, 0x20, true, 0xffffffff, {}, {}},
   {"SETUP_RING_ORDER", 0x2010, 32, 0x20, true, 0xffffffff, {}, {}},
   {"SETUP_ENABLE", 0x2014, 32, 0x20, true, 0x1, {}, {}},
+  {"SETUP_START", 0x2018, 32, 0x20, true, 0xffffffff, {}, {}},
+  {"CONTROL_PRIORITY", 0x3000, 32, 0x20, true, 0x3, {}, {}},
+  {"CONTROL_SLICE_NS", 0x3004, 32, 0x20, true, 0xffffffff, {}, {}},
+  {"CONTROL_REPLAYABLE", 0x3008, 32, 0x20, true, 0x1, {}, {}},
+  {"CONTROL_CANCEL", 0x300c, 32, 0x20, false, 0x1, {}, {}},
+  {"CONTROL_STOP", 0x3010, 32, 0x20, false, 0x1, {}, {}},
+  {"FAULT_RING_CHANNEL", 0x4000, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ADDRESS_LOW", 0x4004, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ADDRESS_HIGH", 0x4008, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ENGINE", 0x400c, 32, 0x40, true, 0x0, {}, kEngineNames},
+  {"FAULT_RING_ACCESS", 0x4010, 32, 0x40, true, 0x0, {}, kAccessNames},
+  {"FAULT_RING_LEVEL", 0x4014, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ENTRY_LOW", 0x4018, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ENTRY_HIGH", 0x401c, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ENTRY_ADDRESS_LOW", 0x4020, 32, 0x40, true, 0x0, {}, {}},
+  {"FAULT_RING_ENTRY_ADDRESS_HIGH", 0x4024, 32, 0x40, true, 0x0, {}, {}},
+  {"MSIX_ADDRESS_LOW", 0x8000, 8, 0x10, true, 0xffffffff, {}, {}},
+  {"MSIX_ADDRESS_HIGH", 0x8004, 8, 0x10, true, 0xffffffff, {}, {}},
+  {"MSIX_DATA", 0x8008, 8, 0x10, true, 0xffffffff, {}, {}},
+  {"MSIX_MASKED", 0x800c, 8, 0x10, true, 0x1, {}, {}},
+  {"MSIX_PENDING", 0x9000, 2, 0x4, true, 0x0, {}, {}},
   {"SRAM", 0x10000, 16384, 0x4, true, 0xffffffff, {}, {}},
   {"ROM", 0x20000, 16384, 0x4, true, 0x0, {}, {}},
   {"CHANNEL_PUT", 0x40000, 32, 0x1000, true, 0xffffffff, {}, {}},
@@ -84,4 +117,13 @@ inline constexpr Register kRegisters[] = {
   {"CHANNEL_FAULT_THREAD_X", 0x4003c, 32, 0x1000, true, 0x0, {}, {}},
   {"CHANNEL_FAULT_THREAD_Y", 0x40040, 32, 0x1000, true, 0x0, {}, {}},
   {"CHANNEL_FAULT_THREAD_Z", 0x40044, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_FAULT_ENGINE", 0x40048, 32, 0x1000, true, 0x0, {}, kEngineNames},
+  {"CHANNEL_FAULT_ACCESS", 0x4004c, 32, 0x1000, true, 0x0, {}, kAccessNames},
+  {"CHANNEL_FAULT_LEVEL", 0x40050, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_FAULT_ENTRY_LOW", 0x40054, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_FAULT_ENTRY_HIGH", 0x40058, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_FAULT_ENTRY_ADDRESS_LOW", 0x4005c, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_FAULT_ENTRY_ADDRESS_HIGH", 0x40060, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_PARKED", 0x40064, 32, 0x1000, true, 0x0, {}, {}},
+  {"CHANNEL_OVERDUE_NS", 0x40068, 32, 0x1000, true, 0x0, {}, {}},
 };

@@ -34,7 +34,7 @@
         </ipxact:register>
         <ipxact:register>
           <ipxact:name>RESET</ipxact:name>
-          <ipxact:description>Stops all work, halts the firmware and clears all registers. Video memory, SRAM, time and PCI configuration stay.</ipxact:description>
+          <ipxact:description>Stops all work, halts the firmware and clears all registers. Video memory, SRAM, time, PCI configuration and the MSIX registers stay.</ipxact:description>
           <ipxact:addressOffset>'h4</ipxact:addressOffset>
           <ipxact:size>32</ipxact:size>
           <ipxact:field>
@@ -142,10 +142,28 @@
             <ipxact:access>read-write</ipxact:access>
             <ipxact:modifiedWriteValue>oneToClear</ipxact:modifiedWriteValue>
           </ipxact:field>
+          <ipxact:field>
+            <ipxact:name>PAGE_FAULT</ipxact:name>
+            <ipxact:description>An entry was added to the fault ring.</ipxact:description>
+            <ipxact:bitOffset>5</ipxact:bitOffset>
+            <ipxact:bitWidth>1</ipxact:bitWidth>
+            <ipxact:volatile>true</ipxact:volatile>
+            <ipxact:access>read-write</ipxact:access>
+            <ipxact:modifiedWriteValue>oneToClear</ipxact:modifiedWriteValue>
+          </ipxact:field>
+          <ipxact:field>
+            <ipxact:name>MEMORY_ERROR</ipxact:name>
+            <ipxact:description>A MEMORY_ERROR counter went up.</ipxact:description>
+            <ipxact:bitOffset>6</ipxact:bitOffset>
+            <ipxact:bitWidth>1</ipxact:bitWidth>
+            <ipxact:volatile>true</ipxact:volatile>
+            <ipxact:access>read-write</ipxact:access>
+            <ipxact:modifiedWriteValue>oneToClear</ipxact:modifiedWriteValue>
+          </ipxact:field>
         </ipxact:register>
         <ipxact:register>
           <ipxact:name>INTERRUPT_ENABLE</ipxact:name>
-          <ipxact:description>The causes that reach the host, as INTA or MSI.</ipxact:description>
+          <ipxact:description>The causes that reach the host, as INTA, MSI or MSI-X.</ipxact:description>
           <ipxact:addressOffset>'h104</ipxact:addressOffset>
           <ipxact:size>32</ipxact:size>
           <ipxact:field>
@@ -175,6 +193,18 @@
           <ipxact:field>
             <ipxact:name>MISTAKE</ipxact:name>
             <ipxact:bitOffset>4</ipxact:bitOffset>
+            <ipxact:bitWidth>1</ipxact:bitWidth>
+            <ipxact:access>read-write</ipxact:access>
+          </ipxact:field>
+          <ipxact:field>
+            <ipxact:name>PAGE_FAULT</ipxact:name>
+            <ipxact:bitOffset>5</ipxact:bitOffset>
+            <ipxact:bitWidth>1</ipxact:bitWidth>
+            <ipxact:access>read-write</ipxact:access>
+          </ipxact:field>
+          <ipxact:field>
+            <ipxact:name>MEMORY_ERROR</ipxact:name>
+            <ipxact:bitOffset>6</ipxact:bitOffset>
             <ipxact:bitWidth>1</ipxact:bitWidth>
             <ipxact:access>read-write</ipxact:access>
           </ipxact:field>
@@ -261,7 +291,60 @@
                 <ipxact:description>A kernel used a translation that the page tables no longer hold.</ipxact:description>
                 <ipxact:value>'hd</ipxact:value>
               </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>POWERED_DOWN</ipxact:name>
+                <ipxact:description>A BAR was used in D3hot, where only configuration space answers.</ipxact:description>
+                <ipxact:value>'he</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>BAD_POWER_STATE</ipxact:name>
+                <ipxact:description>D1 or D2 was asked for. The function has D0 and D3hot only.</ipxact:description>
+                <ipxact:value>'hf</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>POWER_DOWN_WHILE_ACTIVE</ipxact:name>
+                <ipxact:description>D3hot was entered while INFO_ACTIVE was 1. The write counts, and the work is lost.</ipxact:description>
+                <ipxact:value>'h10</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>TOO_SOON</ipxact:name>
+                <ipxact:description>An access within 10 ms of a change of power state, or 100 ms of a function-level reset. It counts.</ipxact:description>
+                <ipxact:value>'h11</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>MSI_AND_MSIX</ipxact:name>
+                <ipxact:description>MSI and MSI-X are both enabled. Neither sends anything until one is disabled.</ipxact:description>
+                <ipxact:value>'h12</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>VECTOR_NOT_MASKED</ipxact:name>
+                <ipxact:description>The address or data of an MSI-X vector was changed while it could be sent. The write counts.</ipxact:description>
+                <ipxact:value>'h13</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>UNSCRUBBED_TABLE</ipxact:name>
+                <ipxact:description>A page table lies in video memory that was neither scrubbed nor written whole, which holds garbage in silicon. The doorbell counts.</ipxact:description>
+                <ipxact:value>'h14</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>NULL_FLOW_STACK</ipxact:name>
+                <ipxact:description>A launch has or needs a reconvergence stack in memory, but its `flow_stack_address` is 0. The launch runs.</ipxact:description>
+                <ipxact:value>'h15</ipxact:value>
+              </ipxact:enumeratedValue>
             </ipxact:enumeratedValues>
+          </ipxact:field>
+        </ipxact:register>
+        <ipxact:register>
+          <ipxact:name>INTERRUPT_VECTOR</ipxact:name>
+          <ipxact:description>The MSI-X vector, below MSIX_VECTORS, of the cause in bit i of INTERRUPT_STATUS.</ipxact:description>
+          <ipxact:dim>7</ipxact:dim>
+          <ipxact:addressOffset>'h120</ipxact:addressOffset>
+          <ipxact:size>32</ipxact:size>
+          <ipxact:field>
+            <ipxact:name>VALUE</ipxact:name>
+            <ipxact:bitOffset>0</ipxact:bitOffset>
+            <ipxact:bitWidth>3</ipxact:bitWidth>
+            <ipxact:access>read-write</ipxact:access>
           </ipxact:field>
         </ipxact:register>
         <ipxact:register>
@@ -326,7 +409,7 @@
         </ipxact:register>
         <ipxact:register>
           <ipxact:name>TRAP</ipxact:name>
-          <ipxact:description>Why the core trapped.</ipxact:description>
+          <ipxact:description>Why the core trapped, with no handler to take it.</ipxact:description>
           <ipxact:addressOffset>'h20c</ipxact:addressOffset>
           <ipxact:size>32</ipxact:size>
           <ipxact:field>
@@ -343,7 +426,7 @@
               </ipxact:enumeratedValue>
               <ipxact:enumeratedValue>
                 <ipxact:name>ILLEGAL_INSTRUCTION</ipxact:name>
-                <ipxact:description>Not RV32IM, `fence` or `wfi`. Compressed instructions are illegal.</ipxact:description>
+                <ipxact:description>Not RV32IMC, Zicsr, `fence.i`, `mret` or `wfi`; or a CSR that is missing or only read.</ipxact:description>
                 <ipxact:value>'h1</ipxact:value>
               </ipxact:enumeratedValue>
               <ipxact:enumeratedValue>
@@ -353,7 +436,7 @@
               </ipxact:enumeratedValue>
               <ipxact:enumeratedValue>
                 <ipxact:name>BAD_JUMP</ipxact:name>
-                <ipxact:description>The PC is misaligned or outside the core's memory.</ipxact:description>
+                <ipxact:description>The PC is outside the core's memory.</ipxact:description>
                 <ipxact:value>'h3</ipxact:value>
               </ipxact:enumeratedValue>
               <ipxact:enumeratedValue>
@@ -365,6 +448,16 @@
                 <ipxact:name>BAD_ACCESS</ipxact:name>
                 <ipxact:description>No memory or register takes this access or this value.</ipxact:description>
                 <ipxact:value>'h5</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>ENVIRONMENT_CALL</ipxact:name>
+                <ipxact:description>`ecall`.</ipxact:description>
+                <ipxact:value>'h6</ipxact:value>
+              </ipxact:enumeratedValue>
+              <ipxact:enumeratedValue>
+                <ipxact:name>STORE_TO_CODE</ipxact:name>
+                <ipxact:description>A store below CP_CODE_END, which covers address 0 at least.</ipxact:description>
+                <ipxact:value>'h7</ipxact:value>
               </ipxact:enumeratedValue>
             </ipxact:enumeratedValues>
           </ipxact:field>
@@ -382,10 +475,22 @@
             <ipxact:access>read-only</ipxact:access>
           </ipxact:field>
         </ipxact:register>
+        <ipxact:register>
+          <ipxact:name>FIRMWARE_PING</ipxact:name>
+          <ipxact:description>Setting it wakes the firmware, whose next read of CP_READY clears it. If it stays set, the firmware hangs.</ipxact:description>
+          <ipxact:addressOffset>'h214</ipxact:addressOffset>
+          <ipxact:size>32</ipxact:size>
+          <ipxact:field>
+            <ipxact:name>ON</ipxact:name>
+            <ipxact:bitOffset>0</ipxact:bitOffset>
+            <ipxact:bitWidth>1</ipxact:bitWidth>
+            <ipxact:access>read-write</ipxact:access>
+          </ipxact:field>
+        </ipxact:register>
         <ipxact:registerFile>
           <ipxact:name>COUNT</ipxact:name>
           <ipxact:addressOffset>'h300</ipxact:addressOffset>
-          <ipxact:range>'h18</ipxact:range>
+          <ipxact:range>'h1c</ipxact:range>
           <ipxact:register>
             <ipxact:name>PACKETS</ipxact:name>
             <ipxact:description>Packets begun. Counters start at reset and wrap.</ipxact:description>
@@ -464,7 +569,114 @@
               <ipxact:access>read-only</ipxact:access>
             </ipxact:field>
           </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>YIELDS</ipxact:name>
+            <ipxact:description>Times that a launch gave way to another.</ipxact:description>
+            <ipxact:addressOffset>'h18</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
         </ipxact:registerFile>
+        <ipxact:registerFile>
+          <ipxact:name>MEMORY_ERROR</ipxact:name>
+          <ipxact:addressOffset>'h400</ipxact:addressOffset>
+          <ipxact:range>'h10</ipxact:range>
+          <ipxact:register>
+            <ipxact:name>CORRECTED</ipxact:name>
+            <ipxact:description>Errors in video memory that were corrected.</ipxact:description>
+            <ipxact:addressOffset>'h0</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FATAL</ipxact:name>
+            <ipxact:description>Those that could not be, each of which stopped a channel.</ipxact:description>
+            <ipxact:addressOffset>'h4</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ADDRESS_LOW</ipxact:name>
+            <ipxact:description>The physical address of the latest of either.</ipxact:description>
+            <ipxact:addressOffset>'h8</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ADDRESS_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'hc</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+        </ipxact:registerFile>
+        <ipxact:register>
+          <ipxact:name>FAULT_RING_PUT</ipxact:name>
+          <ipxact:description>Entries that were added to the fault ring. Entry n is FAULT_RING(n % FAULT_RING_ENTRIES).</ipxact:description>
+          <ipxact:addressOffset>'h600</ipxact:addressOffset>
+          <ipxact:size>32</ipxact:size>
+          <ipxact:field>
+            <ipxact:name>VALUE</ipxact:name>
+            <ipxact:bitOffset>0</ipxact:bitOffset>
+            <ipxact:bitWidth>32</ipxact:bitWidth>
+            <ipxact:volatile>true</ipxact:volatile>
+            <ipxact:access>read-only</ipxact:access>
+          </ipxact:field>
+        </ipxact:register>
+        <ipxact:register>
+          <ipxact:name>FAULT_RING_GET</ipxact:name>
+          <ipxact:description>Entries that the driver has read: it only moves towards PUT. A full ring takes no more, and a replay logs what it missed.</ipxact:description>
+          <ipxact:addressOffset>'h604</ipxact:addressOffset>
+          <ipxact:size>32</ipxact:size>
+          <ipxact:field>
+            <ipxact:name>VALUE</ipxact:name>
+            <ipxact:bitOffset>0</ipxact:bitOffset>
+            <ipxact:bitWidth>32</ipxact:bitWidth>
+            <ipxact:access>read-write</ipxact:access>
+          </ipxact:field>
+        </ipxact:register>
+        <ipxact:register>
+          <ipxact:name>REPLAY</ipxact:name>
+          <ipxact:description>Tries every parked access of every channel again. One that is still not mapped parks and is logged again.</ipxact:description>
+          <ipxact:addressOffset>'h608</ipxact:addressOffset>
+          <ipxact:size>32</ipxact:size>
+          <ipxact:field>
+            <ipxact:name>GO</ipxact:name>
+            <ipxact:bitOffset>0</ipxact:bitOffset>
+            <ipxact:bitWidth>1</ipxact:bitWidth>
+            <ipxact:access>write-only</ipxact:access>
+          </ipxact:field>
+        </ipxact:register>
         <ipxact:registerFile>
           <ipxact:name>INFO</ipxact:name>
           <ipxact:addressOffset>'h1000</ipxact:addressOffset>
@@ -958,7 +1170,333 @@
               <ipxact:access>read-write</ipxact:access>
             </ipxact:field>
           </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>START</ipxact:name>
+            <ipxact:description>What GET and PUT are once the channel is enabled, so that a ring can outlive a reset.</ipxact:description>
+            <ipxact:addressOffset>'h18</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
         </ipxact:registerFile>
+        <ipxact:registerFile>
+          <ipxact:name>CONTROL</ipxact:name>
+          <ipxact:dim>32</ipxact:dim>
+          <ipxact:addressOffset>'h3000</ipxact:addressOffset>
+          <ipxact:range>'h20</ipxact:range>
+          <ipxact:register>
+            <ipxact:name>PRIORITY</ipxact:name>
+            <ipxact:description>Below PRIORITIES. A channel goes before those with a lower one, whose launches yield to it. CONTROL registers may be written at any time.</ipxact:description>
+            <ipxact:addressOffset>'h0</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>2</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>SLICE_NS</ipxact:name>
+            <ipxact:description>How long its launch may keep another of the same priority waiting. With 0, it keeps another address space waiting for 1 ms, and its own for ever.</ipxact:description>
+            <ipxact:addressOffset>'h4</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>REPLAYABLE</ipxact:name>
+            <ipxact:description>An access that is not mapped parks and is logged in the fault ring, and does not stop the channel. A launch keeps the value that it started with.</ipxact:description>
+            <ipxact:addressOffset>'h8</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>ON</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>1</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>CANCEL</ipxact:name>
+            <ipxact:description>If an access is parked, aborts the channel's work and stops it as if it were not REPLAYABLE.</ipxact:description>
+            <ipxact:addressOffset>'hc</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>GO</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>1</ipxact:bitWidth>
+              <ipxact:access>write-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>STOP</ipxact:name>
+            <ipxact:description>Aborts the work of an enabled channel, and stops it with the cause ABORTED, which its process can see.</ipxact:description>
+            <ipxact:addressOffset>'h10</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>GO</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>1</ipxact:bitWidth>
+              <ipxact:access>write-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+        </ipxact:registerFile>
+        <ipxact:registerFile>
+          <ipxact:name>FAULT_RING</ipxact:name>
+          <ipxact:dim>32</ipxact:dim>
+          <ipxact:addressOffset>'h4000</ipxact:addressOffset>
+          <ipxact:range>'h40</ipxact:range>
+          <ipxact:register>
+            <ipxact:name>CHANNEL</ipxact:name>
+            <ipxact:description>Whose access is parked. A channel has one unread entry for a page, however many accesses wait for it.</ipxact:description>
+            <ipxact:addressOffset>'h0</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ADDRESS_LOW</ipxact:name>
+            <ipxact:description>The virtual address.</ipxact:description>
+            <ipxact:addressOffset>'h4</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ADDRESS_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'h8</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ENGINE</ipxact:name>
+            <ipxact:description>This and the rest are as the CHANNEL_FAULT registers of the same names.</ipxact:description>
+            <ipxact:addressOffset>'hc</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+              <ipxact:enumeratedValues>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>NONE</ipxact:name>
+                  <ipxact:description>The cause is no access to memory.</ipxact:description>
+                  <ipxact:value>'h0</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>COMMAND_PROCESSOR</ipxact:name>
+                  <ipxact:description>A packet, a launch descriptor or the ring.</ipxact:description>
+                  <ipxact:value>'h1</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>COPY</ipxact:name>
+                  <ipxact:description>A copy or fill.</ipxact:description>
+                  <ipxact:value>'h2</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>COMPUTE</ipxact:name>
+                  <ipxact:description>A kernel.</ipxact:description>
+                  <ipxact:value>'h3</ipxact:value>
+                </ipxact:enumeratedValue>
+              </ipxact:enumeratedValues>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ACCESS</ipxact:name>
+            <ipxact:description>What it asked for.</ipxact:description>
+            <ipxact:addressOffset>'h10</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+              <ipxact:enumeratedValues>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>NONE</ipxact:name>
+                  <ipxact:description>The cause is no access to memory.</ipxact:description>
+                  <ipxact:value>'h0</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>READ</ipxact:name>
+                  <ipxact:description>A load, or a read of a ring, a constant or a texture.</ipxact:description>
+                  <ipxact:value>'h1</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>WRITE</ipxact:name>
+                  <ipxact:description>A store.</ipxact:description>
+                  <ipxact:value>'h2</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ATOMIC</ipxact:name>
+                  <ipxact:description>An atomic operation.</ipxact:description>
+                  <ipxact:value>'h3</ipxact:value>
+                </ipxact:enumeratedValue>
+              </ipxact:enumeratedValues>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>LEVEL</ipxact:name>
+            <ipxact:description>Where the walk ended.</ipxact:description>
+            <ipxact:addressOffset>'h14</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ENTRY_LOW</ipxact:name>
+            <ipxact:description>The entry there.</ipxact:description>
+            <ipxact:addressOffset>'h18</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ENTRY_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'h1c</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ENTRY_ADDRESS_LOW</ipxact:name>
+            <ipxact:description>The entry's physical address.</ipxact:description>
+            <ipxact:addressOffset>'h20</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ENTRY_ADDRESS_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'h24</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+        </ipxact:registerFile>
+        <ipxact:registerFile>
+          <ipxact:name>MSIX</ipxact:name>
+          <ipxact:dim>8</ipxact:dim>
+          <ipxact:addressOffset>'h8000</ipxact:addressOffset>
+          <ipxact:range>'h10</ipxact:range>
+          <ipxact:register>
+            <ipxact:name>ADDRESS_LOW</ipxact:name>
+            <ipxact:description>The MSI-X table, as PCI lays it out: the bus address that the vector writes to.</ipxact:description>
+            <ipxact:addressOffset>'h0</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>ADDRESS_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'h4</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>DATA</ipxact:name>
+            <ipxact:description>What it writes.</ipxact:description>
+            <ipxact:addressOffset>'h8</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>MASKED</ipxact:name>
+            <ipxact:description>Holds the vector's message back. Set at power-up.</ipxact:description>
+            <ipxact:addressOffset>'hc</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>ON</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>1</ipxact:bitWidth>
+              <ipxact:access>read-write</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+        </ipxact:registerFile>
+        <ipxact:register>
+          <ipxact:name>MSIX_PENDING</ipxact:name>
+          <ipxact:description>A bit for each vector whose message a mask holds back.</ipxact:description>
+          <ipxact:dim>2</ipxact:dim>
+          <ipxact:addressOffset>'h9000</ipxact:addressOffset>
+          <ipxact:size>32</ipxact:size>
+          <ipxact:field>
+            <ipxact:name>VALUE</ipxact:name>
+            <ipxact:bitOffset>0</ipxact:bitOffset>
+            <ipxact:bitWidth>32</ipxact:bitWidth>
+            <ipxact:volatile>true</ipxact:volatile>
+            <ipxact:access>read-only</ipxact:access>
+          </ipxact:field>
+        </ipxact:register>
         <ipxact:register>
           <ipxact:name>SRAM</ipxact:name>
           <ipxact:description>The core's memory. It can be written only while the core is halted.</ipxact:description>
@@ -1075,6 +1613,16 @@
                   <ipxact:name>FIRMWARE_TRAP</ipxact:name>
                   <ipxact:description>The firmware trapped, which stops every channel.</ipxact:description>
                   <ipxact:value>'h6</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ABORTED</ipxact:name>
+                  <ipxact:description>The driver wrote CONTROL_STOP.</ipxact:description>
+                  <ipxact:value>'h7</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>MEMORY_ERROR</ipxact:name>
+                  <ipxact:description>Video memory gave an error that could not be corrected.</ipxact:description>
+                  <ipxact:value>'h8</ipxact:value>
                 </ipxact:enumeratedValue>
               </ipxact:enumeratedValues>
             </ipxact:field>
@@ -1369,6 +1917,167 @@
             <ipxact:name>FAULT_THREAD_Z</ipxact:name>
             <ipxact:description>z.</ipxact:description>
             <ipxact:addressOffset>'h44</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_ENGINE</ipxact:name>
+            <ipxact:description>For UNMAPPED, READ_ONLY and BUS_ERROR, of a packet or a kernel: who made the access.</ipxact:description>
+            <ipxact:addressOffset>'h48</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+              <ipxact:enumeratedValues>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>NONE</ipxact:name>
+                  <ipxact:description>The cause is no access to memory.</ipxact:description>
+                  <ipxact:value>'h0</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>COMMAND_PROCESSOR</ipxact:name>
+                  <ipxact:description>A packet, a launch descriptor or the ring.</ipxact:description>
+                  <ipxact:value>'h1</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>COPY</ipxact:name>
+                  <ipxact:description>A copy or fill.</ipxact:description>
+                  <ipxact:value>'h2</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>COMPUTE</ipxact:name>
+                  <ipxact:description>A kernel.</ipxact:description>
+                  <ipxact:value>'h3</ipxact:value>
+                </ipxact:enumeratedValue>
+              </ipxact:enumeratedValues>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_ACCESS</ipxact:name>
+            <ipxact:description>What it asked for.</ipxact:description>
+            <ipxact:addressOffset>'h4c</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+              <ipxact:enumeratedValues>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>NONE</ipxact:name>
+                  <ipxact:description>The cause is no access to memory.</ipxact:description>
+                  <ipxact:value>'h0</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>READ</ipxact:name>
+                  <ipxact:description>A load, or a read of a ring, a constant or a texture.</ipxact:description>
+                  <ipxact:value>'h1</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>WRITE</ipxact:name>
+                  <ipxact:description>A store.</ipxact:description>
+                  <ipxact:value>'h2</ipxact:value>
+                </ipxact:enumeratedValue>
+                <ipxact:enumeratedValue>
+                  <ipxact:name>ATOMIC</ipxact:name>
+                  <ipxact:description>An atomic operation.</ipxact:description>
+                  <ipxact:value>'h3</ipxact:value>
+                </ipxact:enumeratedValue>
+              </ipxact:enumeratedValues>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_LEVEL</ipxact:name>
+            <ipxact:description>The level of the last page table that the walk reached, or 4 for an address past 48 bits.</ipxact:description>
+            <ipxact:addressOffset>'h50</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_ENTRY_LOW</ipxact:name>
+            <ipxact:description>The entry there, or all ones if it could not be read. If it is valid, its page is to blame.</ipxact:description>
+            <ipxact:addressOffset>'h54</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_ENTRY_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'h58</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_ENTRY_ADDRESS_LOW</ipxact:name>
+            <ipxact:description>The entry's physical address.</ipxact:description>
+            <ipxact:addressOffset>'h5c</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>FAULT_ENTRY_ADDRESS_HIGH</ipxact:name>
+            <ipxact:description>Its upper word.</ipxact:description>
+            <ipxact:addressOffset>'h60</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>PARKED</ipxact:name>
+            <ipxact:description>1 while an access of this channel waits for REPLAY or CONTROL_CANCEL. The FAULT registers show the first.</ipxact:description>
+            <ipxact:addressOffset>'h64</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
+            <ipxact:name>OVERDUE_NS</ipxact:name>
+            <ipxact:description>How long ago its launch was asked to yield, if it has not yet; otherwise 0. It does not wrap.</ipxact:description>
+            <ipxact:addressOffset>'h68</ipxact:addressOffset>
             <ipxact:size>32</ipxact:size>
             <ipxact:field>
               <ipxact:name>VALUE</ipxact:name>

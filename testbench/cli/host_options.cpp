@@ -8,6 +8,7 @@
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
+#include "testbench/platform/gdb_server.h"
 #include "tlm/platform/firmware_image.h"
 
 namespace heddle::cli {
@@ -49,6 +50,11 @@ void add_host_options(Command command, HostSettings& settings) {
       .value_name("FILE.elf")
       .group(group);
   command
+      .option("--gdb-firmware", settings.gdb_port,
+              "Hold the firmware for GDB on this port of 127.0.0.1 (0: any that is free)")
+      .value_name("PORT")
+      .group(group);
+  command
       .option("--trace-host", settings.trace_file,
               "Log accesses, packets, interrupts and the firmware's console")
       .value_name("FILE")
@@ -62,7 +68,8 @@ void add_host_options(Command command, HostSettings& settings) {
           [&settings](const std::string& text) {
             settings.injections.push_back(parse_injection(text));
           },
-          "Cause a lost-interrupt, dma-error or hang at its Nth chance (default: the first)")
+          fmt::format("Cause one of these at its Nth chance (default: the first): {}",
+                      fmt::join(model::kInjectionNames, ", ")))
       .value_name("FAULT[:N]")
       .repeated()
       .group(group);
@@ -75,6 +82,12 @@ model::HostOptions make_host_options(const HostSettings& settings) {
   model::HostOptions options = platform::default_host_options();
   if (const std::string& file = settings.firmware_file; !file.empty()) {
     platform::flash_firmware(options, read_file(file, kMaxFirmwareBytes), file);
+  }
+  if (settings.gdb_port) {
+    const auto server = std::make_shared<platform::GdbServer>(*settings.gdb_port, options.rom);
+    fmt::print(stderr, "heddle: the firmware waits for gdb: target remote 127.0.0.1:{}\n",
+               server->port());
+    options.firmware_debugger = server;
   }
   options.injections = settings.injections;
   options.jitter_seed = settings.jitter_seed;

@@ -15,6 +15,7 @@ struct HostSettings {
   std::string firmware_file, trace_file, record_file;
   std::vector<model::Injection> injections;
   std::optional<std::uint64_t> jitter_seed;
+  std::optional<std::uint16_t> gdb_port;
 };
 
 void add_host_options(Command command, HostSettings& settings);

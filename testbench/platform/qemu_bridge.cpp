@@ -91,10 +91,9 @@ bool QemuBridge::serve_until(const std::vector<int>& others) {
   std::vector<int> watched = others;
   watched.insert(watched.end(), {interrupts_.number(), device_.number()});
   for (;;) {
-    const bool busy = platform_.busy();
-    busy ? platform_.step() : platform_.between_steps();
+    std::vector<bool> ready = readable(watched, platform_.quiet_ms(kTickMs));
+    platform_.keep_time();
     follow_interrupt_line();
-    std::vector<bool> ready = readable(watched, busy ? 0 : kTickMs);
     if (ready[others.size()] && !receive_acknowledgements()) return false;
     if (ready.back() && !receive_requests()) return false;
     ready.resize(others.size());

@@ -22,17 +22,22 @@ class Server {
  public:
   Server(Platform& platform, const Listener& listener) : listener_(listener), chip_(platform) {}
 
-  /// Serves until `stop` is readable. Time runs freely once the clients have been silent so long.
-  void serve_until(int stop, Clock::duration patience) {
+  /// Serves until `stop` is readable. Unless the chip's clock `never_stops`, time runs freely only
+  /// for its work, once the clients have been silent for a second.
+  void serve_until(int stop, bool never_stops) {
     Platform& platform = chip_.platform;
     for (Clock::time_point heard = Clock::now();;) {
       const bool waiting = go_on_waiting();
-      const bool running = !waiting && platform.busy() && Clock::now() - heard >= patience;
+      const bool running = !never_stops && !waiting && platform.busy() &&
+                           Clock::now() - heard >= std::chrono::seconds(1);
       if (running) platform.step();
 
       std::vector<int> watched{stop, listener_.number()};
       for (const Session& session : sessions_) watched.push_back(session.socket());
-      const std::vector<bool> ready = readable(watched, waiting || running ? 0 : kTickMs);
+      const std::vector<bool> ready = readable(watched, waiting || running ? 0
+                                                        : never_stops ? platform.quiet_ms(kTickMs)
+                                                                      : kTickMs);
+      if (never_stops && !waiting) platform.keep_time();
       platform.between_steps();
       // What a program sent just before it ended still counts, so that a run repeats exactly.
       if (ready[0] && std::count(ready.begin(), ready.end(), true) == 1) return;
@@ -96,7 +101,7 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
   // When a run ends early, the program is gone before it can miss the chip.
   Server server(platform, listener);
   Child program(command, settings);
-  server.serve_until(program.ended(), std::chrono::seconds(1));
+  server.serve_until(program.ended(), false);
   const int status = program.status();
   if (const int signal = program.signal(); signal != 0 && signal != SIGPIPE) {
     fmt::print(stderr, "heddle: {}: {}\n", command[0], strsignal(signal));
@@ -105,7 +110,7 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
 }
 
 void serve(Platform& platform, const Listener& listener) {
-  Server(platform, listener).serve_until(-1, Clock::duration::zero());
+  Server(platform, listener).serve_until(-1, true);
 }
 
 }  // namespace heddle::platform

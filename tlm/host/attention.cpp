@@ -33,10 +33,7 @@ void Attention::reset() {
   last_mistake_ = HEDDLE_MISTAKE_NONE;
 }
 
-bool Attention::take_news() {
-  const std::uint32_t causes = status_ & enabled_ & ~lost_;
-  return (causes & ~std::exchange(announced_, causes)) != 0;
-}
+std::uint32_t Attention::take_news() { return pending() & ~std::exchange(announced_, pending()); }
 
 void Attention::note_mistake(heddle_mistake kind, std::string_view text) {
   last_mistake_ = kind;

@@ -27,6 +27,8 @@ class Attention {
 
   /// Notified when `pending` or `take_news` may give something else.
   sc_core::sc_event changed;
+  /// Set by an injection, and cleared by a reset of the whole board.
+  bool off_the_bus = false;
 
   void raise(std::uint32_t cause);
   void acknowledge(std::uint32_t causes);
@@ -34,9 +36,10 @@ class Attention {
   void reset();
   std::uint32_t status() const { return status_; }
   std::uint32_t enabled() const { return enabled_; }
-  bool pending() const { return (status_ & enabled_ & ~lost_) != 0; }
-  /// Whether a cause has become pending since the last call.
-  bool take_news();
+  /// The causes that the host is to hear of.
+  std::uint32_t pending() const { return status_ & enabled_ & ~lost_; }
+  /// Those that have become pending since the last call.
+  std::uint32_t take_news();
 
   template <class... Values>
   void mistake(heddle_mistake kind, fmt::format_string<Values...> text, Values&&... values) {
@@ -65,7 +68,7 @@ class Attention {
 
   HostOptions options_;
   std::minstd_rand random_;
-  std::array<std::uint64_t, 3> occasions_{};
+  std::array<std::uint64_t, std::size(kInjectionNames)> occasions_{};
   std::uint32_t status_ = 0;
   std::uint32_t enabled_ = 0;
   std::uint32_t lost_ = 0;

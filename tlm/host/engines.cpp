@@ -34,24 +34,66 @@ void Engines::copy(unsigned channel, const heddle_copy_packet& packet) {
 }
 
 void Engines::launch(unsigned channel, std::uint64_t descriptor_address) {
-  heddle_launch descriptor{};
+  launches_[channel] = {};
+  heddle_launch& descriptor = launches_[channel].descriptor;
   if (!channels_.transfer(channel, descriptor_address, bytes_of(descriptor), false)) return;
   if (attention_.tracing())
     attention_.trace("channel {}: {}", channel, describe_launch(descriptor));
-  if (attention_.injects(Injection::Kind::kHang)) {
-    channels_[channel].job = Job::kHung;
-    return;
+  if (descriptor.flow_stack_entries != 0 && descriptor.flow_stack_address == 0) {
+    attention_.mistake(HEDDLE_MISTAKE_NULL_FLOW_STACK,
+                       "channel {}'s launch has {} flow_stack_entries, but no flow_stack_address",
+                       channel, descriptor.flow_stack_entries);
   }
+  if (inject_faults(channel)) resume(channel);
+}
+
+bool Engines::inject_faults(unsigned channel) {
+  using Kind = Injection::Kind;
+  if (attention_.injects(Kind::kCorrectedMemoryError)) {
+    note_memory_error(channel, counters_.corrected_errors);
+  }
+  if (attention_.injects(Kind::kFatalMemoryError)) {
+    note_memory_error(channel, counters_.fatal_errors);
+    channels_.stop(channel, HEDDLE_CAUSE_MEMORY_ERROR, launches_[channel].descriptor.code_address);
+  }
+  if (attention_.injects(Kind::kOffTheBus)) {
+    attention_.off_the_bus = true;
+    attention_.changed.notify(sc_core::SC_ZERO_TIME);
+  }
+  if (attention_.injects(Kind::kHang)) channels_[channel].job = Job::kHung;
+  return channels_[channel].running() && channels_[channel].job == Job::kNone &&
+         !attention_.off_the_bus;
+}
+
+void Engines::note_memory_error(unsigned channel, std::uint32_t& count) {
+  ++count;
+  counters_.error_address =
+      channels_.physical_address(channel, launches_[channel].descriptor.code_address).value_or(0);
+  attention_.raise(HEDDLE_INTERRUPT_STATUS_MEMORY_ERROR);
+}
+
+void Engines::yield(unsigned channel) {
+  if (channels_[channel].job != Job::kLaunch || channels_[channel].asked_to_yield_ns) return;
+  attention_.trace("channel {}: the launch is asked to yield", channel);
+  channels_[channel].asked_to_yield_ns = now_ns();
+}
+
+void Engines::resume(unsigned channel) {
   channels_[channel].job = Job::kLaunch;
-  launched_ns_[channel] = now_ns();
-  send(ComputeCommand::Kind::kLaunch, channel, descriptor);
+  launches_[channel].sent_ns = now_ns();
+  send(ComputeCommand::Kind::kLaunch, channel);
+}
+
+void Engines::replay() {
+  for (CopyEngine& engine : copy_engines_) engine.replay();
 }
 
 void Engines::abort(unsigned channel) {
   for (CopyEngine& engine : copy_engines_) engine.abort(channel);
-  if (channels_[channel].job == Job::kHung) channels_.end_job(channel);
-  if (channels_[channel].job != Job::kLaunch) return;
-  aborted_ |= 1U << channel;
+  const Job job = channels_[channel].job;
+  if (job == Job::kHung || job == Job::kYielded) channels_.end_job(channel);
+  if (job != Job::kLaunch) return;
+  launches_[channel].aborted = true;
   send(ComputeCommand::Kind::kAbort, channel);
 }
 
@@ -62,7 +104,7 @@ void Engines::reset() {
   }
   send(ComputeCommand::Kind::kReset, 0);
   paths_ = {};
-  aborted_ = launches_ = compute_ns_ = 0;
+  counters_ = {};
 }
 
 std::uint32_t Engines::copied_bytes() const {
@@ -71,26 +113,24 @@ std::uint32_t Engines::copied_bytes() const {
   return bytes;
 }
 
-void Engines::send(ComputeCommand::Kind kind, unsigned channel, const heddle_launch& descriptor) {
+void Engines::send(ComputeCommand::Kind kind, unsigned channel) {
   ComputeCommand command;
   command.kind = kind;
   command.channel = channel;
   command.page_table_root = channels_[channel].root;
-  command.descriptor = descriptor;
+  command.descriptor = launches_[channel].descriptor;
   commands_.send(command);
 }
 
 void Engines::on_end(const LaunchEnded& ended) {
-  const std::uint32_t bit = 1U << ended.channel;
+  const Launch& launch = launches_[ended.channel];
   attention_.trace("channel {}: the launch ends with fault {}", ended.channel,
                    spec::kFaultNames[ended.fault.kind]);
-  ++launches_;
-  compute_ns_ += now_ns() - launched_ns_[ended.channel];
-  if (ended.fault.kind != HEDDLE_FAULT_NONE && (aborted_ & bit) == 0) {
-    channels_[ended.channel].fault = ended.fault;
-    channels_.stop(ended.channel, HEDDLE_CAUSE_KERNEL_FAULT, ended.fault.address);
+  ++counters_.launches;
+  counters_.compute_ns += now_ns() - launch.sent_ns;
+  if (ended.fault.kind != HEDDLE_FAULT_NONE && !launch.aborted) {
+    channels_.stop_kernel(ended.channel, ended.fault, HEDDLE_ACCESS_NONE);
   }
-  aborted_ &= ~bit;
   channels_.end_job(ended.channel);
 }
 

@@ -28,16 +28,37 @@ class Engines {
   bool working() const;
   void copy(unsigned channel, const heddle_copy_packet& packet);
   void launch(unsigned channel, std::uint64_t descriptor_address);
+  /// Asks the channel's launch, if it has one, to start no more blocks.
+  void yield(unsigned channel);
+  void resume(unsigned channel);
+  /// Lets the copies and launches that are parked try again.
+  void replay();
   /// A launch keeps its channel busy until its stores have drained.
   void abort(unsigned channel);
   void reset();
 
-  std::uint32_t launches() const { return launches_; }
-  std::uint32_t compute_ns() const { return compute_ns_; }
+  struct Counters {
+    std::uint32_t launches = 0;
+    std::uint32_t compute_ns = 0;
+    std::uint32_t yields = 0;
+    std::uint32_t corrected_errors = 0;
+    std::uint32_t fatal_errors = 0;
+    std::uint64_t error_address = 0;
+  };
+  const Counters& counters() const { return counters_; }
   std::uint32_t copied_bytes() const;
 
  private:
-  void send(ComputeCommand::Kind kind, unsigned channel, const heddle_launch& descriptor = {});
+  struct Launch {
+    heddle_launch descriptor{};
+    std::uint64_t sent_ns = 0;
+    bool aborted = false;  ///< It is ending at the driver's wish.
+  };
+
+  /// False if the launch is not to run.
+  bool inject_faults(unsigned channel);
+  void note_memory_error(unsigned channel, std::uint32_t& count);
+  void send(ComputeCommand::Kind kind, unsigned channel);
   void on_end(const LaunchEnded& ended);
   bool any_job(HostChannel::Job job) const;
 
@@ -46,10 +67,8 @@ class Engines {
   Attention& attention_;
   CopyPaths paths_;
   std::deque<CopyEngine> copy_engines_;
-  std::array<std::uint64_t, HEDDLE_CHANNEL_COUNT> launched_ns_{};
-  std::uint32_t aborted_ = 0;  ///< Channels whose launch is ending at the driver's wish.
-  std::uint32_t launches_ = 0;
-  std::uint32_t compute_ns_ = 0;
+  std::array<Launch, HEDDLE_CHANNEL_COUNT> launches_{};
+  Counters counters_;
 };
 
 }  // namespace heddle::model

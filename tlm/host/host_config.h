@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "tlm/base/config.h"
@@ -21,6 +22,14 @@ struct HostConfig {
   /// pageable memory to or from pinned.
   unsigned driver_launch_ns = 0;
   double pageable_gb_per_s = 0;
+
+  /// The first generation of PCI Express whose 16 lanes carry those rates, up to the fifth.
+  unsigned link_generation() const {
+    unsigned generation = 1;
+    const double gb_per_s = std::max(to_device_gb_per_s, to_host_gb_per_s);
+    while (generation < 5 && gb_per_s > (2U << generation)) ++generation;
+    return generation;
+  }
 
   template <class Visit>
   void visit(Visit& v) {

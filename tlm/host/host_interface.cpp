@@ -1,10 +1,10 @@
-#define SC_INCLUDE_DYNAMIC_PROCESSES
 #include "tlm/host/host_interface.h"
 
 #include <algorithm>
 #include <cstring>
 
 #include "tlm/host/interface/bus_master.h"
+#include "tlm/host/interface/pci_function.h"
 #include "tlm/host/interface/register_block.h"
 #include "tlm/host/trace_text.h"
 
@@ -55,47 +55,48 @@ class Space : BlockingTarget {
 
 }  // namespace
 
-class HostInterface::Blocks {
+class HostInterface::Blocks final : PciFunction::Board {
  public:
   Blocks(const char* path, const Chip& chip, const HostOptions& options, MemorySystem& memory)
       : chip_(chip),
         memory_(memory),
         scope_(path),
         attention_(options),
+        function_(chip.host.link_generation(), attention_, *this),
         channels_(memory, attention_),
         engines_(chip, memory, channels_, attention_),
         processor_("command_processor", chip, channels_, engines_, attention_, scope_),
-        registers_("registers", chip, memory, channels_, engines_, processor_, attention_, scope_) {
+        registers_("registers", chip, memory, channels_, engines_, processor_, function_.msix,
+                   attention_, scope_) {
     memory.mmu().on_stale_entry = [this](std::uint64_t address) {
       attention_.mistake(HEDDLE_MISTAKE_STALE_TLB,
                          "the entry for {:#x} was changed without INVALIDATE_TLB", address);
     };
-    sc_core::sc_spawn_options method;
-    method.spawn_method();
-    method.dont_initialize();
-    method.set_sensitivity(&attention_.changed);
-    sc_core::sc_spawn([this] { signal_interrupt(); }, "signal_interrupt", &method);
   }
 
  private:
+  bool active() const override { return registers_.active(); }
+  void reset_chip() override { registers_.reset(); }
+  void wipe_memory() override {
+    std::ranges::fill(processor_.core().memory(), 0);
+    if (memory_.clear(0, chip_.memory.size_bytes())) channels_.scrub_record.note_all_filled();
+  }
+  void stop_dma() override { master_.invalidate_direct_mem_ptr(0, ~0ULL); }
+  void send_message(std::uint64_t address, std::uint32_t data) override {
+    master_.send_message(address, data);
+  }
+
   bool access_config(const Access& access) {
+    if (!answers(access, HEDDLE_SPACE_CONFIG, "configuration space")) return false;
     if (!access.within(HEDDLE_PCI_CONFIG_BYTES)) return refuse(access, "configuration space");
-    pci_.show_interrupt(attention_.pending() && !pci_.uses_msi());
-    for (unsigned offset = access.offset; std::uint8_t & byte : access.bytes) {
-      if (access.writing) pci_.write(offset, byte);
-      if (!access.writing) byte = pci_.read(offset);
-      ++offset;
-    }
+    if (!access.writing) function_.read_config(access.offset, access.bytes);
     trace(access, "config");
-    if (access.writing) {
-      if (!pci_.has_command(HEDDLE_PCI_COMMAND_MASTER)) master_.invalidate_direct_mem_ptr(0, ~0ULL);
-      attention_.changed.notify(sc_core::SC_ZERO_TIME);
-    }
+    if (access.writing) function_.write_config(access.offset, access.bytes);
     return true;
   }
 
   bool access_bar0(const Access& access) {
-    if (!decodes(access, "BAR0")) return false;
+    if (!answers(access, HEDDLE_SPACE_BAR0, "BAR0")) return false;
     if (!access.within(HEDDLE_BAR0_BYTES) || (access.offset | access.bytes.size()) % 4 != 0) {
       return refuse(access, "BAR0");
     }
@@ -113,21 +114,20 @@ class HostInterface::Blocks {
   }
 
   bool access_bar1(const Access& access) {
-    if (!decodes(access, "BAR1")) return false;
+    if (!answers(access, HEDDLE_SPACE_BAR1, "BAR1")) return false;
     const std::uint64_t address = registers_.window_address() + access.offset;
     if (!access.within(HEDDLE_BAR1_BYTES) ||
         !(access.writing ? memory_.write(address, access.bytes.data(), access.bytes.size())
                          : memory_.read(address, access.bytes.data(), access.bytes.size()))) {
       return refuse(access, "BAR1");
     }
+    if (access.writing) channels_.scrub_record.note_written(address, access.bytes.size());
     trace(access, "BAR1");
     return true;
   }
 
-  bool decodes(const Access& access, std::string_view space) {
-    if (pci_.has_command(HEDDLE_PCI_COMMAND_MEMORY)) return true;
-    attention_.mistake(HEDDLE_MISTAKE_DECODE_OFF, "{}", access.describe(space));
-    return false;
+  bool answers(const Access& access, heddle_space space, std::string_view name) {
+    return function_.answers(space, [&] { return access.describe(name); });
   }
 
   bool refuse(const Access& access, std::string_view space) {
@@ -145,18 +145,17 @@ class HostInterface::Blocks {
   }
 
   void signal_interrupt() {
-    if (attention_.take_news()) {
+    const std::uint32_t news = attention_.take_news();
+    if (news != 0) {
       static constexpr const spec::Register& kStatus =
           *spec::find_register(HEDDLE_INTERRUPT_STATUS);
       if (attention_.tracing()) {
         attention_.trace("interrupt {}", register_value(kStatus, attention_.status()));
       }
       ++registers_.interrupts_sent;
-      if (pci_.uses_msi()) master_.send_msi();
     }
-    line_.write(attention_.pending() && !pci_.uses_msi() &&
-                !pci_.has_command(HEDDLE_PCI_COMMAND_INTX_DISABLE));
-    interrupt_probe_.set(attention_.pending(), now_ps() / chip_.cycle_ps());
+    line_.write(function_.signal(news));
+    interrupt_probe_.set(attention_.pending() != 0, now_ps() / chip_.cycle_ps());
   }
 
   friend HostInterface;
@@ -166,13 +165,14 @@ class HostInterface::Blocks {
   waves::Scope scope_;
   waves::Bits interrupt_probe_ = scope_.bits("interrupt", 1);
   Attention attention_;
-  PciConfig pci_;
+  PciFunction function_;
   Channels channels_;
   Engines engines_;
   CommandProcessor processor_;
   RegisterBlock registers_;
-  BusMaster master_{pci_, attention_};
+  BusMaster master_{function_.config(), attention_};
   sc_core::sc_signal<bool> line_{"interrupt"};
+  Process signal_{"signal_interrupt", [this] { signal_interrupt(); }, &attention_.changed};
   Space config_{"config", std::bind_front(&Blocks::access_config, this)};
   Space bar0_{"bar0", std::bind_front(&Blocks::access_bar0, this)};
   Space bar1_{"bar1", std::bind_front(&Blocks::access_bar1, this)};
@@ -192,6 +192,13 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, const Chip& ch
       from_memory(blocks_->master_.from_memory) {}
 
 HostInterface::~HostInterface() = default;
+
+void HostInterface::reset() { blocks_->function_.power_up(); }
+
+void HostInterface::serve_debugger() {
+  if (const auto& debugger = blocks_->attention_.options().firmware_debugger)
+    debugger->between_steps();
+}
 
 const HostConfig& HostInterface::timing() const { return blocks_->chip_.host; }
 

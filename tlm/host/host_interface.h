@@ -28,7 +28,7 @@ class HostInterface : public sc_core::sc_module {
   TargetSocket& bar1;
   /// DMA and MSI, by bus address, with DMI where granted. The target must not wait.
   InitiatorSocket& to_host;
-  /// INTA, a level. It stays low while MSI is enabled.
+  /// INTA, a level. It stays low while MSI or MSI-X is enabled.
   const sc_core::sc_signal_in_if<bool>& interrupt;
 
   // The chip's side.
@@ -40,6 +40,12 @@ class HostInterface : public sc_core::sc_module {
   HostInterface(const sc_core::sc_module_name& name, const Chip& chip, const HostOptions& options,
                 MemorySystem& memory);
   ~HostInterface() override;
+
+  /// The slot's reset wire: configuration space and registers are as at power-up, at once. Video
+  /// memory stays.
+  void reset();
+  /// Gives the firmware's debugger, if there is one, a turn. Call it outside the simulation.
+  void serve_debugger();
 
   const HostConfig& timing() const;
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,18 +10,26 @@
 
 namespace heddle::model {
 
+class FirmwareDebugger;
+
 /// A fault caused on purpose.
 struct Injection {
   enum class Kind : std::uint8_t {
-    kLostInterrupt,  ///< Its status bit is set, but the host is not told.
-    kDmaError,       ///< A copy that touches host memory stops its channel with BUS_ERROR.
-    kHang,           ///< A launch never ends until its channel is disabled.
+    kLostInterrupt,         ///< Its status bit is set, but the host is not told.
+    kDmaError,              ///< A copy that touches host memory stops its channel with BUS_ERROR.
+    kHang,                  ///< A launch never ends until its channel is disabled.
+    kCorrectedMemoryError,  ///< In a launch's code. It is counted, and the launch runs.
+    kFatalMemoryError,      ///< The same, but the launch's channel stops with MEMORY_ERROR.
+    kFirmwareCrash,  ///< The core halts, as at an illegal instruction, as it begins a packet.
+    kOffTheBus,      ///< From a launch on, reads give all ones and writes are lost.
   };
   Kind kind = Kind::kLostInterrupt;
-  std::uint64_t occurrence = 1;  ///< Which interrupt, copy or launch, counted from 1.
+  std::uint64_t occurrence = 1;  ///< Which interrupt, copy, launch or packet, counted from 1.
 };
 
-inline constexpr std::string_view kInjectionNames[] = {"lost-interrupt", "dma-error", "hang"};
+inline constexpr std::string_view kInjectionNames[] = {
+    "lost-interrupt",     "dma-error",      "hang",       "corrected-memory-error",
+    "fatal-memory-error", "firmware-crash", "off-the-bus"};
 
 /// A copy or fill that has ended.
 struct CopyReport {
@@ -35,8 +44,11 @@ struct CopyReport {
 struct HostOptions {
   /// The firmware that the board offers to the driver: an image of the core's memory from 0.
   std::vector<std::uint8_t> rom;
+  /// How much of it, from 0, is code and constants that the firmware must not write.
+  std::uint32_t rom_code_bytes = 0;
   /// Names an address in it, for the report of a trap.
   std::function<std::string(std::uint32_t address)> firmware_symbol;
+  std::shared_ptr<FirmwareDebugger> firmware_debugger;
 
   std::vector<Injection> injections;
   /// Delays DMA, fences and interrupts at random.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "rtl/spec/packets.h"
+#include "rtl/spec/page_table.h"
 
 namespace heddle::model {
 namespace {
@@ -77,6 +78,18 @@ std::string describe_launch(const heddle_launch& launch) {
       "grid {}, block {}, {} registers, {} shared and {} local bytes, {} instructions at {:#x}",
       fmt::join(launch.grid, ","), fmt::join(launch.block, ","), launch.registers,
       launch.shared_bytes, launch.local_bytes, launch.code_words, launch.code_address);
+}
+
+std::string describe_access_fault(const AccessFault& fault) {
+  if (fault.engine == HEDDLE_ENGINE_NONE) return "";
+  const std::string who = fmt::format(", in a {} by {}; ", spec::kAccessNames[fault.access],
+                                      spec::kEngineNames[fault.engine]);
+  if (fault.level == HEDDLE_PAGE_TABLE_LEVELS) return who + "an address has 48 bits";
+  const bool on_host = (fault.entry_address & HEDDLE_PHYSICAL_SYSTEM) != 0;
+  return fmt::format("{}the walk ended at level {}, whose entry at {} address {:#x} {}", who,
+                     fault.level, on_host ? "bus" : "video",
+                     fault.entry_address & ~HEDDLE_PHYSICAL_SYSTEM,
+                     ~fault.entry == 0 ? "gives all ones" : fmt::format("is {:#x}", fault.entry));
 }
 
 }  // namespace heddle::model

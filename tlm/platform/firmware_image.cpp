@@ -33,6 +33,21 @@ std::map<std::uint32_t, std::string> functions_of(Elf* elf) {
   return functions;
 }
 
+/// Where the code from address 0 on end, at the latest where data begins.
+std::uint32_t end_of_code(Elf* elf) {
+  std::uint64_t end = 0, data = HEDDLE_SRAM_BYTES;
+  GElf_Shdr header;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_ALLOC) == 0) continue;
+    if ((header.sh_flags & SHF_WRITE) != 0) {
+      data = std::min(data, header.sh_addr);
+    } else if ((header.sh_flags & SHF_EXECINSTR) != 0) {
+      end = std::max(end, header.sh_addr + header.sh_size);
+    }
+  }
+  return std::min(end, data);
+}
+
 }  // namespace
 
 void flash_firmware(model::HostOptions& options, std::string image, const std::string& file) {
@@ -45,8 +60,8 @@ void flash_firmware(model::HostOptions& options, std::string image, const std::s
   if (header == nullptr || header->e_machine != EM_RISCV || header->e_type != ET_EXEC) {
     throw refuse("not a 32-bit RISC-V executable");
   }
-  if ((header->e_flags & EF_RISCV_RVC) != 0) {
-    throw refuse("the core has no compressed instructions: build with -march=rv32im");
+  if ((header->e_flags & EF_RISCV_FLOAT_ABI) != EF_RISCV_FLOAT_ABI_SOFT) {
+    throw refuse("the core has no floating point: build with -march=rv32imc -mabi=ilp32");
   }
   if (header->e_entry != 0) {
     throw refuse(
@@ -70,6 +85,7 @@ void flash_firmware(model::HostOptions& options, std::string image, const std::s
     std::copy_n(&image[segment.p_offset], segment.p_filesz, &options.rom[segment.p_paddr]);
   }
   if (options.rom.empty()) throw refuse("it holds no code");
+  options.rom_code_bytes = end_of_code(elf.get());
 
   options.firmware_symbol = [functions = functions_of(elf.get())](std::uint32_t address) {
     auto function = functions.upper_bound(address);

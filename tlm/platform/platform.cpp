@@ -21,6 +21,10 @@ using Kind = Tape::Kind;
 
 constexpr std::uint64_t kMsiWindow = 0xfee00000;  // As on a PC.
 constexpr std::uint64_t kMsiWindowBytes = 1 << 20;
+constexpr std::uint64_t kLongestRunNs = 1'000'000'000;
+
+/// Until the chip next does something.
+std::uint64_t quiet_ns() { return sc_core::sc_time_to_pending_activity().value() / 1000; }
 
 /// Runs what is due now, so that the interrupt line shows the last access.
 void settle() {
@@ -125,7 +129,8 @@ class Platform::RootComplex : public sc_core::sc_module,
 };
 
 Platform::Platform(model::HostInterface& host, PlatformOptions options)
-    : timing_(host.timing()),
+    : host_(host),
+      timing_(host.timing()),
       options_(std::move(options)),
       root_(std::make_unique<RootComplex>("root_complex", host, *this)) {
   if (!options_.record_file.empty()) {
@@ -200,18 +205,15 @@ heddle_wake Platform::wait_for_interrupt(std::uint64_t timeout_ns) {
     if (std::exchange(root_->had_msi, false) || interrupt_line()) return HEDDLE_WAKE_INTERRUPT;
     if (!busy()) return HEDDLE_WAKE_IDLE;
     if (left == 0) return HEDDLE_WAKE_BUSY;
+    quiet_since_.reset();
     run(std::min(left, kStepNs), true);
   }
 }
 
 void Platform::reset_function() {
-  const auto write32 = [this](heddle_space space, std::uint32_t offset, std::uint32_t value) {
-    write(space, offset, std::as_bytes(std::span(&value, 1)));
-  };
-  write32(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_COMMAND, HEDDLE_PCI_COMMAND_MEMORY);
-  write32(HEDDLE_SPACE_BAR0, HEDDLE_RESET, 1);
-  write32(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_MSI, 0);
-  write32(HEDDLE_SPACE_CONFIG, HEDDLE_PCI_COMMAND, 0);
+  if (!sc_core::sc_start_of_simulation_invoked()) settle();
+  if (root_->recording) root_->recording->put(Kind::kReset, 0, 0);
+  host_.reset();
   root_->had_msi = false;
 }
 
@@ -222,8 +224,29 @@ void Platform::step() {
   run(kStepNs, true);
 }
 
+void Platform::keep_time() {
+  const auto now = std::chrono::steady_clock::now();
+  if (sc_core::sc_pending_activity_at_current_time()) run(0, false);
+  const std::uint64_t slept_ns = std::chrono::nanoseconds(now - quiet_since_.value_or(now)).count();
+  // What the host spends on simulating work is not the chip's time.
+  quiet_since_.reset();
+  if (quiet_ns() < kStepNs) return step();
+  ran_freely_ = true;
+  quiet_since_ = now;
+  for (std::uint64_t left = std::clamp(slept_ns, busy() ? kStepNs : 0, quiet_ns()); left != 0;) {
+    const std::uint64_t part = std::min(left, kLongestRunNs);
+    run(part, true);
+    left -= part;
+  }
+}
+
+int Platform::quiet_ms(int most_ms) const {
+  return std::min<std::uint64_t>(quiet_ns() / 1'000'000, most_ms);
+}
+
 void Platform::between_steps() const {
   if (root_->recording) root_->recording->check();
+  host_.serve_debugger();
   if (options_.between_steps) options_.between_steps();
 }
 
@@ -234,8 +257,10 @@ bool Platform::replay(const std::string& file) {
   while (const std::optional<Tape::Event> event = tape.next()) {
     const auto space =
         static_cast<heddle_space>(std::min<unsigned>(event->detail, HEDDLE_SPACE_BAR1));
-    if (event->kind == Kind::kRun && event->address <= kStepNs) {
+    if (event->kind == Kind::kRun && event->address <= kLongestRunNs) {
       run(event->address, event->detail != 0);
+    } else if (event->kind == Kind::kReset) {
+      reset_function();
     } else if (event->kind == Kind::kWrite) {
       write(space, event->address, tape.data());
     } else if (event->kind == Kind::kRead && event->data_bytes > 0) {

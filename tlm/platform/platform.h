@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -46,15 +48,20 @@ class Platform final : public driver::Bus {
 
   // For servers.
   void grant_at(std::uint64_t bus_address, std::span<std::byte> pages);
-  /// Resets the chip, and turns off all that a driver turns on in configuration space.
+  /// Resets the chip and its configuration space, as the slot's reset wire does.
   void reset_function();
   /// Whether anything would happen if time passed.
   bool busy() const;
   /// Lets time pass for one step, or less if an interrupt comes.
   void step();
+  /// For a chip whose clock never stops. It makes a step if the chip has work, and otherwise lets
+  /// as much time pass as has passed for the host. Call it before serving each request.
+  void keep_time();
+  /// How long the host may sleep, up to `most_ms`, before it calls that again.
+  int quiet_ms(int most_ms) const;
   void between_steps() const;
   bool interrupt_line() const;
-  /// Whether `step` was called, at moments that another run would not repeat.
+  /// Whether `step` or `keep_time` was called, at moments that another run would not repeat.
   bool ran_freely() const { return ran_freely_; }
   /// Given each MSI, from inside the simulation. Without it an MSI only ends a wait.
   std::function<void(std::uint64_t address, std::uint32_t data)> on_msi;
@@ -69,10 +76,13 @@ class Platform final : public driver::Bus {
   void access(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes, bool writing);
   void run(std::uint64_t duration_ns, bool until_interrupt);
 
+  model::HostInterface& host_;
   const model::HostConfig& timing_;
   PlatformOptions options_;
   std::unique_ptr<RootComplex> root_;
   bool ran_freely_ = false;
+  /// The host's time at which the chip had nothing to do for now.
+  std::optional<std::chrono::steady_clock::time_point> quiet_since_;
   std::uint64_t next_bus_address_ = std::uint64_t{1} << 32;
 };
 

@@ -15,7 +15,7 @@ namespace heddle::platform {
 /// their data.
 class Tape {
  public:
-  enum class Kind : std::uint16_t { kRead, kWrite, kRun, kDmaRead, kDmaWrite, kNote };
+  enum class Kind : std::uint16_t { kRead, kWrite, kRun, kDmaRead, kDmaWrite, kNote, kReset };
 
   struct Event {
     Kind kind = Kind::kRead;

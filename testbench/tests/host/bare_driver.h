@@ -90,6 +90,11 @@ struct BareDriver : Board {
     submit(channel, heddle_address_packet{{HEDDLE_PACKET_LAUNCH, 16, 0}, address_of(page)});
   }
 
+  /// Of the channel's latest launch. It may be changed until time passes.
+  heddle_launch& descriptor(unsigned channel) {
+    return *reinterpret_cast<heddle_launch*>(memory[kKernels + channel]);
+  }
+
   heddle_wake settle() { return bus.wait_for_interrupt(100'000); }
   std::uint32_t cause(unsigned channel) {
     settle();
@@ -103,6 +108,10 @@ struct BareDriver : Board {
   std::uint64_t memory[kPages][512]{};
   std::uint64_t granted = bus.grant(std::as_writable_bytes(std::span(memory)), true);
   std::uint32_t put[2]{};
+};
+
+struct BootedChip : testing::Test, BareDriver {
+  void SetUp() override { boot(); }
 };
 
 }  // namespace heddle::test

@@ -28,6 +28,9 @@ struct Board {
     bus.read(space, offset, std::as_writable_bytes(std::span(&value, 1)));
     return value;
   }
+  std::uint64_t read64(std::uint32_t offset) {
+    return std::uint64_t{read(offset + 4)} << 32 | read(offset);
+  }
   void write(std::uint32_t offset, std::uint32_t value, heddle_space space = HEDDLE_SPACE_BAR0) {
     bus.write(space, offset, std::as_bytes(std::span(&value, 1)));
   }

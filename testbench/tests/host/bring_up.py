@@ -28,9 +28,9 @@ def run_client(path, *command):
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, check=False)
 
 
-def build_firmware(folder, source, march="rv32im"):
+def build_firmware(folder, source, *flags):
     (folder / "firmware.c").write_text(source)
-    command = ["clang", "--target=riscv32", f"-march={march}", "-mno-relax", "-O1", "-I", ROOT]
+    command = ["clang", "--target=riscv32", "-march=rv32imc", "-mno-relax", "-O1", "-I", ROOT]
     command += ["-ffreestanding", "-nostdlib", "-fuse-ld=lld", "-T", FIRMWARE / "memory.ld"]
-    subprocess.run([*command, "firmware.c", "-o", "firmware.elf"], cwd=folder, check=True)
+    subprocess.run([*command, *flags, "firmware.c", "-o", "firmware.elf"], cwd=folder, check=True)
     return "firmware.elf"

@@ -7,9 +7,7 @@ namespace {
 
 using testing::HasSubstr;
 
-struct Hardware : testing::Test, BareDriver {
-  void SetUp() override { boot(); }
-};
+using Hardware = BootedChip;
 
 TEST_F(Hardware, BarsGiveTheirSizes) {
   write(HEDDLE_PCI_BAR0, ~0U, HEDDLE_SPACE_CONFIG);
@@ -176,7 +174,7 @@ TEST_F(Hardware, DmaOutsideAGrantIsNamed) {
   release(0, 1);
   EXPECT_EQ(cause(0), HEDDLE_CAUSE_BUS_ERROR);
   EXPECT_EQ(read(HEDDLE_LAST_MISTAKE), HEDDLE_MISTAKE_DMA_NOT_GRANTED);
-  EXPECT_EQ(last_mistake, "channel 0 stops: BUS_ERROR at 0x6000");
+  EXPECT_THAT(last_mistake, HasSubstr("channel 0 stops: BUS_ERROR at 0x6000"));
 }
 
 TEST_F(Hardware, DmaWithBusMasteringOffIsNamed) {

@@ -23,9 +23,9 @@ class WildDriver : public BareDriver {
     else if (choice < 95)
       write(below(HEDDLE_BAR1_BYTES + 64), value(), HEDDLE_SPACE_BAR1);
     else if (choice < 96)
-      write(below(280), value() | kOn, HEDDLE_SPACE_CONFIG);
+      write_config();
     else
-      read(below(0x3000) & ~3U);
+      read(below(2) == 0 ? below(0xa000) & ~3U : any_register());
   }
 
  private:
@@ -36,17 +36,29 @@ class WildDriver : public BareDriver {
     return kinds[below(std::size(kinds))];
   }
 
-  void write_register() {
+  std::uint32_t any_register() {
     const spec::Register& which = spec::kRegisters[below(std::size(spec::kRegisters))];
-    if (which.offset == HEDDLE_RESET && below(8) != 0) return;
     const unsigned index = below(below(2) == 0 ? which.count : std::min(which.count, 2U));
-    write(below(16) == 0 ? below(HEDDLE_BAR0_BYTES + 64) : which.offset + index * which.stride,
-          value());
+    return which.offset + index * which.stride;
+  }
+
+  void write_register() {
+    const std::uint32_t offset = below(16) == 0 ? below(HEDDLE_BAR0_BYTES + 64) : any_register();
+    if (offset != HEDDLE_RESET || below(8) == 0) write(offset, value());
+  }
+
+  void write_config() {
+    constexpr unsigned kLively[] = {HEDDLE_PCI_MSI, HEDDLE_PCI_MSIX, HEDDLE_PCI_POWER_STATE,
+                                    HEDDLE_PCI_DEVICE_CONTROL};
+    write(below(8) == 0 ? kLively[below(4)] : below(below(8) == 0 ? 4200 : 256),
+          value() | (below(8) == 0 ? 0 : kOn), HEDDLE_SPACE_CONFIG);
   }
 
   void send_packet() {
     const unsigned channel = below(2);
     if (below(8) == 0 && read(HEDDLE_CHANNEL_CAUSE(channel)) != HEDDLE_CAUSE_NONE) open(channel);
+    if (below(16) == 0) write(HEDDLE_CONTROL_REPLAYABLE(channel), below(2));
+    if (below(32) == 0) write(HEDDLE_REPLAY, 1);
     const auto header = [&](unsigned opcode, unsigned size) {
       return heddle_packet_header{static_cast<std::uint16_t>(below(32) == 0 ? value() : opcode),
                                   static_cast<std::uint16_t>(below(32) == 0 ? value() : size),

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from bring_up import CLIENT, FAST, FIRMWARE, build_firmware
 
 
@@ -65,6 +66,117 @@ def test_core_computes_the_corner_cases_of_rv32im(heddle, tmp_path):
 
 
 def test_firmware_that_the_core_cannot_run_is_refused(heddle, tmp_path):
-    image = build_firmware(tmp_path, (FIRMWARE / "main.c").read_text(), march="rv32imc")
-    assert "-march=rv32im" in heddle("run", "--firmware", image, "--", "true", status=2).stderr
+    image = build_firmware(tmp_path, (FIRMWARE / "main.c").read_text(), "-march=rv32imf", "-mabi=ilp32f")
+    assert "floating point" in heddle("run", "--firmware", image, "--", "true", status=2).stderr
     assert "RISC-V" in heddle("run", "--firmware", CLIENT, "--", "true", status=2).stderr
+
+
+def console_of(heddle, tmp_path, source, *flags):
+    """Runs firmware that never boots, and gives the lines that it prints and the model's words."""
+    prelude = """
+        #include <stdint.h>
+        #include "rtl/spec/registers.h"
+        #define CP(name) (*(volatile uint32_t*)HEDDLE_CP_##name)
+        #define READ(csr) ({ uint32_t v; __asm__ volatile("csrr %0, " csr : "=r"(v)); v; })
+        #define WRITE(csr, v) __asm__ volatile("csrw " csr ", %0" ::"r"(v) : "memory")
+        #define HANDLER __attribute__((interrupt("machine"), aligned(4))) void
+        __attribute__((naked, section(".start"))) void start(void) {
+          __asm__("li sp, 0x10000; call main; ebreak");
+        }
+        void say(uint32_t number) {
+          for (int i = 28; i >= 0; i -= 4) CP(CONSOLE) = "0123456789abcdef"[number >> i & 15];
+          CP(CONSOLE) = 10;
+        }
+    """
+    image = build_firmware(tmp_path, prelude + source, *flags)
+    options = ("--firmware", image, "--trace-host", "trace")
+    said = heddle("run", *FAST, *options, "--", CLIENT, "kernel", status=1).stderr
+    lines = re.findall(r"console: (\w+)", (tmp_path / "trace").read_text())
+    return [int(line, 16) for line in lines], said
+
+
+@pytest.mark.parametrize("store", ["*(volatile int*)zero = 1", "*(volatile char*)say = 1"])
+def test_store_to_address_0_or_to_code_traps(heddle, tmp_path, store):
+    source = f"int main(void) {{ volatile int zero = 0; {store}; say(1); }}"
+    numbers, said = console_of(heddle, tmp_path, source)
+    assert not numbers
+    assert re.search(r"firmware trap STORE_TO_CODE at PC 0x\w+ in main", said)
+
+
+def test_handler_is_given_the_cause_and_value_of_each_exception(heddle, tmp_path):
+    source = """
+        HANDLER skip(void) {
+          say(READ("mcause")), say(READ("mtval"));
+          WRITE("mepc", READ("mepc") + 4);
+        }
+        int main(void) {
+          WRITE("mtvec", skip);
+          __asm__ volatile(".option push; .option norvc; ecall; .word 0xffffffff; lw t0, 2(zero);"
+                           "sw t0, 0(zero); li t0, 0x50000000; lw t0, 0(t0); csrw cycle, t0;"
+                           "li t0, 0x8000 >> 2; csrw pmpaddr0, t0; li t0, 0x91; csrw pmpcfg0, t0;"
+                           "li t0, 0x8000; lw zero, 0(t0); sw t0, 4(t0); sw t0, 0(t0); .option pop"
+                           ::: "t0");
+          WRITE("mtvec", 0);
+        }"""
+    numbers, said = console_of(heddle, tmp_path, source)
+    expected = [(11, 0), (2, 0xFFFFFFFF), (4, 2), (7, 0), (5, 0x50000000), (2, 0xC0029073)]
+    assert list(zip(numbers[::2], numbers[1::2], strict=True)) == [*expected, (7, 0x8000)]
+    assert "firmware trap BREAKPOINT" in said
+
+
+def test_timer_interrupts_an_idle_loop_on_time_and_software_goes_before_it(heddle, tmp_path):
+    source = """
+        volatile uint32_t ticks;
+        HANDLER tick(void) {
+          const uint32_t cause = READ("mcause"), late_ns = CP(TIME_LOW) - CP(TIMER_LOW);
+          say(cause);
+          if (cause == 0x80000003) { CP(SOFTWARE_INTERRUPT) = 0; return; }
+          if (ticks++) say(late_ns < 100);
+          CP(TIMER_LOW) = CP(TIME_LOW) + 20000;
+        }
+        int main(void) {
+          ticks = 0;
+          WRITE("mtvec", tick); WRITE("mie", 0x88);
+          CP(TIMER_LOW) = 0, CP(TIMER_HIGH) = 0, CP(SOFTWARE_INTERRUPT) = 1;
+          say(READ("mip"));
+          WRITE("mstatus", 8);
+          while (ticks < 2) continue;
+          while (ticks < 3) __asm__ volatile("wfi");
+          WRITE("mtvec", 0);
+        }"""
+    timer = 0x80000007
+    numbers, _ = console_of(heddle, tmp_path, source)
+    assert numbers == [0x88, 0x80000003, timer, timer, 1, timer, 1]
+
+
+def test_compressed_code_computes_what_uncompressed_code_does(heddle, tmp_path):
+    source = """
+        __attribute__((noinline)) uint32_t mix(uint32_t* words, uint32_t x, int depth) {
+          volatile uint32_t frame[70];
+          for (int i = 0; i < 70; ++i) frame[i] = x = (x << 5) - x + ((int32_t)x >> 7) + (i & 21);
+          words[x >> 27] ^= frame[x % 70] | (frame[3] & frame[61]) | 0x1f000;
+          return depth ? mix(words, x - words[17], depth - 1) + frame[40] : x;
+        }
+        int main(void) {
+          uint32_t words[32];
+          for (int i = 0; i < 32; ++i) words[i] = i * i;
+          for (uint32_t seed = 1; seed < 9; ++seed) say(mix(words, seed, 5));
+        }"""
+    plain, _ = console_of(heddle, tmp_path, source, "-march=rv32im")
+    assert len(set(plain)) == 8
+    assert console_of(heddle, tmp_path, source)[0] == plain
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [
+        ("corrected-memory-error", 0, "ok"),
+        ("fatal-memory-error", 1, "MEMORY_ERROR"),
+        ("firmware-crash", 1, "FIRMWARE_TRAP"),
+        ("off-the-bus", 1, "registers read wrongly"),
+    ],
+)
+def test_driver_reports_each_injected_fault_of_the_board(heddle, fault, status, words):
+    done = heddle("run", *FAST, "--inject", fault, "--", CLIENT, "kernel", status=status)
+    assert f"injected {fault}" in done.stderr
+    assert words in done.stdout + done.stderr

@@ -1,5 +1,6 @@
 #include "tlm/host/command_processor/command_processor.h"
 
+#include <algorithm>
 #include <cctype>
 #include <cstring>
 #include <utility>
@@ -10,12 +11,18 @@ namespace heddle::model {
 namespace {
 
 using Stop = Rv32Core::Stop;
+using Job = HostChannel::Job;
 
-constexpr unsigned kBudgetInstructions = 1000;
+/// How far the core runs ahead of the chip, which is also how late it sees an external interrupt.
+constexpr unsigned kBudgetCycles = 1000;
+constexpr unsigned kInterruptibleBudgetCycles = 100;
+/// SystemC's time ends at 2^64 ps.
+constexpr std::uint64_t kLastTimerNs = std::uint64_t{1} << 53;
 constexpr std::size_t kConsoleColumns = 200;
 
 bool is_ready(const HostChannel& channel) {
-  return channel.running() && channel.job == HostChannel::Job::kNone && channel.put != channel.get;
+  return channel.obeys() && (channel.job == Job::kYielded ||
+                             (channel.job == Job::kNone && channel.put != channel.get));
 }
 
 }  // namespace
@@ -30,20 +37,19 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, const Ch
       channels_(channels),
       engines_(engines),
       attention_(attention),
+      core_(clock_ps_, attention.options().firmware_debugger.get()),
       pc_probe_(scope.bits("firmware_pc", 32)),
       packet_probe_(scope.text("packet")) {
-  SC_HAS_PROCESS(CommandProcessor);
-  SC_METHOD(run);
-  sensitive << resume_;
-  dont_initialize();
-  SC_METHOD(wake);
-  sensitive << channels.changed;
-  dont_initialize();
+  if (const auto& debugger = attention.options().firmware_debugger) debugger->connect(*this);
 }
 
 void CommandProcessor::start() {
+  const HostOptions& board = attention_.options();
+  const auto code = std::span(board.rom).first(
+      std::min<std::size_t>({board.rom_code_bytes, board.rom.size(), HEDDLE_SRAM_BYTES}));
+  if (std::ranges::equal(code, core_.memory().first(code.size()))) core_.code_end = code.size();
   state_ = HEDDLE_FIRMWARE_BOOTING;
-  resume_.notify(sc_core::SC_ZERO_TIME);
+  resume_.wake();
 }
 
 void CommandProcessor::reset() {
@@ -52,7 +58,7 @@ void CommandProcessor::reset() {
   stop_ = Stop::kBudget;
   state_ = HEDDLE_FIRMWARE_HALTED;
   trap_ = HEDDLE_TRAP_NONE;
-  asleep_ = stuck_ = woken_ = false;
+  asleep_ = stuck_ = woken_ = pinged_ = false;
   selection_.reset();
   operands_ = {};
   packets_ = 0;
@@ -63,47 +69,78 @@ void CommandProcessor::deselect(unsigned channel) {
   if (selection_ == channel) selection_.reset();
 }
 
-HostChannel* CommandProcessor::selected() {
-  return selection_ && channels_[*selection_].running() ? &channels_[*selection_] : nullptr;
+void CommandProcessor::ping() {
+  pinged_ = true;
+  channels_.tell_firmware(HEDDLE_CP_EVENTS_CONTROL);
+}
+
+HostChannel* CommandProcessor::selected() const {
+  return selection_ && channels_[*selection_].obeys() ? &channels_[*selection_] : nullptr;
 }
 
 void CommandProcessor::wake() {
   woken_ = true;
-  if (std::exchange(asleep_, false)) resume_.notify(sc_core::SC_ZERO_TIME);
+  if (std::exchange(asleep_, false)) resume_.wake();
 }
 
 // The core runs ahead to its next stop, which is served when that much time has passed.
 void CommandProcessor::run() {
   if (!serve_stop()) return;
-  const std::uint64_t before = core_.retired();
-  pc_probe_.set(core_.pc(), now_ps() / cycle_ps_);
-  stop_ = core_.run(kBudgetInstructions);
-  resume_.notify(picoseconds((core_.retired() - before + 1) * clock_ps_) + stall());
+  drive_lines();
+  const std::uint64_t before = core_.machine.cycle;
+  pc_probe_.set(core_.pc, now_ps() / cycle_ps_);
+  stop_ = core_.run(core_.machine.takes_interrupts() ? kInterruptibleBudgetCycles : kBudgetCycles);
+  resume_.wake(picoseconds((core_.machine.cycle - before + 1) * clock_ps_) + stall());
+}
+
+void CommandProcessor::drive_lines() {
+  core_.machine.cycle = now_ps() / clock_ps_;
+  core_.machine.lines = {operands_.software_interrupt, channels_.events != 0};
+  if (operands_.timer_ns < kLastTimerNs) {
+    core_.machine.lines.timer_cycle = (operands_.timer_ns * 1000 + clock_ps_ - 1) / clock_ps_;
+  }
 }
 
 bool CommandProcessor::serve_stop() {
-  std::optional<std::uint32_t> result;
   switch (stop_) {
     case Stop::kBudget:
       return true;
-    case Stop::kSleep:
-      asleep_ = !std::exchange(woken_, false);
-      return !asleep_;
     case Stop::kStuck:
-      stuck_ = true;
-      attention_.warn("the firmware loops for ever at PC " + place_of(core_.pc()));
-      return false;
+      stuck_ = !core_.machine.takes_interrupts();
+      if (stuck_) attention_.warn("the firmware loops for ever at PC " + place_of(core_.pc));
+      return !stuck_ && !sleep();
+    case Stop::kSleep:
+      return !sleep();
     case Stop::kTrap:
       halt(core_.trap());
       return false;
-    case Stop::kLoad:
-      result = load(core_.address());
-      break;
-    case Stop::kStore:
-      if (store(core_.address(), core_.stored_value())) result = 0;
+    default:
+      return serve_access();
   }
-  result ? core_.complete_access(*result) : halt(HEDDLE_TRAP_BAD_ACCESS);
-  return result.has_value();
+}
+
+bool CommandProcessor::sleep() {
+  drive_lines();
+  asleep_ = !std::exchange(woken_, false) && core_.machine.waking() == 0;
+  if (asleep_ && core_.machine.timer_wakes() && operands_.timer_ns < kLastTimerNs) {
+    resume_.wake(picoseconds(core_.machine.lines.timer_cycle * clock_ps_ - now_ps()));
+  }
+  return asleep_;
+}
+
+bool CommandProcessor::serve_access() {
+  const bool writing = stop_ == Stop::kStore;
+  const std::optional<std::uint32_t> value = writing ? 0 : load(core_.address());
+  const heddle_trap trap = writing ? store(core_.address(), core_.stored_value())
+                           : value ? HEDDLE_TRAP_NONE
+                                   : HEDDLE_TRAP_BAD_ACCESS;
+  if (state_ == HEDDLE_FIRMWARE_TRAPPED) return false;
+  if (trap == HEDDLE_TRAP_NONE) {
+    core_.complete_access(*value);
+  } else if (core_.fail_access(trap, writing) == Stop::kTrap) {
+    halt(trap);
+  }
+  return state_ != HEDDLE_FIRMWARE_TRAPPED;
 }
 
 sc_core::sc_time CommandProcessor::stall() {
@@ -119,124 +156,183 @@ sc_core::sc_time CommandProcessor::stall() {
 }
 
 std::optional<std::uint32_t> CommandProcessor::load(std::uint32_t address) {
+  if (address == HEDDLE_CP_READY) pinged_ = false;
+  if (address == HEDDLE_CP_TIME_LOW) operands_.time_high = now_ns() >> 32;
+  return peek(address);
+}
+
+std::optional<std::uint32_t> CommandProcessor::peek(std::uint32_t address) const {
   static const HostChannel kStopped;
   const HostChannel& channel = selected() != nullptr ? *selected() : kStopped;
+  if (const std::uint32_t priority = (address - HEDDLE_CP_OF_PRIORITY(0)) / 4;
+      priority < HEDDLE_PRIORITIES) {
+    return channels_.mask([=](const HostChannel& each) { return each.priority == priority; });
+  }
   switch (address) {
     case HEDDLE_CP_READY:
       return channels_.mask(is_ready);
     case HEDDLE_CP_STATUS: {
-      const bool free = channel.job == HostChannel::Job::kNone;
+      const bool free = channel.job == Job::kNone, yielded = channel.job == Job::kYielded;
       return (channel.running() ? 0 : HEDDLE_CP_STATUS_STOPPED) |
              (channel.fresh ? HEDDLE_CP_STATUS_FRESH : 0) |
              (free && engines_.may_copy() ? HEDDLE_CP_STATUS_COPY_FREE : 0) |
-             (free && engines_.may_launch() ? HEDDLE_CP_STATUS_COMPUTE_FREE : 0);
+             ((free || yielded) && engines_.may_launch() ? HEDDLE_CP_STATUS_COMPUTE_FREE : 0) |
+             (yielded ? HEDDLE_CP_STATUS_YIELDED : 0);
     }
     case HEDDLE_CP_PUT:
       return channel.put;
     case HEDDLE_CP_GET:
       return channel.get;
     case HEDDLE_CP_RING_LOW:
-      return channel.ring;
     case HEDDLE_CP_RING_HIGH:
-      return channel.ring >> 32;
+      return half_of(channel.ring, address == HEDDLE_CP_RING_HIGH);
     case HEDDLE_CP_RING_BYTES:
       return channel.ring_bytes();
     case HEDDLE_CP_TIME_LOW:
-      operands_.time_high = now_ns() >> 32;
       return now_ns();
     case HEDDLE_CP_TIME_HIGH:
       return operands_.time_high;
+    case HEDDLE_CP_TIMER_LOW:
+    case HEDDLE_CP_TIMER_HIGH:
+      return half_of(operands_.timer_ns, address == HEDDLE_CP_TIMER_HIGH);
+    case HEDDLE_CP_SOFTWARE_INTERRUPT:
+      return operands_.software_interrupt;
+    case HEDDLE_CP_EVENTS:
+      return channels_.events;
+    case HEDDLE_CP_CODE_END:
+      return core_.code_end;
+    case HEDDLE_CP_COMPUTING:
+      return channels_.mask([](const HostChannel& each) { return each.job == Job::kLaunch; });
+    case HEDDLE_CP_SLICE_NS:
+      return channel.slice_ns;
+    case HEDDLE_CP_ROOT_LOW:
+    case HEDDLE_CP_ROOT_HIGH:
+      return half_of(channel.root, address == HEDDLE_CP_ROOT_HIGH);
     default:
       return std::nullopt;
   }
 }
 
-bool CommandProcessor::store(std::uint32_t address, std::uint32_t value) {
+heddle_trap CommandProcessor::store(std::uint32_t address, std::uint32_t value) {
   HostChannel* channel = selected();
   switch (address) {
     case HEDDLE_CP_SELECT:
-      if (value >= HEDDLE_CHANNEL_COUNT) return false;
+      if (value >= HEDDLE_CHANNEL_COUNT) return HEDDLE_TRAP_BAD_ACCESS;
       selection_ = channels_[value].enabled ? std::optional(value) : std::nullopt;
-      return true;
+      break;
     case HEDDLE_CP_GET:
       if (channel != nullptr) {
         channel->get = value % channel->ring_bytes();
         channel->fresh = false;
       }
-      return true;
+      break;
     case HEDDLE_CP_ADDRESS_LOW:
     case HEDDLE_CP_ADDRESS_HIGH:
       set_half(operands_.address, address == HEDDLE_CP_ADDRESS_HIGH, value);
-      return true;
+      break;
     case HEDDLE_CP_LOCAL:
       operands_.local = value;
-      return true;
+      break;
     case HEDDLE_CP_SIZE:
       operands_.size = value;
-      return true;
+      break;
     case HEDDLE_CP_PATTERN:
       operands_.pattern = value;
-      return true;
+      break;
     case HEDDLE_CP_COMMAND:
-      return channel == nullptr || command(value);
+      return channel == nullptr ? HEDDLE_TRAP_NONE : command(value);
     case HEDDLE_CP_REFUSE:
       if (channel != nullptr) refuse_packet(*channel);
-      return true;
+      break;
     case HEDDLE_CP_TRACE:
-      if (value >= HEDDLE_SRAM_BYTES) return false;
+      if (value >= HEDDLE_SRAM_BYTES) return HEDDLE_TRAP_BAD_ACCESS;
       if (channel != nullptr) note_packet(core_.memory().subspan(value));
-      return true;
+      break;
     case HEDDLE_CP_FENCE:
       attention_.raise(HEDDLE_INTERRUPT_STATUS_FENCE);
-      return true;
+      break;
     case HEDDLE_CP_BOOTED:
       state_ = HEDDLE_FIRMWARE_READY;
-      return true;
+      break;
     case HEDDLE_CP_CONSOLE:
       put_on_console(static_cast<char>(value));
-      return true;
+      break;
+    case HEDDLE_CP_TIMER_LOW:
+    case HEDDLE_CP_TIMER_HIGH:
+      set_half(operands_.timer_ns, address == HEDDLE_CP_TIMER_HIGH, value);
+      break;
+    case HEDDLE_CP_SOFTWARE_INTERRUPT:
+      operands_.software_interrupt = (value & 1) != 0;
+      break;
+    case HEDDLE_CP_EVENTS:
+      channels_.events &= ~value;
+      break;
+    case HEDDLE_CP_CODE_END:
+      core_.code_end = value;
+      break;
     default: {
       const std::uint32_t word = (address - HEDDLE_CP_JOB(0)) / 4;
-      if (word < operands_.job.size()) operands_.job[word] = value;
-      return word < operands_.job.size();
+      if (word >= operands_.job.size()) return HEDDLE_TRAP_BAD_ACCESS;
+      operands_.job[word] = value;
     }
   }
+  return HEDDLE_TRAP_NONE;
 }
 
-bool CommandProcessor::command(std::uint32_t command) {
-  const bool free = selected()->job == HostChannel::Job::kNone;
+heddle_trap CommandProcessor::command(std::uint32_t command) {
+  const Job job = selected()->job;
   switch (command) {
     case HEDDLE_COMMAND_READ:
     case HEDDLE_COMMAND_WRITE:
-      if (std::uint64_t{operands_.local} + operands_.size > HEDDLE_SRAM_BYTES) return false;
-      channels_.transfer(*selection_, operands_.address,
-                         core_.memory().subspan(operands_.local, operands_.size),
-                         command == HEDDLE_COMMAND_WRITE);
-      return true;
+      return move(command == HEDDLE_COMMAND_READ);
     case HEDDLE_COMMAND_LAUNCH:
-      if (!free || !engines_.may_launch()) return false;
+      if (job != Job::kNone || !engines_.may_launch()) break;
       engines_.launch(*selection_, operands_.address);
-      return true;
+      return HEDDLE_TRAP_NONE;
     case HEDDLE_COMMAND_COPY:
-    case HEDDLE_COMMAND_FILL: {
-      if (!free || !engines_.may_copy()) return false;
-      heddle_copy_packet packet{};
-      static_assert(sizeof packet == sizeof packet.header + sizeof operands_.job);
-      std::memcpy(reinterpret_cast<char*>(&packet) + sizeof packet.header, operands_.job.data(),
-                  sizeof operands_.job);
-      packet.header.opcode =
-          command == HEDDLE_COMMAND_FILL ? HEDDLE_PACKET_FILL : HEDDLE_PACKET_COPY;
-      packet.header.argument = operands_.pattern;
-      engines_.copy(*selection_, packet);
-      return true;
-    }
+    case HEDDLE_COMMAND_FILL:
+      if (job != Job::kNone || !engines_.may_copy()) break;
+      start_copy(command == HEDDLE_COMMAND_FILL);
+      return HEDDLE_TRAP_NONE;
+    case HEDDLE_COMMAND_YIELD:
+      engines_.yield(*selection_);
+      return HEDDLE_TRAP_NONE;
+    case HEDDLE_COMMAND_RESUME:
+      if (job != Job::kYielded || !engines_.may_launch()) break;
+      engines_.resume(*selection_);
+      return HEDDLE_TRAP_NONE;
     default:
-      return false;
+      break;
   }
+  return HEDDLE_TRAP_BAD_ACCESS;
+}
+
+heddle_trap CommandProcessor::move(bool to_core) {
+  const std::uint32_t local = operands_.local, size = operands_.size;
+  if (std::uint64_t{local} + size > HEDDLE_SRAM_BYTES) return HEDDLE_TRAP_BAD_ACCESS;
+  if (to_core && size != 0 && core_.is_code(local)) return HEDDLE_TRAP_STORE_TO_CODE;
+  if (const auto& debugger = attention_.options().firmware_debugger) {
+    debugger->before_access(local, size, to_core);
+  }
+  channels_.transfer(*selection_, operands_.address, core_.memory().subspan(local, size), !to_core);
+  return HEDDLE_TRAP_NONE;
+}
+
+void CommandProcessor::start_copy(bool fill) {
+  heddle_copy_packet packet{};
+  static_assert(sizeof packet == sizeof packet.header + sizeof operands_.job);
+  std::memcpy(reinterpret_cast<char*>(&packet) + sizeof packet.header, operands_.job.data(),
+              sizeof operands_.job);
+  packet.header.opcode = fill ? HEDDLE_PACKET_FILL : HEDDLE_PACKET_COPY;
+  packet.header.argument = operands_.pattern;
+  engines_.copy(*selection_, packet);
 }
 
 void CommandProcessor::note_packet(std::span<const std::uint8_t> packet) {
   ++packets_;
+  if (attention_.injects(Injection::Kind::kFirmwareCrash)) {
+    return halt(HEDDLE_TRAP_ILLEGAL_INSTRUCTION);
+  }
   if (!attention_.tracing() && !packet_probe_) return;
   const std::string text = fmt::format("channel {}: {}", *selection_, describe_packet(packet));
   attention_.trace("{}", text);
@@ -276,8 +372,9 @@ void CommandProcessor::halt(heddle_trap trap) {
   trap_ = trap;
   if (!console_.empty()) put_on_console('\n');
   std::string text =
-      fmt::format("firmware trap {} at PC {}", spec::kTrapNames[trap], place_of(core_.pc()));
-  if (trap == HEDDLE_TRAP_BAD_ACCESS || trap == HEDDLE_TRAP_MISALIGNED_ACCESS) {
+      fmt::format("firmware trap {} at PC {}", spec::kTrapNames[trap], place_of(core_.pc));
+  if (trap == HEDDLE_TRAP_BAD_ACCESS || trap == HEDDLE_TRAP_STORE_TO_CODE ||
+      trap == HEDDLE_TRAP_MISALIGNED_ACCESS) {
     text += fmt::format(", address {:#x}", core_.address());
   }
   if (core_.last_jump()) text += ", after a jump from " + place_of(*core_.last_jump());

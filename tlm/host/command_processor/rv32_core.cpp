@@ -1,52 +1,28 @@
 #include "tlm/host/command_processor/rv32_core.h"
 
 #include <cstring>
-#include <optional>
 
 namespace heddle::model {
 namespace {
 
+using rv32::kAlternate;
 using std::int32_t;
 using std::int64_t;
 using std::uint32_t;
 
-enum Opcode : uint32_t {
-  kLoadOpcode = 0x03,
-  kFence = 0x0f,
-  kImmediateOperation = 0x13,
-  kAuipc = 0x17,
-  kStoreOpcode = 0x23,
-  kRegisterOperation = 0x33,
-  kLui = 0x37,
-  kBranch = 0x63,
-  kJalr = 0x67,
-  kJal = 0x6f,
+/// For `mcause`.
+enum Exception : uint32_t {
+  kFetchFault = 1,
+  kIllegalInstruction,
+  kBreakpoint,
+  kMisalignedLoad,
+  kLoadFault,
+  kMisalignedStore,
+  kStoreFault,
+  kEnvironmentCall = 11,
 };
-constexpr uint32_t kWfi = 0x10500073;
-constexpr uint32_t kEbreak = 0x00100073;
-constexpr uint32_t kAlternate = 0x20;  // funct7 of sub and sra
-constexpr uint32_t kMultiply = 0x01;
 
-uint32_t bits(uint32_t word, unsigned high, unsigned low) {
-  return word >> low & ((2U << (high - low)) - 1);
-}
-uint32_t sign_from(uint32_t word, unsigned bit) {
-  return static_cast<uint32_t>(static_cast<int32_t>(word) >> 31) << bit;
-}
-uint32_t rd(uint32_t word) { return bits(word, 11, 7); }
-uint32_t rs1(uint32_t word) { return bits(word, 19, 15); }
-uint32_t rs2(uint32_t word) { return bits(word, 24, 20); }
-uint32_t funct3(uint32_t word) { return bits(word, 14, 12); }
-uint32_t i_immediate(uint32_t word) { return sign_from(word, 11) | bits(word, 30, 20); }
-uint32_t s_immediate(uint32_t word) { return (i_immediate(word) & ~31U) | rd(word); }
-uint32_t b_immediate(uint32_t word) {
-  return sign_from(word, 12) | bits(word, 7, 7) << 11 | bits(word, 30, 25) << 5 |
-         bits(word, 11, 8) << 1;
-}
-uint32_t j_immediate(uint32_t word) {
-  return sign_from(word, 20) | bits(word, 19, 12) << 12 | bits(word, 20, 20) << 11 |
-         bits(word, 30, 21) << 1;
-}
+bool is_compressed(uint32_t word) { return word % 4 != 3; }
 
 uint32_t multiply_or_divide(uint32_t function, uint32_t a, uint32_t b) {
   // In 64 bits the one overflowing quotient wraps to what RISC-V asks for.
@@ -100,127 +76,189 @@ std::optional<bool> branch_taken(uint32_t function, uint32_t a, uint32_t b) {
 
 Rv32Core::Stop Rv32Core::run(unsigned budget) {
   Stop stop = Stop::kBudget;
-  const uint32_t first_pc = pc_;
-  const auto first_x = x_;
-  for (stored_ = false; budget > 0 && stop == Stop::kBudget; --budget) {
+  const uint32_t first_pc = pc;
+  const auto first_x = x;
+  for (progressed_ = false; budget > 0 && stop == Stop::kBudget; --budget) {
     stop = step();
-    if (stop == Stop::kBudget && pc_ == first_pc && !stored_ && x_ == first_x) return Stop::kStuck;
+    if (stop == Stop::kBudget && pc == first_pc && !progressed_ && x == first_x)
+      return Stop::kStuck;
   }
   return stop;
 }
 
-void Rv32Core::complete_access(uint32_t value) { retire(access_destination_, value, pc_ + 4); }
+void Rv32Core::complete_access(uint32_t value) { retire(access_destination_, value); }
+
+Rv32Core::Stop Rv32Core::fail_access(heddle_trap trap, bool writing) {
+  return raise(trap, writing ? kStoreFault : kLoadFault, address_);
+}
 
 void Rv32Core::restart() {
-  x_ = {};
-  pc_ = 0;
+  x = {};
+  pc = code_end = 0;
+  machine = MachineState(clock_ps_);
   last_jump_.reset();
-  retired_ = 0;
   trap_ = HEDDLE_TRAP_NONE;
 }
 
 Rv32Core::Stop Rv32Core::step() {
-  if (pc_ % 4 != 0 || pc_ >= memory_.size()) return halt(HEDDLE_TRAP_BAD_JUMP, pc_);
-  uint32_t word = 0;
-  std::memcpy(&word, &memory_[pc_], 4);
-  const uint32_t a = x_[rs1(word)];
-  const uint32_t b = x_[rs2(word)];
-  const uint32_t function = funct3(word);
-  const uint32_t variant = bits(word, 31, 25);
-  uint32_t destination = rd(word);
-  uint32_t next_pc = pc_ + 4;
-  std::optional<uint32_t> result;  // Stays empty for an illegal instruction.
+  if (const std::optional<uint32_t> cause = machine.interrupt()) {
+    pc = machine.enter_trap(*cause, pc, 0);
+    progressed_ = true;
+  }
+  if (debugger_ != nullptr) progressed_ |= debugger_->before_instruction();
+  if (!fetch()) return raise(HEDDLE_TRAP_BAD_JUMP, kFetchFault, next_pc_);
+  return execute(is_compressed(word_) ? rv32::decode_compressed(word_) : rv32::decode(word_));
+}
 
-  switch (bits(word, 6, 0)) {
-    case kLoadOpcode:
-      return load(word);
-    case kStoreOpcode:
-      return store(word);
-    case kLui:
-      result = word & ~0xfffU;
+bool Rv32Core::fetch() {
+  word_ = 0;
+  next_pc_ = pc;
+  do {
+    if (next_pc_ > memory_.size() - 2 || !machine.allows(next_pc_, MachineState::kExecute)) {
+      return false;
+    }
+    word_ |= uint32_t(memory_[next_pc_] | memory_[next_pc_ + 1] << 8) << 8 * (next_pc_ - pc);
+    next_pc_ += 2;
+  } while (next_pc_ - pc < 4 && !is_compressed(word_));
+  return true;
+}
+
+Rv32Core::Stop Rv32Core::execute(const rv32::Instruction& in) {
+  const uint32_t a = x[in.rs1];
+  const uint32_t b = x[in.rs2];
+  std::optional<uint32_t> result;  // Stays empty for an illegal instruction.
+  switch (in.opcode) {
+    case rv32::kLoad:
+    case rv32::kStore:
+      return access_memory(in);
+    case rv32::kSystem:
+      return execute_system(in);
+    case rv32::kLui:
+      result = in.immediate;
       break;
-    case kAuipc:
-      result = pc_ + (word & ~0xfffU);
+    case rv32::kAuipc:
+      result = pc + in.immediate;
       break;
-    case kImmediateOperation:
-      result = compute(function, function % 4 == 1 ? variant : 0, a, i_immediate(word));
+    case rv32::kImmediateOperation:
+      result = compute(in.function, in.function % 4 == 1 ? in.variant : 0, a, in.immediate);
       break;
-    case kRegisterOperation:
-      result = variant == kMultiply ? multiply_or_divide(function, a, b)
-                                    : compute(function, variant, a, b);
+    case rv32::kRegisterOperation:
+      result = in.variant == rv32::kMultiply ? multiply_or_divide(in.function, a, b)
+                                             : compute(in.function, in.variant, a, b);
       break;
-    case kJal:
-      last_jump_ = pc_;
-      result = next_pc;
-      next_pc = pc_ + j_immediate(word);
+    case rv32::kJal:
+    case rv32::kJalr:
+      if (in.opcode == rv32::kJalr && in.function != 0) break;
+      last_jump_ = pc;
+      result = next_pc_;
+      next_pc_ = ((in.opcode == rv32::kJal ? pc : a) + in.immediate) & ~1U;
       break;
-    case kJalr:
-      last_jump_ = pc_;
-      if (function == 0) result = next_pc;
-      next_pc = (a + i_immediate(word)) & ~1U;
-      break;
-    case kBranch:
-      if (const std::optional<bool> taken = branch_taken(function, a, b)) {
-        if (*taken) next_pc = pc_ + b_immediate(word);
-        result = destination = 0;
+    case rv32::kBranch:
+      if (const std::optional<bool> taken = branch_taken(in.function, a, b)) {
+        if (*taken) next_pc_ = pc + in.immediate;
+        return retire(0, 0);
       }
       break;
-    case kFence:
-      result = destination = 0;
+    case rv32::kFence:
+      if (in.function <= 1) return retire(0, 0);
       break;
     default:
-      if (word == kEbreak) return halt(HEDDLE_TRAP_BREAKPOINT, pc_);
-      if (word == kWfi) result = 0;
+      break;
   }
-  if (!result) return halt(HEDDLE_TRAP_ILLEGAL_INSTRUCTION, pc_);
-  retire(destination, *result, next_pc);
-  return word == kWfi ? Stop::kSleep : Stop::kBudget;
+  return result ? retire(in.rd, *result) : refuse_instruction();
 }
 
-Rv32Core::Stop Rv32Core::load(uint32_t instruction) {
-  const uint32_t function = funct3(instruction);
-  if (function == 3 || function > 5) return halt(HEDDLE_TRAP_ILLEGAL_INSTRUCTION, pc_);
-  const unsigned size = 1U << (function & 3);
-  address_ = x_[rs1(instruction)] + i_immediate(instruction);
-  if (address_ % size != 0) return halt(HEDDLE_TRAP_MISALIGNED_ACCESS, address_);
-  if (address_ >= memory_.size()) {
-    access_destination_ = rd(instruction);
-    return size == 4 ? Stop::kLoad : halt(HEDDLE_TRAP_BAD_ACCESS, address_);
+Rv32Core::Stop Rv32Core::access_memory(const rv32::Instruction& in) {
+  const bool writing = in.opcode == rv32::kStore;
+  if (in.function == 3 || in.function > (writing ? 2 : 5)) return refuse_instruction();
+  const unsigned size = 1U << (in.function & 3);
+  address_ = x[in.rs1] + in.immediate;
+  stored_value_ = x[in.rs2];
+  access_destination_ = writing ? 0 : in.rd;
+  if (const uint32_t own_pc = pc; debugger_ != nullptr) {
+    debugger_->before_access(address_, size, writing);
+    if (pc != own_pc) return Stop::kBudget;
   }
+
+  if (address_ % size != 0) {
+    return raise(HEDDLE_TRAP_MISALIGNED_ACCESS, writing ? kMisalignedStore : kMisalignedLoad,
+                 address_);
+  }
+  const bool outside = address_ >= memory_.size();
+  if ((outside && size != 4) ||
+      !machine.allows(address_, writing ? MachineState::kWrite : MachineState::kRead)) {
+    return fail_access(HEDDLE_TRAP_BAD_ACCESS, writing);
+  }
+  if (outside) return writing ? Stop::kStore : Stop::kLoad;
   uint32_t value = 0;
-  std::memcpy(&value, &memory_[address_], size);
-  if (function == 0) value = static_cast<std::int8_t>(value);
-  if (function == 1) value = static_cast<std::int16_t>(value);
-  retire(rd(instruction), value, pc_ + 4);
-  return Stop::kBudget;
-}
-
-Rv32Core::Stop Rv32Core::store(uint32_t instruction) {
-  if (funct3(instruction) > 2) return halt(HEDDLE_TRAP_ILLEGAL_INSTRUCTION, pc_);
-  const unsigned size = 1U << funct3(instruction);
-  address_ = x_[rs1(instruction)] + s_immediate(instruction);
-  stored_value_ = x_[rs2(instruction)];
-  if (address_ % size != 0) return halt(HEDDLE_TRAP_MISALIGNED_ACCESS, address_);
-  if (address_ >= memory_.size()) {
-    access_destination_ = 0;
-    return size == 4 ? Stop::kStore : halt(HEDDLE_TRAP_BAD_ACCESS, address_);
+  if (writing) {
+    if (is_code(address_)) return fail_access(HEDDLE_TRAP_STORE_TO_CODE, true);
+    std::memcpy(&memory_[address_], &stored_value_, size);
+    progressed_ = true;
+  } else {
+    std::memcpy(&value, &memory_[address_], size);
+    if (in.function == 0) value = static_cast<std::int8_t>(value);
+    if (in.function == 1) value = static_cast<std::int16_t>(value);
   }
-  std::memcpy(&memory_[address_], &stored_value_, size);
-  stored_ = true;
-  retire(0, 0, pc_ + 4);
-  return Stop::kBudget;
+  return retire(access_destination_, value);
 }
 
-Rv32Core::Stop Rv32Core::halt(heddle_trap trap, uint32_t address) {
+Rv32Core::Stop Rv32Core::execute_system(const rv32::Instruction& in) {
+  progressed_ = true;
+  if (in.function % 4 != 0) {
+    const std::optional<uint32_t> old = access_csr(in);
+    return old ? retire(in.rd, *old) : refuse_instruction();
+  }
+  switch (is_compressed(word_) ? rv32::kEbreak : word_) {
+    case rv32::kEcall:
+      return raise(HEDDLE_TRAP_ENVIRONMENT_CALL, kEnvironmentCall, 0);
+    case rv32::kEbreak:
+      return raise(HEDDLE_TRAP_BREAKPOINT, kBreakpoint, pc);
+    case rv32::kMret:
+      next_pc_ = machine.leave_trap();
+      return retire(0, 0);
+    case rv32::kWfi:
+      retire(0, 0);
+      return Stop::kSleep;
+    default:
+      return refuse_instruction();
+  }
+}
+
+std::optional<uint32_t> Rv32Core::access_csr(const rv32::Instruction& in) {
+  const unsigned csr = in.immediate & 0xfff;
+  const std::optional<uint32_t> old = machine.read(csr);
+  const uint32_t operand = in.function >= 4 ? in.rs1 : x[in.rs1];
+  const bool replaces = in.function % 4 == 1, sets = in.function % 4 == 2;
+  if (!old || (!replaces && in.rs1 == 0)) return old;
+  const uint32_t value = replaces ? operand : sets ? *old | operand : *old & ~operand;
+  return machine.write(csr, value) ? old : std::nullopt;
+}
+
+Rv32Core::Stop Rv32Core::refuse_instruction() {
+  return raise(HEDDLE_TRAP_ILLEGAL_INSTRUCTION, kIllegalInstruction, word_);
+}
+
+Rv32Core::Stop Rv32Core::raise(heddle_trap trap, uint32_t cause, uint32_t value) {
+  progressed_ = true;
+  if (machine.handler() != 0 && machine.handler() != pc) {
+    pc = machine.enter_trap(cause, pc, value);
+    ++machine.cycle;
+    return Stop::kBudget;
+  }
+  const uint32_t own_pc = pc;
+  if (debugger_ != nullptr) debugger_->before_halt(trap);
+  if (pc != own_pc) return Stop::kBudget;
   trap_ = trap;
-  address_ = address;
   return Stop::kTrap;
 }
 
-void Rv32Core::retire(unsigned destination, uint32_t value, uint32_t next_pc) {
-  if (destination != 0) x_[destination] = value;
-  pc_ = next_pc;
-  ++retired_;
+Rv32Core::Stop Rv32Core::retire(unsigned destination, uint32_t value) {
+  if (destination != 0) x[destination] = value;
+  pc = next_pc_;
+  ++machine.retired;
+  ++machine.cycle;
+  return Stop::kBudget;
 }
 
 }  // namespace heddle::model

@@ -6,51 +6,70 @@
 #include <span>
 
 #include "rtl/spec/registers.h"
+#include "tlm/host/command_processor/firmware_debugger.h"
+#include "tlm/host/command_processor/machine_state.h"
+#include "tlm/host/command_processor/rv32_encoding.h"
 
 namespace heddle::model {
 
-/// An RV32IM core with its own memory at address 0, one instruction a cycle. It has no privileged
-/// state: `wfi` sleeps, and whatever would trap halts it.
+/// An RV32IMC core with Zicsr and machine mode, one instruction a cycle, and its own memory at
+/// address 0. A trap halts it while `mtvec` is 0, or if the handler's first instruction traps.
 ///
-/// It knows nothing of time or devices. It stops at each access to a register, which its owner
-/// carries out and then completes.
+/// It knows nothing of devices. It stops at each access to a register, which its owner carries out
+/// and then completes.
 class Rv32Core {
  public:
   enum class Stop { kBudget, kLoad, kStore, kSleep, kTrap, kStuck };
 
-  /// Runs at most `budget` instructions. kStuck: it is in a loop that changes nothing.
+  Rv32Core(std::uint64_t clock_ps, FirmwareDebugger* debugger)
+      : machine(clock_ps), clock_ps_(clock_ps), debugger_(debugger) {}
+
+  /// Runs at most `budget` cycles, by which `machine.cycle` goes up. kStuck: it is in a loop that
+  /// changes nothing, which only an interrupt can end.
   Stop run(unsigned budget);
   /// Ends the access that `run` stopped at. A store ignores `value`.
   void complete_access(std::uint32_t value);
+  /// In place of that. Gives kTrap if the core halts, and kBudget otherwise.
+  Stop fail_access(heddle_trap trap, bool writing);
   /// Starts again at address 0, and leaves the memory as it is.
   void restart();
 
+  bool is_code(std::uint32_t address) const { return address < std::max(code_end, 4U); }
   std::span<std::uint8_t> memory() { return memory_; }
-  std::uint32_t pc() const { return pc_; }
   /// The PC of the latest `jal` or `jalr`.
   std::optional<std::uint32_t> last_jump() const { return last_jump_; }
-  std::uint64_t retired() const { return retired_; }
   /// Of the access or the trap that `run` stopped at.
   std::uint32_t address() const { return address_; }
   std::uint32_t stored_value() const { return stored_value_; }
   heddle_trap trap() const { return trap_; }
 
- private:
-  /// Returns kBudget when nothing stops the core.
-  Stop step();
-  Stop load(std::uint32_t instruction);
-  Stop store(std::uint32_t instruction);
-  Stop halt(heddle_trap trap, std::uint32_t address);
-  void retire(unsigned destination, std::uint32_t value, std::uint32_t next_pc);
+  std::array<std::uint32_t, 32> x{};
+  std::uint32_t pc = 0;
+  std::uint32_t code_end = 0;
+  MachineState machine;
 
+ private:
+  /// These return kBudget when nothing stops the core.
+  Stop step();
+  Stop execute(const rv32::Instruction& instruction);
+  Stop access_memory(const rv32::Instruction& instruction);
+  Stop execute_system(const rv32::Instruction& instruction);
+  Stop raise(heddle_trap trap, std::uint32_t cause, std::uint32_t value);
+  Stop refuse_instruction();
+  Stop retire(unsigned destination, std::uint32_t value);
+
+  bool fetch();
+  std::optional<std::uint32_t> access_csr(const rv32::Instruction& instruction);
+
+  std::uint64_t clock_ps_;
+  FirmwareDebugger* debugger_;
   std::array<std::uint8_t, HEDDLE_SRAM_BYTES> memory_{};
-  std::array<std::uint32_t, 32> x_{};
-  std::uint32_t pc_ = 0;
+  std::uint32_t word_ = 0;  ///< The instruction at `pc`.
+  std::uint32_t next_pc_ = 0;
   std::optional<std::uint32_t> last_jump_;
-  std::uint64_t retired_ = 0;
   std::uint32_t address_ = 0;
   std::uint32_t stored_value_ = 0;
-  bool stored_ = false;  ///< To its memory, in this call of `run`.
+  bool progressed_ = false;  ///< In this call of `run`, in a way that its registers do not show.
   unsigned access_destination_ = 0;
   heddle_trap trap_ = HEDDLE_TRAP_NONE;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace heddle::model {
 namespace {
@@ -14,6 +15,13 @@ constexpr std::uint64_t kBurstBytes = 64 << 10;
 constexpr std::uint64_t kLeastRowBytes = 32;
 
 bool fills(const heddle_copy_packet& packet) { return packet.header.opcode == HEDDLE_PACKET_FILL; }
+
+MemoryAccess read_from(std::uint64_t address) {
+  return {HEDDLE_ENGINE_COPY, HEDDLE_ACCESS_READ, address};
+}
+MemoryAccess write_to(std::uint64_t address) {
+  return {HEDDLE_ENGINE_COPY, HEDDLE_ACCESS_WRITE, address};
+}
 
 std::uint64_t rows_of(const heddle_copy_packet& packet) {
   return packet.row_bytes == 0 ? 0 : std::uint64_t{packet.rows} * packet.slices;
@@ -33,12 +41,7 @@ CopyEngine::CopyEngine(const sc_core::sc_module_name& name, const Chip& chip, Me
       memory_(memory),
       channels_(channels),
       attention_(attention),
-      paths_(paths) {
-  SC_HAS_PROCESS(CopyEngine);
-  SC_METHOD(end_burst);
-  sensitive << burst_ended_;
-  dont_initialize();
-}
+      paths_(paths) {}
 
 void CopyEngine::start(unsigned channel, const heddle_copy_packet& packet) {
   const bool to_host = channels_.in_host_memory(channel, packet.to.address);
@@ -64,6 +67,10 @@ void CopyEngine::abort(unsigned channel) {
   channels_.end_job(channel);
 }
 
+void CopyEngine::replay() {
+  if (job_ && std::exchange(job_->parked, false)) burst_ended_.wake();
+}
+
 void CopyEngine::plan_burst(sc_core::sc_time latency) {
   const heddle_copy_packet& packet = job_->packet;
   Position& end = job_->burst_end;
@@ -78,16 +85,18 @@ void CopyEngine::plan_burst(sc_core::sc_time latency) {
   sc_core::sc_time& free_at = paths_[static_cast<unsigned>(job_->path)];
   free_at = std::max(free_at, now + latency) +
             picoseconds(1e12 * cost_bytes / bytes_per_second(chip_, job_->path, fills(packet)));
-  burst_ended_.notify(free_at - now + attention_.jitter());
+  burst_ended_.wake(free_at - now + attention_.jitter());
 }
 
 void CopyEngine::end_burst() {
   const unsigned channel = job_->report.channel;
-  if (job_->fails) channels_.stop(channel, HEDDLE_CAUSE_BUS_ERROR, job_->packet.to.address);
+  if (job_->fails) channels_.stop_at_bus_error(channel, write_to(job_->packet.to.address));
   const Position& next = job_->next;
   const Position& end = job_->burst_end;
   while (channels_[channel].running() && (next.row < end.row || next.byte < end.byte)) {
     move_piece((next.row < end.row ? job_->packet.row_bytes : end.byte) - next.byte);
+    job_->parked = channels_[channel].parked;
+    if (job_->parked) return;
   }
   if (channels_[channel].running() && next.row < rows_of(job_->packet)) {
     plan_burst(sc_core::SC_ZERO_TIME);
@@ -108,16 +117,16 @@ std::uint64_t CopyEngine::address_in(const heddle_region& region) const {
 void CopyEngine::move_piece(std::uint64_t most_bytes) {
   const heddle_copy_packet& packet = job_->packet;
   const unsigned channel = job_->report.channel;
-  const auto to = channels_.translate(channel, address_in(packet.to), true);
+  const auto to = channels_.translate(channel, write_to(address_in(packet.to)));
   const auto from =
-      fills(packet) ? to : channels_.translate(channel, address_in(packet.from), false);
+      fills(packet) ? to : channels_.translate(channel, read_from(address_in(packet.from)));
   if (!to || !from) return;
   const std::uint64_t size = std::min({most_bytes, to->contiguous_bytes, from->contiguous_bytes});
   const std::uint8_t* source = fills(packet) ? nullptr : fetch(from->physical, size);
   if (!fills(packet) && source == nullptr) {
-    channels_.stop(channel, HEDDLE_CAUSE_BUS_ERROR, address_in(packet.from));
+    channels_.stop_at_bus_error(channel, read_from(address_in(packet.from)));
   } else if (!(fills(packet) ? fill(to->physical, size) : store(to->physical, source, size))) {
-    channels_.stop(channel, HEDDLE_CAUSE_BUS_ERROR, address_in(packet.to));
+    channels_.stop_at_bus_error(channel, write_to(address_in(packet.to)));
   } else {
     stored_bytes += size;
     job_->report.bytes += size;

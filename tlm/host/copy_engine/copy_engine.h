@@ -6,6 +6,7 @@
 #include <systemc>
 
 #include "rtl/spec/packets.h"
+#include "tlm/base/process.h"
 #include "tlm/chips/chip.h"
 #include "tlm/host/channels.h"
 #include "tlm/memory/memory_system.h"
@@ -26,6 +27,8 @@ class CopyEngine : public sc_core::sc_module {
   void start(unsigned channel, const heddle_copy_packet& packet);
   /// Drops the channel's job, if this engine has it.
   void abort(unsigned channel);
+  /// Goes on with a job that is parked.
+  void replay();
 
   std::uint32_t stored_bytes = 0;
 
@@ -39,13 +42,14 @@ class CopyEngine : public sc_core::sc_module {
     CopyReport report;
     CopyReport::Kind path;
     bool fails;
+    bool parked = false;
     Position next;
     Position burst_end;
   };
 
   void plan_burst(sc_core::sc_time latency);
   void end_burst();
-  /// Moves what lies within one row and one page of each side, or stops the channel.
+  /// Moves what lies within one row and one page of each side, or stops or parks the channel.
   void move_piece(std::uint64_t most_bytes);
   const std::uint8_t* fetch(std::uint64_t from, std::uint64_t size);
   bool store(std::uint64_t to, const std::uint8_t* bytes, std::uint64_t size);
@@ -59,7 +63,7 @@ class CopyEngine : public sc_core::sc_module {
   CopyPaths& paths_;
   std::optional<Job> job_;
   std::vector<std::uint8_t> buffer_;
-  sc_core::sc_event burst_ended_;
+  Process burst_ended_{"end_burst", [this] { end_burst(); }};
 };
 
 }  // namespace heddle::model

@@ -8,12 +8,9 @@ BusMaster::BusMaster(const PciConfig& config, Attention& attention)
   to_host.bind(*this);
 }
 
-void BusMaster::send_msi() {
-  std::uint32_t data = config_.word(HEDDLE_PCI_MSI_DATA);
-  const std::uint64_t high = config_.word(HEDDLE_PCI_MSI_ADDRESS_HIGH);
+void BusMaster::send_message(std::uint64_t address, std::uint32_t data) {
   tlm::tlm_generic_payload message;
-  prepare(message, tlm::TLM_WRITE_COMMAND, high << 32 | config_.word(HEDDLE_PCI_MSI_ADDRESS_LOW),
-          &data, sizeof data);
+  prepare(message, tlm::TLM_WRITE_COMMAND, address, &data, sizeof data);
   sc_core::sc_time delay;
   b_transport(message, delay);
 }

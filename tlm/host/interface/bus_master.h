@@ -15,7 +15,8 @@ class BusMaster : BlockingTarget, BlockingInitiator {
 
   BusMaster(const PciConfig& config, Attention& attention);
 
-  void send_msi();
+  /// An MSI or MSI-X message.
+  void send_message(std::uint64_t address, std::uint32_t data);
   void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override;
 
  private:
