@@ -8,6 +8,7 @@
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/signals.h"
 #include "testbench/platform/gdb_server.h"
 #include "tlm/platform/firmware_image.h"
 
@@ -84,7 +85,8 @@ model::HostOptions make_host_options(const HostSettings& settings) {
     platform::flash_firmware(options, read_file(file, kMaxFirmwareBytes), file);
   }
   if (settings.gdb_port) {
-    const auto server = std::make_shared<platform::GdbServer>(*settings.gdb_port, options.rom);
+    const auto server = std::make_shared<platform::GdbServer>(
+        *settings.gdb_port, [] { return DeferredSignals::caught() != 0; }, options.rom);
     fmt::print(stderr, "heddle: the firmware waits for gdb: target remote 127.0.0.1:{}\n",
                server->port());
     options.firmware_debugger = server;

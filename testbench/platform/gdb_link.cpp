@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -19,18 +18,14 @@ namespace {
 constexpr char kControlC = 3;
 constexpr int kOn = 1;
 
-bool has_input(const Descriptor& socket, bool wait) {
-  pollfd watched{socket.number(), POLLIN, 0};
-  return poll(&watched, 1, wait ? -1 : 0) == 1;
-}
-
 std::string checksum(std::string_view packet) {
   return fmt::format("{:02x}", std::accumulate(packet.begin(), packet.end(), 0U) % 256);
 }
 
 }  // namespace
 
-GdbLink::GdbLink(std::uint16_t port) : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+GdbLink::GdbLink(std::uint16_t port, std::function<bool()> run_ends)
+    : run_ends_(std::move(run_ends)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
@@ -40,6 +35,13 @@ GdbLink::GdbLink(std::uint16_t port) : listener_(socket(AF_INET, SOCK_STREAM | S
     throw InputError(fmt::format("cannot listen on 127.0.0.1:{}: {}", port, std::strerror(errno)));
   }
   port_ = ntohs(address.sin_port);
+}
+
+bool GdbLink::has_input(const Descriptor& socket, bool wait) const {
+  while (!readable({socket.number()}, wait ? kTickMs : 0)[0]) {
+    if (!wait || run_ends_()) return false;
+  }
+  return true;
 }
 
 bool GdbLink::accept(bool wait) {

@@ -60,8 +60,9 @@ std::string describe_target() {
 
 }  // namespace
 
-GdbServer::GdbServer(std::uint16_t port, std::vector<std::uint8_t> rom)
-    : link_(port), rom_(std::move(rom)) {}
+GdbServer::GdbServer(std::uint16_t port, std::function<bool()> run_ends,
+                     std::vector<std::uint8_t> rom)
+    : link_(port, std::move(run_ends)), rom_(std::move(rom)) {}
 
 GdbServer::~GdbServer() {
   if (expects_reason_) link_.send("W00");

@@ -16,9 +16,9 @@ namespace heddle::platform {
 /// core waits for it at its first instruction. One GDB may follow another.
 class GdbServer final : public model::FirmwareDebugger {
  public:
-  /// Listens on 127.0.0.1, or throws InputError. GDB sees `rom` in the core's memory until the
+  /// The first two are as for GdbLink. GDB sees `rom` in the core's memory until the
   /// core first runs.
-  GdbServer(std::uint16_t port, std::vector<std::uint8_t> rom);
+  GdbServer(std::uint16_t port, std::function<bool()> run_ends, std::vector<std::uint8_t> rom);
   ~GdbServer() override;
 
   std::uint16_t port() const { return link_.port(); }
