@@ -1,5 +1,6 @@
 #include "waveforms/player.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace heddle::waves {
@@ -48,7 +49,11 @@ void Player::play(Cycle cycle, const Page& page, bool shown) {
     const std::string_view text = texts.substr(0, each.text_bytes);
     texts.remove_prefix(text.size());
     if (shown) note_first_event(each.signal, cycle, each.bits != 0 || !text.empty());
-    change(each, text);
+    if (const unsigned earlier = shown ? count_earlier_pulses(each, cycle) : 0) {
+      repeats_.push_back({earlier, &each, text});
+    } else {
+      change(each, text);
+    }
   }
   for (const SignalId signal : page.blanks) {
     if (states_[signal].blank_at == cycle) set_blank(signal);
@@ -61,11 +66,36 @@ void Player::play(Cycle cycle, const Page& page, bool shown) {
     set_bits(clock_, 1);
     if (!writing_) start_writing(cycle);
     write_samples();
+    play_repeats(cycle);
     file_->advance(cycle * cycle_ps_ + cycle_ps_ / 2);
     set_bits(clock_, 0);
     write_samples();
   }
   set_samples(page.at_falling_edge);
+}
+
+// A state that is set after a pulse must follow it too.
+inline unsigned Player::count_earlier_pulses(const Page::ProbeChange& change, Cycle cycle) {
+  State& state = states_[change.signal];
+  if (std::exchange(state.pulsed_at, cycle) != cycle) state.pulses = 0;
+  return change.blank_at != 0 ? state.pulses++ : state.pulses;
+}
+
+// A viewer shows one value at a time, so they share the cycle's first half.
+void Player::play_repeats(Cycle cycle) {
+  if (repeats_.empty()) return;
+  std::ranges::stable_sort(repeats_, {}, &Repeat::earlier_pulses);
+  const std::uint64_t parts = repeats_.back().earlier_pulses + 1;
+  std::uint64_t now_ps = 0;
+  for (const Repeat& repeat : repeats_) {
+    if (const std::uint64_t ps = cycle_ps_ / 2 * repeat.earlier_pulses / parts; ps != now_ps) {
+      file_->advance(cycle * cycle_ps_ + ps);
+      now_ps = ps;
+    }
+    change(*repeat.change, repeat.text);
+    write_samples();
+  }
+  repeats_.clear();
 }
 
 void Player::close(const Notes& notes) {

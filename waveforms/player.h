@@ -66,8 +66,18 @@ class Player {
     bool has_had_event = false, is_in_first_event = false;
     std::uint64_t bits = 0;
     Cycle blank_at = 0;
+    unsigned pulses = 0;  ///< In the cycle `pulsed_at`.
+    Cycle pulsed_at = 0;
+  };
+  /// A pulse that follows others of its signal in one cycle.
+  struct Repeat {
+    unsigned earlier_pulses;
+    const Page::ProbeChange* change;
+    std::string_view text;
   };
 
+  unsigned count_earlier_pulses(const Page::ProbeChange& change, Cycle cycle);
+  void play_repeats(Cycle cycle);
   void start_writing(Cycle cycle);
   void change(const Page::ProbeChange& change, std::string_view text);
   void note_first_event(SignalId signal, Cycle cycle, bool is_something);
@@ -85,6 +95,7 @@ class Player {
   std::vector<State> states_;
   std::vector<std::string> texts_;
   std::vector<Sample> samples_;  ///< Of the probes, to be written in one go.
+  std::vector<Repeat> repeats_;
   std::map<SignalId, Interval> first_events_;
   std::unique_ptr<WaveFile> file_;
   bool writing_ = false;

@@ -98,6 +98,16 @@ TEST_F(RecorderTest, APulseEndsBlankUnlessAnotherHasTakenOver) {
   EXPECT_THAT(changes_of("id"), ElementsAre("0=zz", "10=01", "20=10", "60=zz"));
 }
 
+TEST_F(RecorderTest, PulsesOfOneCycleAreShownOneAfterAnother) {
+  Recorder recorder = make_recorder();
+  const Bits id = Scope("a").bits("id", 2);
+  recorder.open_window(0, kForever);
+  for (const unsigned value : {1, 2, 3}) id.pulse(value, 1);
+  now_ = 9;
+  finish(recorder);
+  EXPECT_THAT(changes_of("id"), ElementsAre("0=zz", "10=01", "11=10", "13=11", "20=zz"));
+}
+
 TEST_F(RecorderTest, AWindowStartsWithTheValuesSetBeforeIt) {
   Recorder recorder = make_recorder();
   const Bits count = Scope("a").bits("count", 3);
