@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "firmware/compiler/passes/instructions.h"
 #include "firmware/compiler/passes/passes.h"
@@ -43,7 +44,7 @@ class Gatherer {
   struct Node {
     std::vector<std::size_t> arrivals;
     std::size_t first_edge = 0;
-    BlockId dominator = 0;
+    BlockId dominator = 0, passed_for = kNoBlock;
     unsigned convergent_before = 0;
     bool is_closed = false;  // Nothing else joins what follows it.
   };
@@ -76,6 +77,9 @@ class Gatherer {
 
   void add(Edge edge) {
     nodes_[*edge.destinations.begin()].arrivals.push_back(edges_made_);
+    const BlockId farthest = *edge.destinations.rbegin();
+    while (!reaches_.empty() && reaches_.back().second <= farthest) reaches_.pop_back();
+    reaches_.emplace_back(edges_made_, farthest);
     open_.emplace(edges_made_++, std::move(edge));
   }
 
@@ -86,7 +90,9 @@ class Gatherer {
     }
     BlockId top = edges[0].dominator;
     for (const Edge& edge : edges) {
+      // A walk that meets an earlier one for this block has nothing more to find.
       for (BlockId other = edge.dominator; other != top;) {
+        if (other > top && std::exchange(nodes_[other].passed_for, id) == id) break;
         BlockId& later = other > top ? other : top;
         later = nodes_[later].dominator;
       }
@@ -103,8 +109,10 @@ class Gatherer {
     BlockId farthest = id;
     for (const Edge& edge : edges) farthest = std::max(farthest, *edge.destinations.rbegin());
     const bool needs_gate = farthest != id;
-    for (auto edge = passing; edge != open_.end(); ++edge)
-      farthest = std::max(farthest, *edge->second.destinations.rbegin());
+    if (passing != open_.end()) {
+      const auto reach = std::ranges::lower_bound(reaches_, std::pair{passing->first, BlockId{0}});
+      farthest = std::max(farthest, reach->second);
+    }
 
     if (farthest != id && must_meet(id, farthest)) {
       for (auto edge = passing; edge != open_.end(); edge = open_.erase(edge))
@@ -133,6 +141,8 @@ class Gatherer {
       const BlockId from = edge.is_noted ? edge.from : split_edge(function_, edge.from, to);
       if (!edge.is_noted) function_.blocks[from].append(copy(destination_, immediate(to), place));
       std::ranges::replace(function_.blocks[from].successors, to, gate);
+      if (edge.destinations.size() > onward.destinations.size())
+        onward.destinations.swap(edge.destinations);
       onward.destinations.merge(edge.destinations);
     }
     onward.destinations.erase(id);
@@ -153,6 +163,8 @@ class Gatherer {
   const Operand destination_;
   std::map<std::size_t, Edge> open_;  // Those that pass over the present block, oldest first.
   std::size_t edges_made_ = 0;
+  /// The edges that go farther than any later one, and how far.
+  std::vector<std::pair<std::size_t, BlockId>> reaches_;
 };
 
 }  // namespace

@@ -94,13 +94,29 @@ class Warp:
         return self.run(body, lanes) | self.waiting.pop(f"{label}_next", set())
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_lanes_meet_again_around_breaks_continues_and_returns(bench, seed):
-    body = statements(random.Random(seed), 3, ["leave"])
-    text = "\n".join(["mul.lo.u32 %r0, %t, 0x9e3779b9;", *to_ptx(body), "leave:"])
-    seen = bench.run(module(text, registers=200), words=PROBES)
+def check(bench, text, bodies):
+    seen = bench.run(module("mul.lo.u32 %r0, %t, 0x9e3779b9;" + text, registers=400), words=PROBES)
     warp = Warp()
-    warp.run(body, set(range(LANES)))
+    warp.run([statement for body in bodies for statement in body], set(range(LANES)))
     for masks, actual in zip(warp.masks, seen, strict=True):
         assert len(masks) == sum(mask != 0 for mask in actual)
         assert [mask & found for mask, found in zip(masks, actual, strict=False)] == masks
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_lanes_meet_again_around_breaks_continues_and_returns(bench, seed):
+    body = statements(random.Random(seed), 3, ["leave"])
+    check(bench, "\n".join([*to_ptx(body), "leave:"]), [body])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_they_also_do_between_barriers_that_had_to_be_merged(bench, seed):
+    """The compiler cannot tell that all lanes agree on %r2, and resumes them inside the loop."""
+    rng, counters = random.Random(seed), itertools.count(4)
+    bodies = [statements(rng, 2, ["leave"]) for _ in range(3)]
+    first, second, third = ("\n".join(to_ptx(body, counters)) for body in bodies)
+    text = f"""shr.u32 %r2, %t, 5; again: {first}
+        setp.eq.u32 %p1, %r2, 0; @%p1 bra skip; bar.sync 0; {second} skip: {third}
+        setp.eq.u32 %p1, %r2, 0; @%p1 bar.sync 0;
+        add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 3; @%p1 bra again; leave:"""
+    check(bench, text, [bodies[0], bodies[2], *bodies, *bodies])
