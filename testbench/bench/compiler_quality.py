@@ -15,7 +15,7 @@ from pathlib import Path
 from speed import WORKLOADS, build, measure
 
 PTXAS_REPORT = re.compile(r"entry function '(\S+)'.*?Used (\d+) registers", re.DOTALL)
-HEDDLE_REPORT = re.compile(r"^(\S+): \d+ instructions, (\d+) registers", re.MULTILINE)
+HASM_REGISTERS = re.compile(r"^\.kernel (\S+).*?^\.registers (\d+)", re.MULTILINE | re.DOTALL)
 EMPTY_KERNEL = "\n.visible .entry heddle_empty() { ret; }\n"
 
 
@@ -48,7 +48,9 @@ def compare_registers(heddle: Path, modules: list[Path], folder: Path) -> None:
                 run("ptxas", "-v", "-arch=sm_75", "-maxrregcount=63", ptx, *output)
             )
         )
-        for kernel, ours in HEDDLE_REPORT.findall(run(heddle, "as", "-v", ptx, *output)):
+        run(heddle, "as", ptx, *output)
+        listing = subprocess.check_output([heddle, "dis", folder / "output"], text=True)
+        for kernel, ours in HASM_REGISTERS.findall(listing):
             # ptxas lets .maxntid lift the cap, which would flatter us.
             ratios.append(int(ours) / min(int(theirs[kernel]), 63))
             print(f"{ptx.stem:22.21}{kernel:42.41}{ours:>5}{theirs[kernel]:>6}")
