@@ -6,4 +6,5 @@ heddle_library(heddle_ptx
     lower_integer.cpp lower_bits.cpp lower_float.cpp lower_comparison.cpp lower_conversion.cpp
     lower_video.cpp lower_memory.cpp lower_atomic.cpp lower_texture.cpp lower_warp.cpp
     lower_control.cpp lower_half.cpp lower_packing.cpp lower_async.cpp
+    lower_matrix.cpp
   USES heddle_ir)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -89,7 +91,7 @@ class BodyParser {
     lexer_.expect(",");
     lexer_.expect("inlined_at");
     const auto caller = parse_file_and_line();
-    if (!is_toolkit_header(source_file_)) return;
+    if (!is_library(source_file_)) return;
     // People want the line that says atomicAdd, not the one that defines it.
     const auto outer = callers_.find(caller);
     const auto shown = outer != callers_.end() ? outer->second : caller;
@@ -97,10 +99,14 @@ class BodyParser {
     std::tie(source_file_, source_line_) = shown;
   }
 
-  /// nvcc finds its own headers by a path through its own folder.
-  bool is_toolkit_header(unsigned file) const {
+  /// nvcc finds its own headers by a path through its own folder, and pip installs those of NVRTC,
+  /// numba and Triton.
+  bool is_library(unsigned file) const {
     const auto found = source_files_.find(file);
-    return found != source_files_.end() && found->second.find("/bin/../") != std::string::npos;
+    return found != source_files_.end() &&
+           std::ranges::any_of(
+               std::array{"/bin/../", "/site-packages/", "/dist-packages/"},
+               [&](const char* part) { return found->second.find(part) != std::string::npos; });
   }
 
   void parse_statement() {
@@ -221,7 +227,7 @@ class BodyParser {
   Body body_;
   unsigned scope_ = 0;
   unsigned source_file_ = 0, source_line_ = 0;
-  /// For a line of a toolkit header, the user's line that it was last inlined into.
+  /// For a line of a library, the user's line that it was last inlined into.
   std::map<std::pair<unsigned, unsigned>, std::pair<unsigned, unsigned>> callers_;
   bool is_call_ = false;  // Parentheses then hold a list, not a constant.
   std::uint64_t initialised_bytes_ = 0, operands_ = 0;

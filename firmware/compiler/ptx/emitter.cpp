@@ -215,6 +215,13 @@ Value Emitter::extend(const Value& a, Type type, unsigned words) {
   return result;
 }
 
+Value Emitter::value_in_lane(const Value& a, const Value& lane) {
+  Value theirs;
+  for (const ir::Operand word : a.words())
+    theirs.append(compute(Opcode::kShfl, {word, lane, spec::kWarpLanes - 1})[0]);
+  return theirs;
+}
+
 void Emitter::call(ir::Operand callee, ir::Words arguments, ir::Words results) {
   emit(
       {.opcode = Opcode::kCal,

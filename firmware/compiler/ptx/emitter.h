@@ -147,6 +147,12 @@ class Emitter : public ir::Builder {
   /// Reads the low bits of `a` as `type`, and extends that to `words` words.
   Value extend(const Value& a, Type type, unsigned words = 1);
 
+  Value special(spec::Special which) {
+    return compute({Opcode::kS2r, spec::S2rModifiers{which}}, {});
+  }
+  /// What `a` is in another lane.
+  Value value_in_lane(const Value& a, const Value& lane);
+
   /// Makes room for `alloca`, which takes from `stack_top` upward. Call it at the entry.
   void open_stack() { stack_top_ = copy(frame_end()); }
   const Value& stack_top() const { return stack_top_; }

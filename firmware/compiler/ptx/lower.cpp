@@ -26,9 +26,8 @@ void refuse_later_hardware(const Lowering& statement) {
   const auto is_any = [&](Names names) {
     return std::ranges::count(names, statement.opcode()) != 0;
   };
-  if (is_any(
-          {"wmma", "mma", "wgmma", "tcgen05", "ldmatrix", "stmatrix", "movmatrix", "tensormap"}) ||
-      statement.has("tensor") || statement.has("tensormap")) {
+  if (is_any({"wmma", "mma", "wgmma", "tcgen05", "tensormap"}) || statement.has("tensor") ||
+      statement.has("tensormap")) {
     statement.refuse("tensor-core instructions are not supported");
   }
   if (is_any({"mapa", "getctarank", "clusterlaunchcontrol"}) ||
@@ -44,8 +43,8 @@ const Rule& find_rule(const Lowering& statement) {
   static const RuleTable kFloat = table_of({float_rules()});
   static const RuleTable kOther =
       table_of({integer_rules(), bit_rules(), comparison_rules(), conversion_rules(), video_rules(),
-                memory_rules(), atomic_rules(), async_rules(), texture_rules(), warp_rules(),
-                control_rules()});
+                memory_rules(), atomic_rules(), async_rules(), matrix_rules(), texture_rules(),
+                warp_rules(), control_rules()});
   const auto in = [&](const RuleTable& table) {
     const auto found = table.find(statement.opcode());
     return found == table.end() ? nullptr : found->second;

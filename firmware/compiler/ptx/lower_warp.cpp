@@ -40,22 +40,10 @@ void lower_shuffle(Lowering& in) {
   in.write(in.write_paired_predicate(is_in_range), kB32, value);
 }
 
-Value value_in_lane(Emitter& emit, const Value& word, const Value& lane) {
-  return emit.compute(Opcode::kShfl, {word, lane, spec::kWarpLanes - 1});
-}
-
-Value read_special(Emitter& emit, spec::Special special) {
-  return emit.compute({Opcode::kS2r, spec::S2rModifiers{special}}, {});
-}
-
 /// Whether `value` equals that of the highest lane of `lanes`.
 Predicate equals_leader(Emitter& emit, const Value& value, const Value& lanes) {
-  const Value leader = find_leading_bit(emit, lanes);
-  Value theirs;
-  for (const ir::Operand word : value.words()) {
-    theirs.append(value_in_lane(emit, word, leader)[0]);
-  }
-  return emit.compare(value, IntCompare::kEq, theirs);
+  return emit.compare(value, IntCompare::kEq,
+                      emit.value_in_lane(value, find_leading_bit(emit, lanes)));
 }
 
 void lower_match(Lowering& in) {
@@ -97,14 +85,14 @@ void lower_reduce(Lowering& in) {
   const Value members = vote(emit, Vote::kBallot, ir::kTrue, in.read(2, kB32), true).value;
   Value total = in.read(1, type);
   Value below =
-      find_leading_bit(emit, emit.bit_and(members, read_special(emit, spec::Special::kLanemaskLt)));
+      find_leading_bit(emit, emit.bit_and(members, emit.special(spec::Special::kLanemaskLt)));
   for (unsigned reach = 1; reach < spec::kWarpLanes; reach *= 2) {
     const Predicate is_done = emit.is_negative(below);
-    total = emit.select(is_done, total, combine(total, value_in_lane(emit, total, below)));
+    total = emit.select(is_done, total, combine(total, emit.value_in_lane(total, below)));
     if (2 * reach < spec::kWarpLanes)
-      below = emit.select(is_done, below, value_in_lane(emit, below, below));
+      below = emit.select(is_done, below, emit.value_in_lane(below, below));
   }
-  in.write(type, value_in_lane(emit, total, find_leading_bit(emit, members)));
+  in.write(type, emit.value_in_lane(total, find_leading_bit(emit, members)));
 }
 
 /// The leader is the lowest lane.
@@ -114,12 +102,12 @@ void lower_elect(Lowering& in) {
   const Value members = vote(emit, Vote::kBallot, ir::kTrue, in.read(1, kB32), true).value;
   const Value leader = find_leading_bit(emit, emit.bit_and(members, emit.negate(members)));
   const Predicate is_elected =
-      emit.compare(leader, IntCompare::kEq, read_special(emit, spec::Special::kLaneid));
+      emit.compare(leader, IntCompare::kEq, emit.special(spec::Special::kLaneid));
   in.write(in.write_paired_predicate(is_elected), kB32, leader);
 }
 
 void lower_active_mask(Lowering& in) {
-  in.write(in.take_type({kB32}), read_special(in.emit, spec::Special::kActivemask));
+  in.write(in.take_type({kB32}), in.emit.special(spec::Special::kActivemask));
 }
 
 void lower_barrier(Lowering& in) {

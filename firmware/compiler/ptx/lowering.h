@@ -128,6 +128,7 @@ Rules video_rules();
 Rules memory_rules();
 Rules atomic_rules();
 Rules async_rules();
+Rules matrix_rules();
 Rules texture_rules();
 Rules warp_rules();
 Rules control_rules();

@@ -7,13 +7,9 @@ namespace {
 
 using spec::Special;
 
-Value read_native(Emitter& emit, Special special) {
-  return emit.compute({Opcode::kS2r, spec::S2rModifiers{special}}, {});
-}
-
 std::optional<Value> read_axis(Emitter& emit, std::string_view name, std::size_t axis) {
   const auto native = [&](Special x) {
-    return read_native(emit, static_cast<Special>(static_cast<std::size_t>(x) + axis));
+    return emit.special(static_cast<Special>(static_cast<std::size_t>(x) + axis));
   };
   if (name == "%tid") return native(Special::kTidX);
   if (name == "%ctaid") return native(Special::kCtaidX);
@@ -55,10 +51,10 @@ std::optional<Value> read_special_register(Emitter& emit, std::string_view name,
   }
   if (!selector.empty()) return std::nullopt;
   for (const auto& [known, special] : kNative) {
-    if (known == name) return read_native(emit, special);
+    if (known == name) return emit.special(special);
   }
-  if (name == "%clock_hi") return read_native(emit, Special::kClock64)[1];
-  if (name == "%globaltimer_hi") return read_native(emit, Special::kTimer64)[1];
+  if (name == "%clock_hi") return emit.special(Special::kClock64)[1];
+  if (name == "%globaltimer_hi") return emit.special(Special::kTimer64)[1];
   if (name == "%dynamic_smem_size") {
     return launch_constant(offsetof(heddle_launch_constants, dynamic_shared_bytes));
   }

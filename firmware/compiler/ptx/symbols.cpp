@@ -44,6 +44,11 @@ void Symbols::declare_parameters() {
   if (function_.is_kernel) {
     const auto offsets = packed_offsets(function_.parameters);
     for (std::size_t i = 0; const Variable& parameter : function_.parameters) {
+      if (parameter.alignment > kMaxKernelParameterAlignment) {
+        throw InputError(module_.file, parameter.line,
+                         fmt::format("a kernel's parameter is aligned to at most {} bytes",
+                                     kMaxKernelParameterAlignment));
+      }
       outside_body_[parameter.name] = {.space = Space::kParam,
                                        .variable = &parameter,
                                        .address = HEDDLE_PARAMETERS_OFFSET + offsets[i++]};

@@ -256,6 +256,27 @@ def test_a_grid_group_that_is_never_synchronised_runs(run):
     assert run(module(THIS_GRID + IS_VALID + other_trap))[0] == 2
 
 
+@pytest.mark.parametrize(
+    ("library", "blamed"),
+    [
+        ("/cuda/bin/../include/sum.h", "mine.py:7"),
+        ("/lib/site-packages/triton/sum.py", "mine.py:7"),
+        ("/home/sum.py", "sum.py:30"),
+    ],
+)
+def test_a_fault_in_an_installed_library_names_the_line_that_used_it(run, library, blamed):
+    body = """.loc 1 7 1
+        .loc 2 20 1, function_name $L__info_string0, inlined_at 1 7 1
+        .loc 2 30 1, function_name $L__info_string0, inlined_at 2 20 1
+        st.global.u32 [0], 1;"""
+    assert blamed in run(module(body) + f'.file 1 "mine.py" .file 2 "{library}"', status=3)
+
+
+def test_a_parameter_aligned_past_its_bank_is_refused(run):
+    text = module("").replace(".param .u64", ".param .align 4096 .u64")
+    assert "aligned to at most 2048 bytes" in run(text, status=2)
+
+
 def test_a_file_cut_short_names_the_open_function(run):
     assert "the file ends inside 'k'" in run(module("")[:-2], status=2)
 
