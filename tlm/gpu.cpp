@@ -1,63 +1,324 @@
+// The one place that builds the blocks and binds them; docs/architecture.md has the picture.
 #include "tlm/gpu.h"
 
-#include "tlm/dispatch/fault_text.h"
+#include <fmt/core.h>
+
+#include <cmath>
+
 #include "tlm/dispatch/work_distributor.h"
 #include "tlm/fast/fast_engine.h"
-#include "tlm/sm/sm_array.h"
+#include "tlm/host/chip_facts.h"
+#include "tlm/memory/crossbar/crossbar.h"
+#include "tlm/memory/dram/dram.h"
+#include "tlm/memory/dram/video_memory.h"
+#include "tlm/memory/mmu/mmu.h"
+#include "tlm/memory/partition/partition.h"
+#include "tlm/memory/system_link/system_link.h"
+#include "tlm/protocol/link_watch.h"
+#include "tlm/sm/caches/read_only_cache.h"
+#include "tlm/sm/core/core.h"
+#include "tlm/sm/load_store/load_store_unit.h"
+#include "tlm/sm/register_file/register_file.h"
+#include "tlm/sm/shared_memory/shared_memory.h"
+#include "tlm/texture/cache/texture_cache.h"
+#include "tlm/texture/unit/texture_unit.h"
 
 namespace heddle::model {
 namespace {
 
-GpuOptions settle(GpuOptions options) {
-  options.rtl.lockstep = options.check == Check::kCycles;
-  return options;
+/// A module that only holds the blocks that `build` makes.
+class Group : public sc_core::sc_module {
+ public:
+  Group(const sc_core::sc_module_name& name, const std::function<void()>& build) : sc_module(name) {
+    build();
+  }
+};
+
+ChipFacts facts_of(const Chip& chip, const GpuOptions& options) {
+  const MemoryConfig& memory = chip.memory;
+  return {.name = chip.name,
+          .limits = chip.limits,
+          .host = chip.host,
+          .cycle_ps = chip.cycle_ps(),
+          .core_mhz = memory.core_mhz,
+          .video_bytes = memory.size_bytes(),
+          .memory_clock_khz = memory.dram.rate_mts * 500,
+          .memory_bus_bits = memory.bus_bits(),
+          .l2_bytes = memory.l2.size_bytes,
+          .fast_launches = options.mode == Mode::kFast ? kNever : options.fast_until,
+          .video_bytes_per_second = memory.pin_bytes_per_second() * memory.dram.bus_efficiency};
 }
 
-MemoryOptions memory_options(const Chip& chip, const GpuOptions& options,
-                             const SocketBinder& bind) {
-  MemoryOptions memory;
-  memory.timed_sms = options.mode == Mode::kFast ? 0 : chip.limits.sms;
-  memory.cycle_ps = chip.cycle_ps();
-  memory.shared_bytes = chip.limits.shared_bytes_per_sm;
-  memory.jitter_seed = options.memory_jitter_seed;
-  memory.link_latency_ns = chip.host.link_latency_ns;
-  memory.link_bytes_per_second = 1e9 * chip.host.to_device_gb_per_s;
-  memory.bind = bind;
-  return memory;
+DispatchConfig dispatch_config(const Chip& chip, const GpuOptions& options) {
+  return {.limits = chip.limits,
+          .sms_per_cluster = chip.memory.sms_per_cluster,
+          .block_start_cycles = chip.sm.block_start_cycles,
+          .block_end_cycles = chip.sm.block_end_cycles,
+          .fast_launches = options.fast_until,
+          .has_sms = options.mode != Mode::kFast,
+          .max_cycles = options.max_cycles,
+          .counts_by_pc = options.count_stalls};
+}
+
+std::vector<Observer*> instruction_observers(const GpuOptions& options) {
+  std::vector<Observer*> observers = options.observers;
+  std::erase_if(observers, [](const Observer* each) { return !each->watches_instructions(); });
+  return observers;
+}
+
+CoreOptions core_options(const GpuOptions& options, unsigned sm) {
+  CoreOptions core{.rtl = options.rtl,
+                   .checks_issues = options.check == Check::kResults,
+                   .counts_stalls = options.count_stalls,
+                   .observers = instruction_observers(options)};
+  core.rtl.lockstep = options.check == Check::kCycles;
+  if (options.mode == Mode::kRtl && options.rtl_sms[sm]) {
+    core.engine = options.check == Check::kCycles    ? PipeEngine::kRtlLockstep
+                  : options.check == Check::kResults ? PipeEngine::kRtlResults
+                                                     : PipeEngine::kRtlUnchecked;
+  }
+  return core;
 }
 
 }  // namespace
 
-struct Gpu::Blocks {
-  Blocks(const Chip& given_chip, const GpuOptions& given_options, const HostOptions& host_options,
-         const SocketBinder& bind)
-      : chip(given_chip),
-        options(settle(given_options)),
-        memory("memory", chip.memory, memory_options(chip, options, bind)),
-        host("host_interface", chip, host_options, memory),
-        distributor("work_distributor", chip.limits, chip.memory.sms_per_cluster, options,
-                    chip.cycle_ps(), memory),
-        fast_engine("fast_engine", options, chip.cycle_ps(), memory.mmu()) {
-    bind(host.to_distributor, distributor.from_host);
-    bind(distributor.to_host, host.from_distributor);
-    bind(memory.to_system_memory, host.from_memory);
-    bind(distributor.to_fast_engine, fast_engine.from_distributor);
-    bind(fast_engine.to_distributor, distributor.from_engines);
-    if (options.mode == Mode::kFast) return;
-    sm_array.emplace("sm_array", chip.limits, chip.sm, options, chip.cycle_ps(), memory);
-    sm_array->make_sms(bind);
-    bind(distributor.to_sm_array(), sm_array->from_distributor);
-    bind(sm_array->to_distributor, distributor.from_engines);
+class Gpu::Blocks {
+ public:
+  Blocks(const Chip& chip, const GpuOptions& options, const HostOptions& host_options,
+         const SocketBinder& binder);
+  /// The last that was made goes first.
+  ~Blocks() {
+    while (!modules_.empty()) modules_.pop_back();
   }
 
-  Chip chip;
-  GpuOptions options;
-  MemorySystem memory;
-  HostInterface host;
-  WorkDistributor distributor;
-  FastEngine fast_engine;
-  std::optional<SmArray> sm_array;
+  HostInterface* host = nullptr;
+  WorkDistributor* distributor = nullptr;
+  LinkWatch watch;
+
+ private:
+  /// What the SMs of a cluster share.
+  struct Cluster {
+    unsigned first_sm = 0, sms = 0;
+    ReadOnlyCache* cache = nullptr;
+    TextureUnit* texture_unit = nullptr;
+  };
+
+  template <class Module, class... Arguments>
+  Module& make(const std::string& name, Arguments&&... arguments) {
+    const std::size_t place = modules_.size();
+    modules_.emplace_back();  // Before its children.
+    auto module = std::make_unique<Module>(name.c_str(), std::forward<Arguments>(arguments)...);
+    Module& made = *module;
+    modules_[place] = std::move(module);
+    if constexpr (requires { made.control; }) controls_.push_back(&made.control);
+    return made;
+  }
+
+  template <class Initiator, class Target>
+  void bind(Initiator& from, Target& to) {
+    if (binder_(from, to)) watch.add(from);
+  }
+
+  void add_crossbar_client(InitiatorSocket& socket, Crossbar::ClientPort port) {
+    crossbar_clients_.push_back(&socket);
+    crossbar_ports_.push_back(port);
+  }
+  Crossbar::ClientPort port_of_sm(unsigned sm) const {
+    return {config_.crossbar.port_per_cluster ? sm / config_.sms_per_cluster : sm};
+  }
+  Crossbar::ClientPort new_port(bool wide) { return {next_port_++, wide}; }
+
+  void make_sms(const GpuOptions& options);
+  void make_sm(unsigned sm, Cluster& cluster, SmArray& array, const GpuOptions& options);
+  ReadOnlyCache& make_cache(const char* name, const ReadOnlyCache::Config& config,
+                            Crossbar::ClientPort port);
+  TextureUnit& make_texture_unit(unsigned sm, unsigned clients);
+  void make_memory();
+
+  const Chip chip_;
+  const MemoryConfig& config_ = chip_.memory;
+  const SocketBinder binder_;
+  Timeline timeline_{"timeline", chip_.cycle_ps()};
+  Clocks clocks_{timeline_};
+  std::vector<std::unique_ptr<sc_core::sc_module>> modules_;
+  ReadOnlyCache* chip_cache_ = nullptr;
+
+  // Sockets whose targets are made last, when it is known how many there are.
+  std::vector<MessageTarget<CacheCommand>*> controls_;
+  std::vector<MessageInitiator<Translate>*> mmu_clients_;
+  std::vector<InitiatorSocket*> crossbar_clients_;
+  std::vector<Crossbar::ClientPort> crossbar_ports_;
+  unsigned next_port_ = chip_.limits.sms;
 };
+
+Gpu::Blocks::Blocks(const Chip& chip, const GpuOptions& options, const HostOptions& host_options,
+                    const SocketBinder& binder)
+    : chip_(chip), binder_(binder) {
+  clocks_.core_clock = std::ceil(1e6 / config_.core_mhz / chip.cycle_ps() * kTicksPerCycle);
+  clocks_.jitter_seed = options.memory_jitter_seed;
+
+  host = &make<HostInterface>("host_interface", facts_of(chip, options), host_options,
+                              options.observers, timeline_);
+  for (InitiatorSocket* socket : host->to_crossbar()) add_crossbar_client(*socket, new_port(true));
+
+  distributor = &make<WorkDistributor>("work_distributor", dispatch_config(chip, options),
+                                       options.observers, timeline_);
+  bind(host->to_distributor, distributor->from_host);
+  bind(distributor->to_host, host->from_distributor);
+  mmu_clients_.push_back(&distributor->to_mmu);
+  add_crossbar_client(distributor->to_crossbar, new_port(false));
+
+  auto& fast = make<FastEngine>("fast_engine", instruction_observers(options), timeline_);
+  bind(distributor->to_fast_engine, fast.from_distributor);
+  bind(fast.to_distributor, distributor->from_sms);
+  mmu_clients_.push_back(&fast.to_mmu);
+  add_crossbar_client(fast.to_crossbar, new_port(false));
+
+  if (options.mode != Mode::kFast) make_sms(options);
+  make<Group>("memory", [this] { make_memory(); });
+  for (MessageTarget<CacheCommand>* control : controls_) bind(distributor->to_caches, *control);
+}
+
+void Gpu::Blocks::make_sms(const GpuOptions& options) {
+  const unsigned sms = chip_.limits.sms, cluster_sms = config_.sms_per_cluster;
+  if (config_.chip_cache.size_bytes != 0) {
+    chip_cache_ = &make_cache(
+        "chip_cache",
+        {config_.chip_cache, (sms + cluster_sms - 1) / cluster_sms, true,
+         HEDDLE_INVALIDATE_CODE | HEDDLE_INVALIDATE_CONSTANTS, &MemoryCounters::chip_cache},
+        new_port(false));
+  }
+  auto& array = make<SmArray>("sm_array", timeline_);
+  Cluster cluster;
+  for (unsigned sm = 0; sm < sms; ++sm) {
+    if (sm % cluster_sms == 0) cluster = {sm, std::min(cluster_sms, sms - sm)};
+    make<Group>(fmt::format("sm{}", sm), [&] { make_sm(sm, cluster, array, options); });
+  }
+}
+
+// What a cluster shares lies in its first SM.
+void Gpu::Blocks::make_sm(unsigned sm, Cluster& cluster, SmArray& array,
+                          const GpuOptions& options) {
+  const spec::Limits& limits = chip_.limits;
+  auto& core =
+      make<Core>("core", sm, limits, chip_.sm, core_options(options, sm), array, timeline_);
+  bind(distributor->to_sm(sm), core.from_distributor);
+  bind(core.to_distributor, distributor->from_sms);
+
+  auto& registers = make<RegisterFile>(
+      "register_file",
+      RegisterFileConfig{limits.registers_per_sm / spec::kWarpLanes, chip_.sm.schedulers,
+                         chip_.sm.register_banks, chip_.sm.register_bank_cycles, chip_.cycle_ps()});
+  bind(core.to_register_file, registers.from_core);
+
+  auto& load_store = make<LoadStoreUnit>(
+      "load_store",
+      LoadStoreUnit::Config{config_.load_store, config_.l1, config_.constant, config_.tlb},
+      clocks_);
+  bind(core.to_load_store, load_store.from_core);
+  mmu_clients_.push_back(&load_store.to_mmu);
+  add_crossbar_client(load_store.to_crossbar, port_of_sm(sm));
+
+  auto& shared =
+      make<SharedMemory>("shared_memory", config_.shared, limits.shared_bytes_per_sm, timeline_);
+  bind(load_store.to_shared_memory, shared.from_load_store);
+
+  const unsigned place = sm - cluster.first_sm;
+  const bool shares_textures = config_.texture.per_cluster;
+  if (place == 0 || !shares_textures) {
+    cluster.texture_unit = &make_texture_unit(sm, shares_textures ? cluster.sms : 1);
+  }
+  bind(core.to_texture_unit, cluster.texture_unit->from_core(shares_textures ? place : 0));
+
+  auto& instructions = make<ReadOnlyCache>(
+      "instruction_cache",
+      ReadOnlyCache::Config{config_.instruction_l1, 1, false, HEDDLE_INVALIDATE_CODE,
+                            &MemoryCounters::instruction_l1, true},
+      timeline_);
+  auto& constants = make<ReadOnlyCache>(
+      "constant_cache",
+      ReadOnlyCache::Config{config_.constant_l1, 2, false, HEDDLE_INVALIDATE_CONSTANTS,
+                            &MemoryCounters::constant_l1},
+      timeline_);
+  bind(core.to_instruction_cache, instructions.from_above(0));
+  bind(core.to_constant_cache, constants.from_above(0));
+  bind(load_store.to_constant_cache, constants.from_above(1));
+
+  if (place == 0) {
+    cluster.cache = &make_cache(
+        "cluster_cache",
+        {config_.cluster_cache, 2 * cluster.sms, chip_cache_ == nullptr,
+         HEDDLE_INVALIDATE_CODE | HEDDLE_INVALIDATE_CONSTANTS, &MemoryCounters::cluster_cache},
+        port_of_sm(sm));
+  }
+  bind(instructions.to_below, cluster.cache->from_above(2 * place));
+  bind(constants.to_below, cluster.cache->from_above(2 * place + 1));
+  if (place == 0 && chip_cache_ != nullptr) {
+    bind(cluster.cache->to_below, chip_cache_->from_above(sm / config_.sms_per_cluster));
+  }
+}
+
+ReadOnlyCache& Gpu::Blocks::make_cache(const char* name, const ReadOnlyCache::Config& config,
+                                       Crossbar::ClientPort port) {
+  auto& cache = make<ReadOnlyCache>(name, config, timeline_);
+  if (config.last_level) {
+    mmu_clients_.push_back(&cache.to_mmu());
+    add_crossbar_client(cache.to_below, port);
+  }
+  return cache;
+}
+
+TextureUnit& Gpu::Blocks::make_texture_unit(unsigned sm, unsigned clients) {
+  const CacheConfig& l1 = config_.texture_l1;
+  auto& unit = make<TextureUnit>("texture_unit",
+                                 TextureUnit::Config{clients, config_.texture.lanes_per_clock,
+                                                     l1.line_bytes, l1.latency_cycles},
+                                 clocks_);
+  auto& cache = make<TextureCache>(
+      "texture_cache", TextureCache::Config{l1, config_.texture.max_requests, config_.tlb},
+      timeline_);
+  bind(unit.to_texture_cache, cache.from_texture_unit);
+  mmu_clients_.push_back(&cache.to_mmu);
+  add_crossbar_client(cache.to_crossbar, port_of_sm(sm));
+  return unit;
+}
+
+void Gpu::Blocks::make_memory() {
+  const PartitionsConfig& partitions = config_.partitions;
+  auto& mmu = make<Mmu>("mmu", config_.tlb, config_.size_bytes(), mmu_clients_.size(), timeline_);
+  for (unsigned i = 0; i < mmu_clients_.size(); ++i) bind(*mmu_clients_[i], mmu.from_client(i));
+  bind(mmu.to_host, host->from_mmu);
+  add_crossbar_client(mmu.to_crossbar, new_port(false));
+
+  auto& crossbar = make<Crossbar>(
+      "crossbar",
+      Crossbar::Config{config_.crossbar, partitions, kSectorBytes * partitions.slices,
+                       config_.size_bytes(), crossbar_ports_},
+      clocks_);
+  for (unsigned i = 0; i < crossbar_clients_.size(); ++i) {
+    bind(*crossbar_clients_[i], crossbar.from_client(i));
+  }
+
+  const double cycles_per_ns = 1e3 / chip_.cycle_ps();
+  auto& system_link = make<SystemLink>(
+      "system_link",
+      SystemLink::Config{partitions.latency_cycles +
+                             static_cast<Cycle>(chip_.host.link_latency_ns * cycles_per_ns),
+                         cycles_per_ns / chip_.host.to_device_gb_per_s},
+      clocks_);
+  bind(crossbar.to_system_link(), system_link.from_crossbar);
+  bind(system_link.to_system_memory, host->from_memory);
+
+  auto& dram = make<Dram>("dram", config_.dram, partitions, timeline_);
+  for (unsigned i = 0; i < partitions.count; ++i) {
+    auto& partition = make<Partition>(
+        fmt::format("partition{}", i),
+        Partition::Config{i, partitions, config_.l2, config_.texture_l2, config_.atomics}, clocks_);
+    bind(crossbar.to_partition(i), partition.from_crossbar);
+    bind(partition.to_dram, dram.from_partition(i));
+  }
+  bind(dram.to_video_memory, make<VideoMemory>("video_memory", config_.size_bytes()).from_dram);
+}
 
 Gpu::Gpu(const sc_core::sc_module_name& name, const Chip& chip, const GpuOptions& options,
          const HostOptions& host_options, const SocketBinder& bind)
@@ -65,19 +326,19 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const Chip& chip, const GpuOptions
 
 Gpu::~Gpu() = default;
 
-HostInterface& Gpu::host() { return blocks_->host; }
+HostInterface& Gpu::host() { return *blocks_->host; }
 
 void Gpu::rethrow_failure() const {
-  if (const auto failure = blocks_->fast_engine.failure()) std::rethrow_exception(failure);
-  if (blocks_->sm_array && blocks_->sm_array->failure())
-    std::rethrow_exception(blocks_->sm_array->failure());
+  FailureKeeper::rethrow_failure();
+  blocks_->watch.check();
 }
 
-std::vector<const LaunchReport*> Gpu::running() const { return blocks_->distributor.running(); }
-
-std::string Gpu::describe_warps() const {
-  return describe(blocks_->fast_engine.places()) +
-         (blocks_->sm_array ? describe(blocks_->sm_array->places()) : "");
+const sc_core::sc_object* Gpu::unanswered_socket() const {
+  return blocks_->watch.last_unanswered();
 }
+
+std::vector<const LaunchReport*> Gpu::running() const { return blocks_->distributor->running(); }
+
+std::string Gpu::describe_warps() const { return blocks_->distributor->describe_warps(); }
 
 }  // namespace heddle::model

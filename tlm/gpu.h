@@ -5,27 +5,31 @@
 #include <systemc>
 #include <vector>
 
+#include "tlm/base/process.h"
 #include "tlm/chips/chip.h"
 #include "tlm/gpu_options.h"
 #include "tlm/host/host_interface.h"
-#include "tlm/memory/memory_system.h"
+#include "tlm/protocol/binder.h"
 #include "tlm/protocol/launch_report.h"
 
 namespace heddle::model {
 
-/// The whole chip. A platform binds the sockets of `host()`, and nothing else crosses.
-/// SystemC's time resolution must be 1 ps, as it is by default.
-class Gpu : public sc_core::sc_module {
+/// The whole chip. A platform binds the sockets of `host()`, and nothing else crosses. It may hold
+/// several, under any names. SystemC's time resolution must be 1 ps, as it is by default.
+class Gpu : public sc_core::sc_module, public FailureKeeper {
  public:
-  /// `bind` joins each pair of sockets in the memory system, and may put a model between them.
+  /// `bind` is shown each pair of sockets within, and may put a model of its own there.
   Gpu(const sc_core::sc_module_name& name, const Chip& chip, const GpuOptions& options,
-      const HostOptions& host_options = {}, const SocketBinder& bind = MemoryOptions{}.bind);
+      const HostOptions& host_options = {}, const SocketBinder& bind = {});
   ~Gpu() override;
 
   HostInterface& host();
 
-  /// An RTL mismatch pauses the simulation. Call this after each sc_start: it throws RtlMismatch.
+  /// A failure pauses the simulation. Call this after each sc_start: it throws RtlMismatch, or
+  /// LinkError for a model of the binder's that threw, answered wrongly or has stopped answering.
   void rethrow_failure() const;
+  /// Of the sockets that the binder took, the one nearest to memory that awaits an answer, or null.
+  const sc_core::sc_object* unanswered_socket() const;
 
   /// The launches that are running, as they stand.
   std::vector<const LaunchReport*> running() const;
@@ -33,7 +37,7 @@ class Gpu : public sc_core::sc_module {
   std::string describe_warps() const;
 
  private:
-  struct Blocks;
+  class Blocks;
   std::unique_ptr<Blocks> blocks_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <bitset>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,8 +10,7 @@
 
 namespace heddle::model {
 
-class SmObserver;
-struct LaunchReport;
+class Observer;
 
 enum class Mode : std::uint8_t { kRtl, kCycle, kFast };
 
@@ -34,10 +32,8 @@ struct GpuOptions {
   std::optional<std::uint64_t> memory_jitter_seed;
   bool count_stalls = false;
 
-  /// Called as each launch ends, well or with a fault.
-  std::function<void(const LaunchReport&)> on_launch_ended;
-  /// They must outlive the Gpu. Watching every instruction slows the run.
-  std::vector<SmObserver*> observers;
+  /// They must outlive the Gpu.
+  std::vector<Observer*> observers;
 };
 
 }  // namespace heddle::model

@@ -10,7 +10,7 @@ namespace heddle::cli {
 /// Loads what --chip names, and keeps any output from replacing its files.
 inline model::Chip read_chip(const std::string& name) {
   model::Chip chip = model::load_chip(name);
-  if (extension_of(name) == ".toml") note_input(name);
+  for (const std::string& file : chip.files) note_input(file);
   return chip;
 }
 

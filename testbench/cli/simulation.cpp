@@ -22,12 +22,33 @@ struct EarlyEnd {
   int status;
 };
 
-observers::Profile::Span span_of(const model::CopyReport& copy) {
-  constexpr const char* kRows[] = {"copies to the device", "copies to the host",
-                                   "copies on the device", "copies on the host", "fills"};
-  return {kRows[static_cast<unsigned>(copy.kind)], fmt::format("{} bytes", copy.bytes),
-          copy.start_ps, copy.end_ps};
-}
+/// Hands launches and copies to the outputs as they end.
+class Endings final : public model::Observer {
+ public:
+  Endings(RunOutputs& outputs, Progress& progress) : outputs_(outputs), progress_(progress) {}
+
+  bool hung = false;
+
+ private:
+  bool watches_instructions() const override { return false; }
+
+  void launch_ended(const model::LaunchReport& launch) override {
+    progress_.clear();
+    outputs_.add(launch);
+    hung |=
+        launch.fault.kind == HEDDLE_FAULT_DEADLOCK || launch.fault.kind == HEDDLE_FAULT_CYCLE_LIMIT;
+  }
+
+  void copy_ended(const model::CopyReport& copy) override {
+    constexpr const char* kRows[] = {"copies to the device", "copies to the host",
+                                     "copies on the device", "copies on the host", "fills"};
+    outputs_.profile().add({kRows[static_cast<unsigned>(copy.kind)],
+                            fmt::format("{} bytes", copy.bytes), copy.start_ps, copy.end_ps});
+  }
+
+  RunOutputs& outputs_;
+  Progress& progress_;
+};
 
 }  // namespace
 
@@ -77,20 +98,11 @@ int simulate(const SimulationOptions& options,
   Progress progress;
   RunOutputs outputs(options, chip);
 
-  bool hung = false;
+  Endings endings(outputs, progress);
   model::GpuOptions gpu_options = outputs.gpu_options();
   gpu_options.rtl.coverage = covers;
-  gpu_options.on_launch_ended = [&](const model::LaunchReport& launch) {
-    progress.clear();
-    outputs.add(launch);
-    hung |=
-        launch.fault.kind == HEDDLE_FAULT_DEADLOCK || launch.fault.kind == HEDDLE_FAULT_CYCLE_LIMIT;
-  };
-  model::HostOptions host_options = make_host_options(options.host);
-  host_options.on_copy = [&](const model::CopyReport& copy) {
-    outputs.profile().add(span_of(copy));
-  };
-  model::Gpu gpu("gpu", chip, gpu_options, host_options);
+  gpu_options.observers.push_back(&endings);
+  model::Gpu gpu("gpu", chip, gpu_options, make_host_options(options.host));
 
   // The state is captured before the exception unwinds the driver, which resets the chip.
   const auto between_steps = [&] {
@@ -120,7 +132,7 @@ int simulate(const SimulationOptions& options,
   try {
     status = drive(platform);
     between_steps();
-    if (hung) status = kKernelFault;
+    if (endings.hung) status = kKernelFault;
   } catch (const EarlyEnd& end) {
     status = end.status;
   } catch (const Interrupted& end) {

@@ -2,21 +2,38 @@
 
 set(HEDDLE_WARNINGS -Wall -Wextra -Werror)
 
-# Each top-level folder has an include root that holds a link to it and nothing else. A target sees
-# only the roots of the folders that the design lets it depend on, so a forbidden include fails.
+# heddle_include_root(FOLDER [target...]) makes heddle_FOLDER_headers, with _ for /.
+# Each top-level folder, and each under tlm/, has an include root that holds a link to it and
+# nothing else. A target sees only the roots of the folders that the design lets it depend on, so a
+# forbidden include fails.
 function(heddle_include_root folder)
-  set(root "${PROJECT_BINARY_DIR}/include/${folder}")
-  file(MAKE_DIRECTORY "${root}")
+  string(REPLACE "/" "_" name "${folder}")
+  set(root "${PROJECT_BINARY_DIR}/include/${name}")
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
-  add_library(heddle_${folder}_headers INTERFACE)
-  target_include_directories(heddle_${folder}_headers INTERFACE
-    "$<BUILD_INTERFACE:${root}>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated/${folder}>")
-  target_link_libraries(heddle_${folder}_headers INTERFACE ${ARGN})
+  add_library(heddle_${name}_headers INTERFACE)
+  target_include_directories(heddle_${name}_headers INTERFACE "$<BUILD_INTERFACE:${root}>")
+  if(NOT parent)
+    target_include_directories(heddle_${name}_headers INTERFACE
+      "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated/${folder}>")
+  endif()
+  target_link_libraries(heddle_${name}_headers INTERFACE ${ARGN})
 endfunction()
 
 heddle_include_root(rtl fmt::fmt)
 heddle_include_root(waveforms heddle_rtl_headers)
 heddle_include_root(firmware heddle_rtl_headers)
+heddle_include_root(tlm/base heddle_rtl_headers heddle_waveforms_headers)
+heddle_include_root(tlm/protocol heddle_tlm_base_headers)
+heddle_include_root(tlm/semantics heddle_tlm_protocol_headers)
+heddle_include_root(tlm/cosim heddle_tlm_semantics_headers)
+foreach(block host dispatch sm texture memory fast)
+  heddle_include_root(tlm/${block} heddle_tlm_cosim_headers)
+endforeach()
+heddle_include_root(tlm/chips heddle_tlm_host_headers heddle_tlm_sm_headers
+                    heddle_tlm_texture_headers heddle_tlm_memory_headers)
+heddle_include_root(tlm/platform heddle_tlm_chips_headers)
 heddle_include_root(tlm heddle_rtl_headers heddle_waveforms_headers)
 heddle_include_root(testbench heddle_tlm_headers heddle_firmware_headers)
 
@@ -33,7 +50,8 @@ endforeach()
 function(heddle_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   file(RELATIVE_PATH here "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-  string(REGEX MATCH "^[a-z]+" folder "${here}")
+  string(REGEX MATCH "^(tlm/)?[a-z]+" folder "${here}")
+  string(REPLACE "/" "_" folder "${folder}")
   add_library(${name} STATIC ${arg_SOURCES})
   target_compile_options(${name} PRIVATE ${HEDDLE_WARNINGS})
   target_link_libraries(${name} PUBLIC heddle_${folder}_headers ${arg_USES})

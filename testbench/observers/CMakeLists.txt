@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 heddle_library(heddle_observers
   SOURCES html_report.cpp instruction_trace.cpp operands.cpp profile.cpp readable.cpp recording.cpp
           sm_probes.cpp stats_file.cpp
-  USES heddle_chips heddle_warp_access heddle_waveforms nlohmann_json::nlohmann_json)
+  USES heddle_chips heddle_semantics heddle_waveforms nlohmann_json::nlohmann_json)
 # These run once, and are slow to optimise.
 set_source_files_properties(html_report.cpp profile.cpp stats_file.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

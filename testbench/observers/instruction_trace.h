@@ -13,7 +13,7 @@
 namespace heddle::observers {
 
 /// Writes a line for each retired instruction; docs/waveforms.md gives the format.
-class InstructionTrace : public model::SmObserver {
+class InstructionTrace : public model::Observer {
  public:
   enum class Form : std::uint8_t {
     kTimed,

@@ -75,11 +75,8 @@ model::LaneMask lanes_touching(const model::Executed& executed, std::uint64_t ad
       kind.verb == model::AccessKind::Verb::kConstant || !(loads || kind.writes())) {
     return 0;
   }
-  model::LaunchMemory launch;
-  launch.descriptor = executed.launch->descriptor;
-  launch.capability = ~0U;
   model::WarpAccess access;
-  access.launch = &launch;
+  access.launch = executed.launch;
   access.instruction = operation.instruction;
   access.lanes = executed.lanes;
   access.a = executed.a;

@@ -122,7 +122,7 @@ void Recording::launch_ended(const model::LaunchReport& launch) {
 }
 
 bool Recording::is_trigger(const Executed& executed, Cycle cycle) const {
-  const model::LaunchReport& launch = *executed.launch;
+  const model::Launch& launch = *executed.launch;
   if (!launch.timed || options_.launch.value_or(launch.index) != launch.index ||
       cycle < cycles_.first || cycle > cycles_.second) {
     return false;

@@ -48,7 +48,7 @@ Incident incident_of(const model::RtlMismatch& mismatch, const model::Chip& chip
 
 /// One run's waveform: the recorder, the SMs' probes, and the windows and triggers.
 /// Construct it before the Gpu, and finish it before the Gpu is destroyed.
-class Recording : public model::SmObserver {
+class Recording : public model::Observer {
  public:
   Recording(waves::RecorderOptions file, const RecordingOptions& options, const model::Chip& chip);
 

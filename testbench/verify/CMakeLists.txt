@@ -1,6 +1,5 @@
 add_subdirectory(alu)
 add_subdirectory(chip)
-heddle_library(heddle_protocol_checker SOURCES protocol_checker.cpp USES heddle_systemc)
 
 find_package(tomlplusplus REQUIRED)
 heddle_library(heddle_coverage SOURCES coverage.cpp coverage_report.cpp waivers.cpp

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "tlm/base/throttle.h"
-#include "tlm/memory/address_map.h"
+#include "tlm/base/config.h"
+#include "tlm/base/scramble.h"
 
 namespace heddle::model {
 
@@ -26,16 +26,20 @@ class CacheTags {
   unsigned slots() const { return lines_.size(); }
   std::uint64_t line_in(unsigned slot) const { return lines_[slot]; }
 
-  /// A hit counts as a use.
-  unsigned find(std::uint64_t line) {
+  /// Leaves the order of use as it is.
+  unsigned peek(std::uint64_t line) const {
     const unsigned first = first_slot(line);
     for (unsigned slot = first; slot < first + ways_; ++slot) {
-      if (lines_[slot] == line) {
-        last_use_[slot] = ++uses_;
-        return slot;
-      }
+      if (lines_[slot] == line) return slot;
     }
     return kMiss;
+  }
+
+  /// A hit counts as a use.
+  unsigned find(std::uint64_t line) {
+    const unsigned slot = peek(line);
+    if (slot != kMiss) last_use_[slot] = ++uses_;
+    return slot;
   }
 
   unsigned victim_for(std::uint64_t line) const {
@@ -91,6 +95,28 @@ class CacheLines : public CacheTags {
  private:
   unsigned line_shift_;
   std::vector<std::uint8_t> bytes_;
+};
+
+/// A cache that gives a line its slot at the miss. Until the line's `Fill` is back, others wait on
+/// that too.
+template <class Fill>
+class FillingCache : public CacheLines {
+ public:
+  using CacheLines::CacheLines;
+
+  Fill* filling(unsigned slot) const { return filling_[slot]; }
+  /// With null, a fill that is on its way will leave the slot alone.
+  void expect(unsigned slot, Fill* fill) { filling_[slot] = fill; }
+  /// `line` is null if the fill failed.
+  void arrived(unsigned slot, const Fill& fill, const std::uint8_t* line) {
+    if (slot >= slots() || filling_[slot] != &fill) return;
+    filling_[slot] = nullptr;
+    if (line == nullptr) return drop(slot);
+    std::copy_n(line, line_bytes(), bytes(slot));
+  }
+
+ private:
+  std::vector<Fill*> filling_ = std::vector<Fill*>(slots());
 };
 
 }  // namespace heddle::model

@@ -12,7 +12,7 @@ namespace heddle::model {
 
 /// Holds things until their cycle, and allocates nothing. `Event` has `due`, `order` and `next`.
 /// Events of one cycle come out by `order`, not by when they were put in: RTL reports a result
-/// later than its twin does, and both must give the same run.
+/// later than its twin does, and both must give the same run. Of equals, the latest comes first.
 template <class Event>
 class EventWheel {
  public:
@@ -29,6 +29,15 @@ class EventWheel {
     event.next = *link;
     *link = &event;
     occupied_[due % kSlots / 64] |= std::uint64_t{1} << due % 64;
+  }
+
+  void remove(Event& event) {
+    Event** link = &slots_[event.due % kSlots];
+    while (*link != nullptr && *link != &event) link = &(*link)->next;
+    if (*link == nullptr) {
+      for (link = &far_; *link != &event;) link = &(*link)->next;
+    }
+    *link = event.next;
   }
 
   /// `now` must not be past `next_due`.
@@ -50,6 +59,7 @@ class EventWheel {
     return nullptr;
   }
 
+  /// No event is due earlier. After a `remove`, none may be due then.
   Cycle next_due() const {
     for (Cycle cycle = now_; cycle < now_ + kSlots; cycle += 64 - cycle % 64) {
       const std::uint64_t ahead = occupied_[cycle % kSlots / 64] >> cycle % 64;

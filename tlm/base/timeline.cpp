@@ -1,57 +1,30 @@
 #include "tlm/base/timeline.h"
 
-#include <utility>
-
 namespace heddle::model {
 
 Timeline::Timeline(const sc_core::sc_module_name& name, std::uint64_t cycle_ps)
-    : sc_module(name), cycle_ps_(cycle_ps) {
-  SC_METHOD(run);
-  sensitive << wake_;
-  dont_initialize();
-}
+    : sc_module(name), cycle_ps_(cycle_ps) {}
 
 void Timeline::insert(Alarm& alarm, Cycle cycle) {
-  if (alarm.due_ == kNever) {
-    ++alarms_;
-  } else {
-    Alarm** link = &slots_[alarm.slot_];
-    while (*link != &alarm) link = &(*link)->next_;
-    *link = alarm.next_;
-  }
-  // An alarm beyond the wheel waits in its farthest slot, and is set again from there.
-  const Cycle present = now();
-  const Cycle stop = std::clamp<Cycle>(cycle, present, present + kSlots - 1);
-  alarm.due_ = cycle;
-  alarm.slot_ = stop % kSlots;
-  alarm.next_ = std::exchange(slots_[alarm.slot_], &alarm);
-  if (stop < cycle_) {
-    cycle_ = stop;
-    wake_.notify(delay_until(stop));
+  if (alarm.due != kNever) alarms_.remove(alarm);
+  if (next_ == kNever) alarms_.advance_to(now());
+  cycle = std::max(cycle, now());
+  alarms_.insert(alarm, cycle);
+  if (cycle < next_) {
+    next_ = cycle;
+    process_.wake(delay_until(cycle));
   }
 }
 
 void Timeline::run() {
-  running_ = true;
-  Alarm*& first = slots_[cycle_ % kSlots];
-  while (Alarm* alarm = first) {
-    first = alarm->next_;
-    --alarms_;
-    const Cycle due = std::exchange(alarm->due_, kNever);
-    if (due > cycle_) {
-      insert(*alarm, due);
-    } else {
-      alarm->ring(cycle_);
-    }
+  const Cycle present = next_;
+  alarms_.advance_to(present);
+  while (Alarm* alarm = alarms_.pop()) {
+    alarm->due = kNever;
+    alarm->ring(present);
   }
-  running_ = false;
-
-  if (alarms_ == 0) {
-    cycle_ = kNever;
-    return;
-  }
-  while (slots_[cycle_ % kSlots] == nullptr) ++cycle_;
-  wake_.notify(delay_until(cycle_));
+  next_ = alarms_.next_due();
+  if (next_ != kNever) process_.wake(delay_until(next_));
 }
 
 }  // namespace heddle::model

@@ -14,6 +14,7 @@
 
 #include "chip_files.h"
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/text_file.h"
 #include "tlm/base/config.h"
 
 namespace heddle::model {
@@ -24,6 +25,10 @@ namespace fs = std::filesystem;
 constexpr unsigned kFormat = 1;
 constexpr std::size_t kMaxFileBytes = 64 << 10;
 constexpr std::size_t kMaxFiles = 16;  ///< In one chain of `extends`.
+
+/// Files of format 1 may have these. Modelled traffic has taken their place, so they are not read.
+constexpr std::array<std::string_view, 2> kRetiredKeys = {"memory.dram.copy_efficiency",
+                                                          "sm.stack_fill_cycles"};
 
 using Words = std::initializer_list<const char*>;
 
@@ -98,6 +103,7 @@ std::string text_of_chip(const fs::path& name) {
     if (!file.eof()) {
       throw InputError(fmt::format("cannot read {}: {}", name.string(), std::strerror(errno)));
     }
+    refuse_utf16(name.string(), text);
     return text;
   }
   for (const EmbeddedFile& file : chip_files()) {
@@ -121,6 +127,15 @@ class ChipFile {
     visit_keys(blank, [&](const std::string& key, auto&&...) { values_[key] = nullptr; });
     for (const char* key : {"format", "extends", "name", "board"}) values_[key] = nullptr;
     add_file(name, text_of_chip(name));
+  }
+
+  /// Those of the chain that are files.
+  std::vector<std::string> paths() const {
+    std::vector<std::string> paths;
+    for (const toml::table& file : files_) {
+      if (is_file_name(*file.source().path)) paths.push_back(*file.source().path);
+    }
+    return paths;
   }
 
   std::string text(const std::string& key, const std::string& otherwise) const {
@@ -207,7 +222,7 @@ class ChipFile {
         if (known->second == nullptr) known->second = &node;
       } else if (node.is_table() && inner != values_.end() && inner->first.starts_with(key + '.')) {
         add_values(key + '.', *node.as_table());
-      } else {
+      } else if (std::ranges::count(kRetiredKeys, key) == 0) {
         refuse(node.source(),
                fmt::format("there is no {} {}; the nearest key is {}",
                            node.is_table() ? "table" : "key", key, nearest_key(key)));
@@ -274,6 +289,7 @@ Chip load_chip(std::string_view name_or_path) {
   Chip chip;
   chip.name = file.text("name", fs::path(name_or_path).stem());
   chip.board = file.text("board", "");
+  chip.files = file.paths();
   visit_keys(chip, [&](const std::string& key, auto&... value) { file.read(key, value...); });
   chip.visit_tables([&](const std::string& name, const auto& table) {
     if (const auto problem = check(table)) {

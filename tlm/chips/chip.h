@@ -16,7 +16,8 @@ inline constexpr std::string_view kDefaultChip = "gk104";
 /// All that tells one chip from another: a chip file, checked.
 struct Chip {
   std::string name;
-  std::string board;  ///< The product whose clocks and memory it has.
+  std::string board;               ///< The product whose clocks and memory it has.
+  std::vector<std::string> files;  ///< That it was read from.
   spec::Limits limits;
   SmConfig sm;
   MemoryConfig memory;

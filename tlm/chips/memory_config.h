@@ -5,27 +5,15 @@
 #include <string>
 
 #include "tlm/base/config.h"
+#include "tlm/memory/crossbar/crossbar_config.h"
+#include "tlm/memory/dram/dram_config.h"
+#include "tlm/memory/partition/partition_config.h"
+#include "tlm/protocol/tlb_config.h"
+#include "tlm/sm/load_store/load_store_config.h"
+#include "tlm/sm/shared_memory/shared_memory_config.h"
+#include "tlm/texture/texture_config.h"
 
 namespace heddle::model {
-
-inline constexpr unsigned kSectorBytes = 32;  ///< the least that L2 and DRAM move
-inline constexpr unsigned kLineBytes = 128;   ///< of L1 and L2, and the most in one packet
-inline constexpr unsigned kAllSectors = (1u << kLineBytes / kSectorBytes) - 1;
-inline constexpr unsigned kInterleaveBytes = 256;
-
-/// How a warp's global access becomes transactions; see coalescing.h.
-enum class CoalescingRule : std::uint8_t { kInOrder, kSegments, kLines };
-/// Which lanes one pass over shared memory serves; see bank_conflicts.h.
-enum class BankRule : std::uint8_t { kOneBroadcast, kWords, kRows };
-enum class Interleave : std::uint8_t { kLinear, kHashed };
-
-/// A size of zero leaves the level out, where a chip can do without it.
-struct CacheConfig {
-  unsigned size_bytes = 0;
-  unsigned line_bytes = kLineBytes;
-  unsigned ways = 1;
-  unsigned latency_cycles = 0;  ///< what reaching this level adds
-};
 
 /// The [memory] table of a chip file; docs/memory.md explains each key. `cycles` are the shader's,
 /// `clocks` the core's or, under `dram`, its command clock's.
@@ -34,117 +22,23 @@ struct MemoryConfig {
   unsigned core_mhz = 0;
   unsigned sms_per_cluster = 0;
 
-  struct LoadStore {
-    CoalescingRule coalescing = CoalescingRule::kLines;
-    unsigned issue_cycles = 0;
-    unsigned replay_cycles = 0;
-    unsigned latency_cycles = 0;
-    unsigned max_requests = 0;
-  } load_store;
-
-  struct Shared {
-    BankRule banks = BankRule::kWords;
-    unsigned pass_cycles = 0;
-    unsigned latency_cycles = 0;
-    unsigned conflict_latency_cycles = 0;
-    unsigned pass_latency_cycles = 0;
-    unsigned lock_retry_cycles = 0;
-  } shared;
-
-  struct L1 {
-    unsigned size_bytes = 0;  ///< beside the most shared memory that the SM can have
-    unsigned sets = 0;
-    unsigned latency_cycles = 0;
-    bool holds_global = false;
-  } l1;
-
-  struct Constant {
-    unsigned lanes = 0;
-    unsigned word_cycles = 0;
-    unsigned pair_cycles = 0;
-    unsigned quad_cycles = 0;
-    unsigned load_latency_cycles = 0;
-  } constant;
-
-  CacheConfig constant_l1;
-  CacheConfig instruction_l1;
-  CacheConfig cluster_cache;
-  CacheConfig chip_cache;
-
-  struct Texture {
-    bool per_cluster = false;
-    unsigned lanes_per_clock = 0;
-    unsigned max_requests = 0;
-  } texture;
-
-  CacheConfig texture_l1;
-  CacheConfig texture_l2;
-
-  struct Tlb {
-    unsigned l1_entries = 0;
-    unsigned l1_entry_kb = 0;
-    unsigned l2_entries = 0;
-    unsigned l2_texture_entries = 0;
-    unsigned l2_entry_kb = 0;
-    unsigned l2_ways = 0;
-    unsigned l2_latency_cycles = 0;
-    unsigned walk_cycles = 0;
-    unsigned cold_walk_cycles = 0;
-  } tlb;
-
-  struct Crossbar {
-    bool port_per_cluster = false;
-    unsigned port_bytes_per_clock = 0;
-    unsigned latency_cycles = 0;
-    unsigned queue_packets = 0;
-  } crossbar;
-
-  struct Partitions {
-    unsigned count = 0;
-    unsigned slices = 0;
-    Interleave interleave = Interleave::kLinear;
-    unsigned latency_cycles = 0;
-  } partitions;
-
-  struct L2 {
-    unsigned size_bytes = 0;
-    unsigned ways = 0;
-  } l2;
-
-  struct Atomics {
-    unsigned words_per_clock = 0;
-    unsigned same_address_clocks = 0;
-  } atomics;
-
-  struct Dram {
-    unsigned rate_mts = 0;
-    unsigned transfers_per_clock = 0;
-    unsigned channels = 0;
-    unsigned banks = 0;
-    unsigned row_bytes = 0;
-    unsigned queue_requests = 0;
-    unsigned latency_cycles = 0;
-    unsigned rrd_clocks = 0;
-    unsigned rcd_clocks = 0;
-    unsigned ras_clocks = 0;
-    unsigned rp_clocks = 0;
-    unsigned cl_clocks = 0;
-    unsigned wr_clocks = 0;
-    unsigned read_to_write_clocks = 0;
-    unsigned write_to_read_clocks = 0;
-    unsigned refresh_interval_clocks = 0;
-    unsigned refresh_clocks = 0;
-    double bus_efficiency = 0;
-    double copy_efficiency = 0;
-  } dram;
-
-  static constexpr unsigned kPartitionBusBits = 64;
+  LoadStoreConfig load_store;
+  SharedMemoryConfig shared;
+  L1Config l1;
+  ConstantConfig constant;
+  CacheConfig constant_l1, instruction_l1, cluster_cache, chip_cache;
+  TextureConfig texture;
+  CacheConfig texture_l1, texture_l2;
+  TlbConfig tlb;
+  CrossbarConfig crossbar;
+  PartitionsConfig partitions;
+  L2Config l2;
+  AtomicsConfig atomics;
+  DramConfig dram;
 
   std::uint64_t size_bytes() const { return std::uint64_t{size_mb} << 20; }
   unsigned bus_bits() const { return partitions.count * kPartitionBusBits; }
   double pin_bytes_per_second() const { return 1e6 * dram.rate_mts * bus_bits() / 8; }
-  /// Reads plus writes, for a copy engine.
-  double copy_bytes_per_second() const { return pin_bytes_per_second() * dram.copy_efficiency; }
 
   template <class Visit>
   void visit(Visit& v) {
@@ -179,15 +73,15 @@ struct MemoryConfig {
     v("constant.pair_cycles", constant.pair_cycles, 1u, 64u);
     v("constant.quad_cycles", constant.quad_cycles, 1u, 64u);
     v("constant.load_latency_cycles", constant.load_latency_cycles, 1u, kSlow);
-    cache("constant_l1", constant_l1, kSectorBytes, kInterleaveBytes);
-    cache("instruction_l1", instruction_l1, kSectorBytes, kInterleaveBytes);
-    cache("cluster_cache", cluster_cache, kSectorBytes, kInterleaveBytes);
-    cache("chip_cache", chip_cache, 0, kInterleaveBytes);
+    cache("constant_l1", constant_l1, kSectorBytes, kStripeBytes);
+    cache("instruction_l1", instruction_l1, kSectorBytes, kStripeBytes);
+    cache("cluster_cache", cluster_cache, kSectorBytes, kStripeBytes);
+    cache("chip_cache", chip_cache, 0, kStripeBytes);
     v("texture.per_cluster", texture.per_cluster);
     v("texture.lanes_per_clock", texture.lanes_per_clock, 1u, 32u);
     v("texture.max_requests", texture.max_requests, 1u, 4096u);
     cache("texture_l1", texture_l1, kSectorBytes, kLineBytes);
-    cache("texture_l2", texture_l2, 0, kInterleaveBytes);
+    cache("texture_l2", texture_l2, 0, kStripeBytes);
     v("tlb.l1_entries", tlb.l1_entries, 1u, 256u);
     v("tlb.l1_entry_kb", tlb.l1_entry_kb, 4u, 1u << 20);
     v("tlb.l2_entries", tlb.l2_entries, 1u, 1u << 16);
@@ -213,7 +107,7 @@ struct MemoryConfig {
     v("dram.transfers_per_clock", dram.transfers_per_clock, 1u, 16u);
     v("dram.channels", dram.channels, 1u, 4u);
     v("dram.banks", dram.banks, 1u, 64u);
-    v("dram.row_bytes", dram.row_bytes, kInterleaveBytes, 1u << 16);
+    v("dram.row_bytes", dram.row_bytes, kStripeBytes, 1u << 16);
     v("dram.queue_requests", dram.queue_requests, 1u, 1024u);
     v("dram.latency_cycles", dram.latency_cycles, 0u, kSlow);
     v("dram.rrd_clocks", dram.rrd_clocks, 0u, 1000u);
@@ -227,7 +121,6 @@ struct MemoryConfig {
     v("dram.refresh_interval_clocks", dram.refresh_interval_clocks, 100u, 10'000'000u);
     v("dram.refresh_clocks", dram.refresh_clocks, 0u, kSlow);
     v("dram.bus_efficiency", dram.bus_efficiency, 0.01, 1.0);
-    v("dram.copy_efficiency", dram.copy_efficiency, 0.01, 1.0);
   }
 
   std::optional<ConfigProblem> check() const;

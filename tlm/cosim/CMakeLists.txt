@@ -13,7 +13,7 @@ target_compile_definitions(heddle_verilated PRIVATE
   VL_PRINTF=heddle_verilated_printf VL_USER_STOP VL_USER_FATAL)
 target_include_directories(heddle_verilated SYSTEM PRIVATE ${HEDDLE_VERILATOR_INCLUDES})
 # Under clang, Verilator's library calls into libatomic.
-target_link_libraries(heddle_verilated PRIVATE heddle_tlm_headers ${CMAKE_DL_LIBS} atomic)
+target_link_libraries(heddle_verilated PRIVATE heddle_tlm_cosim_headers ${CMAKE_DL_LIBS} atomic)
 
 heddle_library(heddle_scheduler_twin
   SOURCES twins/scheduler.cpp twins/reconvergence_stack.cpp twins/barrier_unit.cpp USES heddle_spec)

@@ -20,27 +20,27 @@ std::string capability_text(unsigned capability) {
   return fmt::format("{}.{}", capability / 10, capability % 10);
 }
 
-std::string instruction_name(Grid& grid, std::uint32_t pc) {
-  const spec::DebugRecord& debug = *grid.report.debug;
-  const spec::DebugRecord::Line* line = debug.line_at(pc);
-  if (line != nullptr && line->opcode != 0) return debug.strings[line->opcode];
-  return std::string(spec::info(grid.operation(pc).instruction.opcode).name);
+std::string instruction_name(const WarpPlace& place, LaunchLoader& code) {
+  const Launch& launch = *place.block.launch;
+  const spec::DebugRecord::Line* line = launch.debug->line_at(place.pc);
+  if (line != nullptr && line->opcode != 0) return launch.debug->strings[line->opcode];
+  return std::string(spec::info(code.instruction_at(launch, place.pc).opcode).name);
 }
 
-std::string place_text(Grid& grid, std::uint32_t pc) {
-  const spec::DebugRecord& debug = *grid.report.debug;
-  std::string text = debug.place_of(pc);
-  if (const auto* line = debug.line_at(pc); line != nullptr && line->ptx_line != 0) {
+std::string place_text(const WarpPlace& place, LaunchLoader& code) {
+  const Launch& launch = *place.block.launch;
+  std::string text = launch.debug->place_of(place.pc);
+  if (const auto* line = launch.debug->line_at(place.pc); line != nullptr && line->ptx_line != 0) {
     text += fmt::format(" (PTX line {})", line->ptx_line);
   }
-  return fmt::format("{}{}pc {}: {}", text, text.empty() ? "" : ", ", pc,
-                     spec::disassemble(grid.operation(pc).instruction));
+  return fmt::format("{}{}pc {}: {}", text, text.empty() ? "" : ", ", place.pc,
+                     spec::disassemble(code.instruction_at(launch, place.pc)));
 }
 
-std::string cause_text(const WarpFault& fault) {
-  Grid& grid = *fault.block.grid;
-  const heddle_launch& launch = grid.descriptor();
-  const std::string name = instruction_name(grid, fault.pc);
+std::string cause_text(const WarpFault& fault, LaunchLoader& code) {
+  const heddle_launch& launch = fault.place.block.launch->descriptor;
+  const spec::Limits& limits = fault.place.block.launch->limits;
+  const std::string name = instruction_name(fault.place, code);
   const LaneFault& cause = fault.cause;
   switch (cause.kind) {
     case HEDDLE_FAULT_UNMAPPED:
@@ -78,7 +78,7 @@ std::string cause_text(const WarpFault& fault) {
       return fmt::format("the PC is past the end of the code's {} instructions", launch.code_words);
     case HEDDLE_FAULT_CAPABILITY:
       return fmt::format("{} needs compute capability {}, and this chip has {}", name,
-                         capability_text(cause.detail), capability_text(grid.limits().capability));
+                         capability_text(cause.detail), capability_text(limits.capability));
     case HEDDLE_FAULT_DIVERGED_SYNC:
       return fmt::format(
           "the mask of {} names lanes {:#010x}, which are on another path: this needs "
@@ -90,7 +90,7 @@ std::string cause_text(const WarpFault& fault) {
       return "a ret or brk has no cal or pbk to go back to";
     case HEDDLE_FAULT_BARRIER:
       return fmt::format("a barrier's count must be a multiple of 32 up to {}, and is {}",
-                         grid.limits().threads_per_block, cause.detail);
+                         limits.threads_per_block, cause.detail);
     case HEDDLE_FAULT_ASSERT:
       return "assertion failed";
     case HEDDLE_FAULT_DEADLOCK:
@@ -107,29 +107,33 @@ std::string cause_text(const WarpFault& fault) {
 
 heddle_fault record_of(const WarpFault& fault) {
   const LaneFault& cause = fault.cause;
+  const WarpPlace& place = fault.place;
   heddle_fault record{
-      cause.kind, cause.detail, cause.address, fault.pc, fault.block.sm, fault.warp, cause.lane, {},
+      cause.kind, cause.detail, cause.address, place.pc, place.block.sm, place.warp, cause.lane, {},
       {}};
   for (unsigned axis = 0; axis < 3; ++axis) {
-    record.block[axis] = fault.block.index[axis];
-    record.thread[axis] = fault.block.grid->thread_index(fault.warp_in_block)[axis][cause.lane];
+    record.block[axis] = place.block.index[axis];
+    record.thread[axis] = place.block.launch->thread_index[place.warp_in_block][axis][cause.lane];
   }
   return record;
 }
 
-std::string describe(const WarpFault& fault) {
-  Grid& grid = *fault.block.grid;
+std::string describe(const WarpFault& fault, LaunchLoader& code) {
   const heddle_fault record = record_of(fault);
   return fmt::format("kernel {}, block {}, thread {}: {}\n  at {} (SM {}, warp {}, lane {})",
-                     grid.report.debug->kernel_name(), triple(record.block), triple(record.thread),
-                     cause_text(fault), place_text(grid, fault.pc), record.sm, record.warp,
-                     record.lane);
+                     fault.place.block.launch->debug->kernel_name(), triple(record.block),
+                     triple(record.thread), cause_text(fault, code), place_text(fault.place, code),
+                     record.sm, record.warp, record.lane);
 }
 
-std::string describe(std::span<const WarpPlace> places) {
+std::string describe_stop(const Launch& launch, const std::string& cause) {
+  return fmt::format("kernel {} was stopped: {}", launch.debug->kernel_name(), cause);
+}
+
+std::string describe(std::span<const WarpPlace> places, LaunchLoader& code) {
   std::map<std::tuple<unsigned, std::uint32_t, bool, bool>, std::vector<const WarpPlace*>> alike;
   for (const WarpPlace& place : places) {
-    alike[{place.warp->grid().report.index, place.pc, place.at_barrier, place.diverged}].push_back(
+    alike[{place.block.launch->index, place.pc, place.at_barrier, place.diverged}].push_back(
         &place);
   }
   std::vector<std::vector<const WarpPlace*>> groups;
@@ -140,12 +144,11 @@ std::string describe(std::span<const WarpPlace> places) {
   std::string text;
   for (const auto& group : std::span(groups).first(std::min(groups.size(), kPlacesShown))) {
     const WarpPlace& first = *group.front();
-    text +=
-        fmt::format("\n  {} warp{} {} {}{} (first: block {}, warp {})", group.size(),
-                    group.size() == 1 ? "" : "s", first.at_barrier ? "waiting at" : "running near",
-                    place_text(first.warp->grid(), first.pc),
-                    first.diverged ? ", with other lanes of the warp waiting their turn" : "",
-                    triple(first.warp->block->index.data()), first.warp->index_in_block);
+    text += fmt::format("\n  {} warp{} {} {}{} (first: block {}, warp {})", group.size(),
+                        group.size() == 1 ? "" : "s",
+                        first.at_barrier ? "waiting at" : "running near", place_text(first, code),
+                        first.diverged ? ", with other lanes of the warp waiting their turn" : "",
+                        triple(first.block.index.data()), first.warp_in_block);
   }
   if (groups.size() > kPlacesShown)
     text += fmt::format("\n  and {} more places", groups.size() - kPlacesShown);

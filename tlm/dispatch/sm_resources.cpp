@@ -2,21 +2,22 @@
 
 #include <algorithm>
 
+#include "rtl/spec/isa.h"
+
 namespace heddle::model {
 
-bool SmResources::place(Block& block) {
-  const Grid& grid = *block.grid;
-  const spec::Limits& limits = grid.limits();
-  const spec::BlockFootprint& needed = grid.footprint;
+bool SmResources::place(const Launch& launch, Block& block) {
+  const spec::Limits& limits = launch.limits;
+  const spec::BlockFootprint& needed = launch.footprint;
   const unsigned resident = std::popcount(block_slots_);
   // The occupancy also knows that registers are divided among the schedulers.
-  if (resident >= grid.report.occupancy.blocks_per_sm ||
+  if (resident >= launch.occupancy.blocks_per_sm ||
       std::popcount(warp_slots_) + needed.warps > limits.warps_per_sm) {
     return false;
   }
   const unsigned registers = needed.registers / spec::kWarpLanes;
   const auto register_base = registers_.find(registers, limits.registers_per_sm / spec::kWarpLanes);
-  const auto shared_base = shared_.find(needed.shared_bytes, grid.memory.shared_carve_bytes);
+  const auto shared_base = shared_.find(needed.shared_bytes, launch.shared_carve_bytes);
   if (!register_base || !shared_base) return false;
 
   block.register_base = *register_base;
@@ -34,8 +35,8 @@ bool SmResources::place(Block& block) {
 }
 
 void SmResources::release(const Block& block) {
-  registers_.give_back(block.register_base, block.grid->footprint.registers / spec::kWarpLanes);
-  shared_.give_back(block.shared_base, block.grid->footprint.shared_bytes);
+  registers_.give_back(block.register_base, block.launch->footprint.registers / spec::kWarpLanes);
+  shared_.give_back(block.shared_base, block.launch->footprint.shared_bytes);
   block_slots_ &= ~(1U << block.slot);
   warp_slots_ &= ~block.warps;
 }

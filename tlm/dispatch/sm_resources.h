@@ -4,15 +4,15 @@
 #include <optional>
 #include <vector>
 
-#include "tlm/semantics/grid.h"
+#include "tlm/protocol/launch.h"
 
 namespace heddle::model {
 
 /// What the blocks on one SM have taken of its slots, registers and shared memory.
 class SmResources {
  public:
-  /// Finds room for a block of `block.grid`, and fills in its slot, warps and bases.
-  bool place(Block& block);
+  /// Finds room for a block of the launch, and fills in its slot, warps and bases.
+  bool place(const Launch& launch, Block& block);
   void release(const Block& block);
 
  private:

@@ -1,4 +1,7 @@
+// The life of a launch.
 #include "tlm/dispatch/work_distributor.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -12,46 +15,41 @@ using sc_core::SC_ZERO_TIME;
 
 constexpr const char* kAbortedText = "the driver aborted it";
 
-std::string stop_text(const LaunchReport& launch, const std::string& cause) {
-  return "kernel " + launch.debug->kernel_name() + " was stopped: " + cause;
-}
-
-heddle_fault aborted() {
+heddle_fault fault_of(heddle_fault_kind kind, std::uint64_t address = 0) {
   heddle_fault fault{};
-  fault.kind = HEDDLE_FAULT_ABORTED;
+  fault.kind = kind;
+  fault.address = address;
   return fault;
 }
 
 }  // namespace
 
-WorkDistributor::WorkDistributor(const sc_core::sc_module_name& name, const spec::Limits& limits,
-                                 unsigned sms_per_cluster, const GpuOptions& options,
-                                 std::uint64_t cycle_ps, MemorySystem& memory)
+WorkDistributor::WorkDistributor(const sc_core::sc_module_name& name, const DispatchConfig& config,
+                                 std::vector<Observer*> observers, Timeline& timeline)
     : sc_module(name),
-      commands_("from_host",
-                [this](const ComputeCommand& command, const sc_time&) { on_command(command); }),
-      requests_("from_engines", [this](EngineRequest& request,
-                                       const sc_time& delay) { on_request(request, delay); }),
-      limits_(limits),
-      sms_per_cluster_(sms_per_cluster),
-      options_(options),
-      cycle_ps_(cycle_ps),
-      memory_(memory),
-      sms_(limits.sms) {
-  if (options.mode != Mode::kFast) sm_array_.emplace("to_sm_array");
-  SC_HAS_PROCESS(WorkDistributor);
-  SC_METHOD(advance);
-  sensitive << changed_;
-  dont_initialize();
+      commands_("from_host", [this](ComputeCommand& command, const sc_time&) { obey(command); }),
+      reports_("from_sms", [this](SmReport& report, const sc_time& delay) { hear(report, delay); }),
+      config_(config),
+      observers_(std::move(observers)),
+      timeline_(timeline),
+      resources_(config.limits.sms) {
+  for (unsigned sm = 0; config.has_sms && sm < config.limits.sms; ++sm) {
+    sms_.emplace_back(fmt::format("to_sm{}", sm));
+  }
 }
 
-std::vector<const LaunchReport*> WorkDistributor::running() const {
+std::vector<const LaunchReport*> WorkDistributor::running() {
   std::vector<const LaunchReport*> reports;
-  for (const Launch& launch : launches_) reports.push_back(&launch.grid.report);
+  for (Running& each : launches_) {
+    take_sm_counters(each);
+    reports.push_back(&each.report);
+  }
   return reports;
 }
 
-void WorkDistributor::on_command(const ComputeCommand& command) {
+std::string WorkDistributor::describe_warps() { return describe(locate().places, loader_); }
+
+void WorkDistributor::obey(const ComputeCommand& command) {
   switch (command.kind) {
     case ComputeCommand::Kind::kLaunch:
       waiting_.push_back(command);
@@ -62,139 +60,142 @@ void WorkDistributor::on_command(const ComputeCommand& command) {
     case ComputeCommand::Kind::kReset:
       waiting_.clear();
       aborted_channels_.clear();
-      for (Launch& launch : launches_) launch.silent = true;
-      abort_all();
+      for (Running& each : launches_) each.silent = true;
+      end_all(fault_of(HEDDLE_FAULT_ABORTED), kAbortedText, SC_ZERO_TIME);
       break;
-  }
-  changed_.notify(SC_ZERO_TIME);
-}
-
-void WorkDistributor::on_request(EngineRequest& request, const sc_time& delay) {
-  switch (request.kind) {
-    case EngineRequest::Kind::kTake:
-      return deal(request.block);
-    case EngineRequest::Kind::kEnded: {
-      sms_[request.block.sm].release(request.block);
-      LaunchReport& report = request.block.grid->report;
-      if (++report.blocks_ended != report.blocks) return;
-      for (Launch& launch : launches_) {
-        if (&launch.grid == request.block.grid) mark_done(launch, delay);
-      }
-      return;
-    }
-    case EngineRequest::Kind::kFault: {
-      const heddle_fault_kind kind = request.fault->cause.kind;
-      const bool stuck = kind == HEDDLE_FAULT_DEADLOCK || kind == HEDDLE_FAULT_CYCLE_LIMIT;
-      request.fault->block.grid->report.fault_text =
-          describe(*request.fault) + (stuck ? describe(*request.places) : "");
-      return end_all(record_of(*request.fault), "it ran beside one that faulted", delay);
+    case ComputeCommand::Kind::kInvalidate: {
+      CacheCommand invalidation{CacheCommand::Kind::kInvalidate, command.descriptor.invalidate};
+      return caches_.send(invalidation);
     }
   }
+  advance_.wake();
 }
 
 void WorkDistributor::advance() {
-  for (const std::uint32_t channel : std::exchange(aborted_channels_, {}))
-    tell_host(channel, aborted());
-  for (auto launch = launches_.begin(); launch != launches_.end();) {
-    if (launch->state == Launch::State::kDone && launch->done_at > sc_core::sc_time_stamp()) {
-      changed_.notify(launch->done_at - sc_core::sc_time_stamp());
-    } else if (launch->state == Launch::State::kDone) {
-      launch->state =
-          launch->grid.report.timed ? Launch::State::kDraining : Launch::State::kDrained;
-      if (launch->grid.report.timed) {
-        memory_.drain([this, launch] {
-          launch->state = Launch::State::kDrained;
-          changed_.notify(SC_ZERO_TIME);
-        });
-      }
+  using State = Running::State;
+  for (const std::uint32_t channel : std::exchange(aborted_channels_, {})) {
+    tell_host(channel, fault_of(HEDDLE_FAULT_ABORTED));
+  }
+  for (auto each = launches_.begin(); each != launches_.end();) {
+    if (each->state == State::kDone && each->done_at > sc_core::sc_time_stamp()) {
+      advance_.wake(each->done_at - sc_core::sc_time_stamp());
+    } else if (each->state == State::kDone) {
+      drain(*each);
     }
-    if (launch->state == Launch::State::kDrained) {
-      finish(*launch);
-      launch = launches_.erase(launch);
+    if (each->state == State::kDrained) {
+      finish(*each);
+      each = launches_.erase(each);
     } else {
-      ++launch;
+      ++each;
     }
   }
-  for (; !waiting_.empty() && may_start(waiting_.front()); waiting_.pop_front())
+  for (; !waiting_.empty() && may_start(waiting_.front()); waiting_.pop_front()) {
     start(waiting_.front());
+  }
+  if (config_.max_cycles != kNever) check_cycle_limit();
 }
 
 bool WorkDistributor::next_is_timed() const {
-  return options_.mode != Mode::kFast && started_ >= options_.fast_until;
+  return config_.has_sms && started_ >= config_.fast_launches;
 }
 
 bool WorkDistributor::may_start(const ComputeCommand& command) const {
   const heddle_launch& next = command.descriptor;
-  return launches_.size() < limits_.concurrent_kernels &&
-         std::all_of(launches_.begin(), launches_.end(), [&](const Launch& launch) {
-           const LaunchMemory& memory = launch.grid.memory;
-           return launch.grid.report.fault.kind == HEDDLE_FAULT_NONE &&
-                  launch.grid.report.timed == next_is_timed() &&
-                  memory.page_table_root == command.page_table_root &&
-                  memory.descriptor.shared_bank_bytes == next.shared_bank_bytes &&
-                  memory.shared_carve_bytes ==
-                      spec::shared_carve_bytes(limits_, spec::needs_of(limits_, next),
+  const spec::Limits& limits = config_.limits;
+  return launches_.size() < limits.concurrent_kernels &&
+         std::ranges::all_of(launches_, [&](const Running& each) {
+           const Launch& launch = *each.launch;
+           return each.report.fault.kind == HEDDLE_FAULT_NONE && launch.timed == next_is_timed() &&
+                  launch.page_table_root == command.page_table_root &&
+                  launch.descriptor.shared_bank_bytes == next.shared_bank_bytes &&
+                  launch.shared_carve_bytes ==
+                      spec::shared_carve_bytes(limits, spec::needs_of(limits, next),
                                                next.shared_carve_bytes);
          });
 }
 
 void WorkDistributor::start(const ComputeCommand& command) {
-  memory_.select_address_space(command.page_table_root);
-  memory_.invalidate(command.descriptor.invalidate);
-  if (launches_.empty()) next_sm_ = 0;
-  Launch& launch = launches_.emplace_back(limits_, command.descriptor, memory_.mmu());
-  LaunchReport& report = launch.grid.report;
-  report.timed = next_is_timed();
-  report.index = started_++;
+  const std::uint64_t root = command.page_table_root;
+  const bool same_space = std::exchange(page_table_root_, root) == root;
+  CacheCommand notice{CacheCommand::Kind::kStartLaunch,
+                      same_space ? command.descriptor.invalidate : ~0U, root};
+  caches_.send(notice);
+
+  const auto launch = std::make_shared<Launch>();
+  launch->timed = next_is_timed();
+  launch->index = started_++;
+  launch->descriptor = command.descriptor;
+  launch->limits = config_.limits;
+  launch->page_table_root = root;
+  const Cycle now = timeline_.now();
+  launch->cycle_limit = now + std::min(config_.max_cycles, kNever - now);
+  const auto refusal = loader_.load(*launch);
+  if (launches_.empty()) {
+    next_sm_ = 0;
+    if (launch->timed) take_memory_counters();  // They are those of copies.
+  }
+
+  Running& running = launches_.emplace_back();
+  running.launch = launch;
+  LaunchReport& report = running.report;
+  report.index = launch->index;
   report.channel = command.channel;
-  report.start_cycle = report.fault_cycle = cycle_after(SC_ZERO_TIME);
-  for (SmObserver* observer : options_.observers) observer->launch_started(report);
-  if (report.fault.kind != HEDDLE_FAULT_NONE) return mark_done(launch, SC_ZERO_TIME);
-  if (options_.count_stalls && report.timed) report.sm.by_pc.resize(command.descriptor.code_words);
-  tell_engine(report.timed, EngineCommand::Kind::kWake);
-}
-
-void WorkDistributor::deal(Block& block) {
-  const auto launch = std::find_if(launches_.begin(), launches_.end(), [](const Launch& each) {
-    return each.state == Launch::State::kRunning && each.blocks_started != each.grid.report.blocks;
-  });
-  if (launch == launches_.end()) return;
-  block.grid = &launch->grid;
-  block.index = launch->next_block;
-  for (unsigned tries = 0; tries < sms_.size(); ++tries) {
-    block.sm = next_sm_;
-    next_sm_ = sm_after(next_sm_);
-    if (!sms_[block.sm].place(block)) continue;
-    ++launch->blocks_started;
-    next_index(launch->next_block, block.grid->descriptor().grid);
-    return;
+  report.descriptor = launch->descriptor;
+  report.debug = launch->debug;
+  report.occupancy = launch->occupancy;
+  report.timed = launch->timed;
+  report.blocks = launch->blocks;
+  report.start_cycle = report.fault_cycle = now;
+  if (refusal) {
+    report.fault = fault_of(refusal->fault.kind, refusal->fault.address);
+    report.fault_text =
+        fmt::format("kernel {} cannot start: {}", report.debug->kernel_name(), refusal->cause);
   }
-  block.grid = nullptr;
-}
-
-unsigned WorkDistributor::sm_after(unsigned sm) const {
-  if (sm + sms_per_cluster_ < sms_.size()) return sm + sms_per_cluster_;
-  const unsigned place = sm % sms_per_cluster_ + 1;
-  return place < std::min<std::size_t>(sms_per_cluster_, sms_.size()) ? place : 0;
-}
-
-void WorkDistributor::mark_done(Launch& launch, const sc_time& delay) {
-  launch.state = Launch::State::kDone;
-  launch.done_at = sc_core::sc_time_stamp() + delay;
-  changed_.notify(delay);
-}
-
-void WorkDistributor::end_all(const heddle_fault& fault, const std::string& cause,
-                              const sc_time& delay) {
-  for (Launch& launch : launches_) {
-    if (launch.state != Launch::State::kRunning) continue;
-    LaunchReport& report = launch.grid.report;
-    report.fault = fault;
-    report.fault_cycle = cycle_after(delay);
-    if (report.fault_text.empty()) report.fault_text = stop_text(report, cause);
-    mark_done(launch, delay);
+  for (Observer* observer : observers_) observer->launch_started(report);
+  if (refusal) return mark_done(running, SC_ZERO_TIME);
+  if (launch->timed) {
+    if (config_.counts_by_pc) report.sm.by_pc.resize(command.descriptor.code_words);
+    return deal_soon();
   }
-  sms_.assign(sms_.size(), {});
+  SmCommand wake{SmCommand::Kind::kWake};
+  fast_engine_.send(wake);
+}
+
+void WorkDistributor::mark_done(Running& running, const sc_time& delay) {
+  running.state = Running::State::kDone;
+  running.done_at = sc_core::sc_time_stamp() + delay;
+  advance_.wake(delay);
+}
+
+void WorkDistributor::drain(Running& running) {
+  running.drains_left = running.sms.count();
+  running.state = running.sms.any() ? Running::State::kDraining : Running::State::kDrained;
+  SmCommand command{SmCommand::Kind::kDrain, running.report.index};
+  if (running.sms.any()) tell_engines(running, command);
+}
+
+void WorkDistributor::finish(Running& running) {
+  LaunchReport& report = running.report;
+  report.end_cycle = timeline_.now();
+  take_sm_counters(running);
+  if (report.timed) report.memory = take_memory_counters();
+  SmCommand forget{SmCommand::Kind::kForget, report.index};
+  tell_engines(running, forget);
+  for (Observer* observer : observers_) observer->launch_ended(report);
+  if (!running.silent) tell_host(report.channel, report.fault);
+}
+
+void WorkDistributor::take_sm_counters(Running& running) {
+  SmCommand command{SmCommand::Kind::kTakeCounters, running.report.index};
+  command.counters = std::move(running.report.sm);
+  tell_engines(running, command);
+  running.report.sm = std::move(command.counters);
+}
+
+MemoryCounters WorkDistributor::take_memory_counters() {
+  CacheCommand command{CacheCommand::Kind::kTakeCounters};
+  caches_.send(command);
+  return std::move(command.counters);
 }
 
 void WorkDistributor::abort(std::uint32_t channel) {
@@ -202,54 +203,28 @@ void WorkDistributor::abort(std::uint32_t channel) {
       std::erase_if(waiting_, [&](const ComputeCommand& each) { return each.channel == channel; });
   aborted_channels_.insert(aborted_channels_.end(), dropped, channel);
 
-  const auto runs = [](const Launch& each) { return each.state == Launch::State::kRunning; };
-  for (Launch& launch : launches_) {
-    LaunchReport& report = launch.grid.report;
-    if (report.channel != channel || !runs(launch)) continue;
-    launch.grid.cancel();
-    if (std::ranges::none_of(launches_, [&](const Launch& other) {
-          return runs(other) && !other.grid.cancelled();
-        })) {
-      return abort_all();
+  const auto goes_on = [](const Running& each) {
+    return each.state == Running::State::kRunning && !each.cancelled;
+  };
+  for (Running& running : launches_) {
+    LaunchReport& report = running.report;
+    if (report.channel != channel || running.state != Running::State::kRunning) continue;
+    running.cancelled = true;
+    if (std::ranges::none_of(launches_, goes_on)) {
+      return end_all(fault_of(HEDDLE_FAULT_ABORTED), kAbortedText, SC_ZERO_TIME);
     }
-    report.fault = aborted();
-    report.fault_text = stop_text(report, kAbortedText);
-    report.blocks = launch.blocks_started;
-    if (report.blocks_ended == report.blocks) mark_done(launch, SC_ZERO_TIME);
-    tell_engine(report.timed, EngineCommand::Kind::kWake);
+    SmCommand cancel{SmCommand::Kind::kCancel, report.index};
+    tell_engines(running, cancel);
+    report.fault = fault_of(HEDDLE_FAULT_ABORTED);
+    report.fault_text = describe_stop(*running.launch, kAbortedText);
+    report.blocks = running.blocks_started;
+    if (report.blocks_ended == report.blocks) mark_done(running, SC_ZERO_TIME);
   }
 }
 
-void WorkDistributor::abort_all() {
-  if (launches_.empty()) return;
-  tell_engine(launches_.front().grid.report.timed, EngineCommand::Kind::kStop);
-  end_all(aborted(), kAbortedText, SC_ZERO_TIME);
-}
-
-void WorkDistributor::finish(Launch& launch) {
-  LaunchReport& report = launch.grid.report;
-  report.end_cycle = cycle_after(SC_ZERO_TIME);
-  report.memory = memory_.take_counters();
-  for (SmObserver* observer : options_.observers) observer->launch_ended(report);
-  if (options_.on_launch_ended) options_.on_launch_ended(report);
-  if (!launch.silent) tell_host(report.channel, report.fault);
-}
-
 void WorkDistributor::tell_host(std::uint32_t channel, const heddle_fault& fault) {
-  LaunchEnded ended;
-  ended.channel = channel;
-  ended.fault = fault;
-  endings_.send(ended);
-}
-
-void WorkDistributor::tell_engine(bool timed, EngineCommand::Kind kind) {
-  EngineCommand command;
-  command.kind = kind;
-  (timed ? *sm_array_ : fast_engine_).send(command);
-}
-
-Cycle WorkDistributor::cycle_after(const sc_time& delay) const {
-  return (sc_core::sc_time_stamp() + delay).value() / cycle_ps_;
+  ComputeReport ended{ComputeReport::Kind::kLaunchEnded, channel, fault};
+  host_.send(ended);
 }
 
 }  // namespace heddle::model

@@ -1,88 +1,140 @@
 #pragma once
 
+#include <bitset>
 #include <deque>
 #include <list>
 #include <vector>
 
+#include "tlm/base/ring.h"
+#include "tlm/base/timeline.h"
+#include "tlm/dispatch/dispatch_config.h"
+#include "tlm/dispatch/launch_loader.h"
 #include "tlm/dispatch/sm_resources.h"
-#include "tlm/gpu_options.h"
-#include "tlm/memory/memory_system.h"
+#include "tlm/protocol/cache_command.h"
 #include "tlm/protocol/compute_command.h"
-#include "tlm/sm/engine.h"
+#include "tlm/protocol/sm_command.h"
+#include "tlm/semantics/observer.h"
 
 namespace heddle::model {
 
 /// Turns launches into blocks, and deals them in order to SMs that have room: to the first of each
-/// cluster, then to the second, and so on.
+/// cluster, then to the second, and so on, one every `block_start_cycles`. The fast engine takes
+/// its blocks as it wants them.
 ///
 /// Launches run together, up to the chip's limit, if they share an address space and a split of
 /// shared memory; a later one gets only the room that earlier ones have no blocks left for. A fault
 /// ends all that are running. A launch that the chip cannot run ends with HEDDLE_FAULT_BAD_LAUNCH.
-class WorkDistributor : public sc_core::sc_module {
+class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
+  /// Its ledger counts blocks.
+  struct SmLink : MessageSender<SmCommand>, Ledger {
+    explicit SmLink(const std::string& name) : MessageSender(name.c_str()) { answers_soon = false; }
+  };
+
   MessageReceiver<ComputeCommand> commands_;
-  MessageReceiver<EngineRequest> requests_;
-  MessageSender<LaunchEnded> endings_{"to_host"};
-  MessageSender<EngineCommand> fast_engine_{"to_fast_engine"};
-  std::optional<MessageSender<EngineCommand>> sm_array_;
+  MessageReceiver<SmReport> reports_;
+  MessageSender<ComputeReport> host_{"to_host"};
+  MessageSender<CacheCommand> caches_{"to_caches"};
+  SmLink fast_engine_{"to_fast_engine"};
+  std::deque<SmLink> sms_;
+  LaunchLoader loader_;
 
  public:
-  TargetSocket& from_host = commands_.socket;
-  InitiatorSocket& to_host = endings_.socket;
-  TargetSocket& from_engines = requests_.socket;
-  InitiatorSocket& to_fast_engine = fast_engine_.socket;
-  /// There is none in fast mode.
-  InitiatorSocket& to_sm_array() { return sm_array_->socket; }
+  MessageTarget<ComputeCommand>& from_host = commands_.socket;
+  MessageInitiator<ComputeReport>& to_host = host_.socket;
+  MessageTarget<SmReport>& from_sms = reports_.socket;
+  MessageInitiator<SmCommand>& to_sm(unsigned index) { return sms_.at(index).socket; }
+  MessageInitiator<SmCommand>& to_fast_engine = fast_engine_.socket;
+  MessageInitiator<CacheCommand>& to_caches = caches_.socket;
+  MessageInitiator<Translate>& to_mmu = loader_.mmu.socket;
+  InitiatorSocket& to_crossbar = loader_.memory.socket;
 
-  WorkDistributor(const sc_core::sc_module_name& name, const spec::Limits& limits,
-                  unsigned sms_per_cluster, const GpuOptions& options, std::uint64_t cycle_ps,
-                  MemorySystem& memory);
+  WorkDistributor(const sc_core::sc_module_name& name, const DispatchConfig& config,
+                  std::vector<Observer*> observers, Timeline& timeline);
 
-  std::vector<const LaunchReport*> running() const;
+  /// The launches that are running, as they stand.
+  std::vector<const LaunchReport*> running();
+  /// Where the resident warps are, a line for each place.
+  std::string describe_warps();
 
  private:
-  struct Launch {
-    Launch(const spec::Limits& limits, const heddle_launch& descriptor, Mmu& mmu)
-        : grid(limits, descriptor, mmu) {}
-
+  struct Running {
     enum class State { kRunning, kDone, kDraining, kDrained };
-    Grid grid;
+    std::shared_ptr<const Launch> launch;
+    LaunchReport report;
     State state = State::kRunning;
     sc_core::sc_time done_at;
     std::uint64_t blocks_started = 0;
     std::array<std::uint32_t, 3> next_block{};
+    std::bitset<128> sms;  ///< That have had a block of it.
+    unsigned drains_left = 0;
+    bool cancelled = false;
     bool silent = false;  ///< It was reset, and the host expects no word of it.
   };
+  struct EndedBlock {
+    Cycle heard;
+    Block block;
+  };
 
-  void on_command(const ComputeCommand& command);
-  void on_request(EngineRequest& request, const sc_core::sc_time& delay);
+  // Launches.
+  void obey(const ComputeCommand& command);
   void advance();
-
+  bool next_is_timed() const;
   bool may_start(const ComputeCommand& command) const;
   void start(const ComputeCommand& command);
-  void deal(Block& block);
-  unsigned sm_after(unsigned sm) const;
-  void mark_done(Launch& launch, const sc_core::sc_time& delay);
-  void end_all(const heddle_fault& fault, const std::string& cause, const sc_core::sc_time& delay);
+  void mark_done(Running& running, const sc_core::sc_time& delay);
+  void drain(Running& running);
+  void finish(Running& running);
+  void take_sm_counters(Running& running);
+  MemoryCounters take_memory_counters();
   void abort(std::uint32_t channel);
-  void abort_all();
-  void finish(Launch& launch);
   void tell_host(std::uint32_t channel, const heddle_fault& fault);
-  void tell_engine(bool timed, EngineCommand::Kind kind);
-  bool next_is_timed() const;
-  Cycle cycle_after(const sc_core::sc_time& delay) const;
 
-  const spec::Limits& limits_;
-  unsigned sms_per_cluster_;
-  const GpuOptions& options_;
-  std::uint64_t cycle_ps_;
-  MemorySystem& memory_;
+  // Blocks, in blocks.cpp.
+  void hear(SmReport& report, const sc_core::sc_time& delay);
+  void ring(Cycle now) override;
+  void deal_soon();
+  bool deal(Block& block);
+  unsigned sm_after(unsigned sm) const;
+  void end_block(const Block& block, const sc_core::sc_time& delay);
+  Running* find(unsigned launch);
+  /// To the SMs that have had a block of the launch, or to the fast engine.
+  void tell_engines(const Running& running, SmCommand& command);
+  void tell_all_engines(SmCommand& command);
+
+  // Early ends, in faults.cpp.
+  SmCommand locate();
+  void raise(const WarpFault& fault, const sc_core::sc_time& delay);
+  void raise_stuck(const std::vector<WarpPlace>& places, const LaneFault& cause,
+                   const sc_core::sc_time& delay);
+  void check_spinning(const sc_core::sc_time& delay);
+  bool help_may_come(const std::vector<WarpPlace>& places);
+  void check_cycle_limit();
+  void end_all(const heddle_fault& fault, const std::string& cause, const sc_core::sc_time& delay);
+
+  Cycle cycle_after(const sc_core::sc_time& delay) const {
+    return (sc_core::sc_time_stamp() + delay).value() / timeline_.cycle_ps();
+  }
+
+  DispatchConfig config_;
+  std::vector<Observer*> observers_;
+  Timeline& timeline_;
   std::deque<ComputeCommand> waiting_;
   std::vector<std::uint32_t> aborted_channels_;  ///< One for each waiting launch that was dropped.
-  std::list<Launch> launches_;
-  std::vector<SmResources> sms_;
-  unsigned next_sm_ = 0;
+  std::list<Running> launches_;
+  std::uint64_t page_table_root_ = 0;
   unsigned started_ = 0;
-  sc_core::sc_event changed_;
+
+  std::vector<SmResources> resources_;
+  Ring<EndedBlock> ended_;
+  unsigned next_sm_ = 0;
+  bool may_deal_ = false;
+  Cycle next_block_start_ = 0;
+
+  unsigned spin_reports_ = 0;
+  Cycle last_spin_check_ = 0;
+
+  Process advance_{"advance", [this] { advance(); }};
+  Process cycle_limit_{"cycle_limit", [this] { check_cycle_limit(); }};
 };
 
 }  // namespace heddle::model

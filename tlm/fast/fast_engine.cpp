@@ -9,58 +9,105 @@ constexpr unsigned kInstructionsPerSlice = 1U << 16;
 
 }  // namespace
 
-FastEngine::FastEngine(const sc_core::sc_module_name& name, const GpuOptions& options,
-                       std::uint64_t cycle_ps, Mmu& mmu)
-    : Engine(name, cycle_ps, options.max_cycles), context_{mmu, options.observers} {}
-
-std::vector<WarpPlace> FastEngine::places() const {
-  std::vector<WarpPlace> all;
-  for (const auto& block : resident_) block->list_places(all);
-  return all;
+FastEngine::FastEngine(const sc_core::sc_module_name& name, std::vector<Observer*> observers,
+                       const Timeline& timeline)
+    : sc_module(name),
+      commands_("from_distributor",
+                [this](SmCommand& command, const sc_core::sc_time&) { obey(command); }),
+      control_([this](const CacheCommand&) { memory_.forget(); }, nullptr),
+      timeline_(timeline),
+      observers_(std::move(observers)),
+      memory_(physical_, [this](std::uint64_t address) -> std::optional<VirtualMemory::Mapping> {
+        const Translate page = mmu_.look_up(address);
+        if (!page.mapped) return std::nullopt;
+        return {{page.physical, !page.allows(true)}};
+      }) {
+  physical_.on_direct_access_revoked = [this] { memory_.forget(); };
 }
 
-void FastEngine::run(Cycle now) {
-  if (context_.cycle() > now) return run_at(context_.cycle());
-  context_.ticks = now * FastContext::kTicksPerCycle;
-  for (const auto slice_ends = context_.instructions + kInstructionsPerSlice;
-       context_.instructions < slice_ends;) {
-    if (turn_ == resident_.size() && !admit()) {
-      if (resident_.empty()) return;
-      turn_ = 0;
-    }
-    if (check_cycle_limit(context_.cycle())) return;
-    FastBlock& block = *resident_[turn_];
-    block.take_turn();
-    if (block.fault()) return raise(*block.fault(), context_.cycle());
-    if (block.ended()) {
-      end_block(block.block(), context_.cycle());
-      spare_.push_back(std::move(resident_[turn_]));
-      resident_.erase(resident_.begin() + turn_);
-    } else {
-      ++turn_;
-    }
-    if (std::exchange(context_.spin_check_due, false) &&
-        check_spinning(context_.spin_detector, context_.cycle())) {
+void FastEngine::obey(SmCommand& command) {
+  using Kind = SmCommand::Kind;
+  Grid* grid = grids_.find(command.launch);
+  switch (command.kind) {
+    case Kind::kWake:
+      return process_.wake(timeline_.delay_until_edge(timeline_.now() + 1));
+    case Kind::kCancel:
+      if (grid != nullptr) grid->cancel();
       return;
-    }
+    case Kind::kStop:
+      context_.ticks = 0;  // What it had run ahead must not be charged to the next launch.
+      resident_.clear();
+      turn_ = 0;
+      return;
+    case Kind::kTakeCounters:
+      if (grid != nullptr) grid->take_counters(command.counters);
+      return;
+    case Kind::kForget:
+      return grids_.forget(command.launch);
+    case Kind::kLocate:
+      for (const auto& block : resident_) block->list_places(command.places);
+      command.progressed |= context_.spin_detector.progressed();
+      return;
+    case Kind::kWatchAnew:
+      return context_.spin_detector.watch_anew();
+    case Kind::kStartBlock:  // It takes its blocks,
+    case Kind::kDrain:       // and its stores arrive at once.
+      return;
   }
-  run_at(context_.cycle());
 }
 
-bool FastEngine::admit() {
-  const std::optional<Block> block = take_block();
-  if (!block) return false;
-  if (spare_.empty()) spare_.push_back(std::make_unique<FastBlock>(context_));
-  resident_.push_back(std::move(spare_.back()));
-  spare_.pop_back();
-  resident_.back()->start(*block);
+void FastEngine::run() {
+  const Cycle now = timeline_.now();
+  if (context_.cycle() <= now) {
+    context_.ticks = now * InterpreterContext::kTicksPerCycle;
+    const std::uint64_t slice_ends = context_.instructions + kInstructionsPerSlice;
+    while (context_.instructions < slice_ends && take_turn()) {
+    }
+    if (resident_.empty() && context_.instructions < slice_ends) return;
+  }
+  process_.wake(timeline_.delay_until_edge(std::max(context_.cycle(), now + 1)));
+}
+
+bool FastEngine::take_turn() {
+  if (turn_ == resident_.size() && !admit()) {
+    if (resident_.empty()) return false;
+    turn_ = 0;
+  }
+  BlockInterpreter& block = *resident_[turn_];
+  // The distributor stops the launch when simulated time gets there.
+  if (context_.cycle() >= block.block().launch->cycle_limit) return false;
+  block.take_turn();
+  if (block.fault()) {
+    report_.fault = *block.fault();
+    report(SmReport::Kind::kFault);
+    return false;
+  }
+  if (block.ended()) {
+    report_.block = block.block();
+    spare_.push_back(std::move(resident_[turn_]));
+    resident_.erase(resident_.begin() + static_cast<std::ptrdiff_t>(turn_));
+    report(SmReport::Kind::kBlockEnded);
+  } else {
+    ++turn_;
+  }
+  if (std::exchange(context_.spin_check_due, false)) report(SmReport::Kind::kSpinning);
   return true;
 }
 
-void FastEngine::stop() {
-  context_.ticks = 0;  // What it had run ahead must not be charged to the next launch.
-  resident_.clear();
-  turn_ = 0;
+bool FastEngine::admit() {
+  report_.block.launch = nullptr;
+  report(SmReport::Kind::kTakeBlock);
+  if (report_.block.launch == nullptr) return false;
+  if (spare_.empty()) spare_.push_back(std::make_unique<BlockInterpreter>(context_));
+  resident_.push_back(std::move(spare_.back()));
+  spare_.pop_back();
+  resident_.back()->start(grids_.admit(report_.block));
+  return true;
+}
+
+void FastEngine::report(SmReport::Kind kind) {
+  report_.kind = kind;
+  reports_.send(report_, timeline_.delay_until_edge(context_.cycle()));
 }
 
 }  // namespace heddle::model

@@ -3,30 +3,53 @@
 #include <memory>
 #include <vector>
 
-#include "tlm/gpu_options.h"
-#include "tlm/semantics/fast_block.h"
-#include "tlm/sm/engine.h"
+#include "tlm/base/timeline.h"
+#include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/memory_port.h"
+#include "tlm/protocol/mmu_link.h"
+#include "tlm/protocol/sm_command.h"
+#include "tlm/semantics/block_interpreter.h"
 
 namespace heddle::model {
 
-/// The loosely timed engine. It takes a new block only when the resident ones have had their turn,
-/// so short blocks run one by one in warm host caches while blocks that wait for each other rotate.
-/// It runs ahead of simulated time by a slice of instructions at most.
-class FastEngine : public Engine {
- public:
-  FastEngine(const sc_core::sc_module_name& name, const GpuOptions& options, std::uint64_t cycle_ps,
-             Mmu& mmu);
+/// The loosely timed engine, which stands for all the SMs and reaches memory by DMI or debug
+/// transport. It takes a new block only when the resident ones have had their turn, so short blocks
+/// run one by one in warm host caches while blocks that wait for each other rotate. It runs ahead
+/// of simulated time by a slice of instructions at most.
+class FastEngine : public sc_core::sc_module {
+  MessageReceiver<SmCommand> commands_;
+  MessageSender<SmReport> reports_{"to_distributor"};
+  CacheControl control_;
+  MmuPort mmu_;
+  MemoryPort physical_{"to_crossbar"};
 
-  std::vector<WarpPlace> places() const override;
+ public:
+  MessageTarget<SmCommand>& from_distributor = commands_.socket;
+  MessageInitiator<SmReport>& to_distributor = reports_.socket;
+  MessageTarget<CacheCommand>& control = control_.socket;
+  MessageInitiator<Translate>& to_mmu = mmu_.socket;
+  InitiatorSocket& to_crossbar = physical_.socket;
+
+  FastEngine(const sc_core::sc_module_name& name, std::vector<Observer*> observers,
+             const Timeline& timeline);
 
  private:
-  void run(Cycle now) override;
-  void stop() override;
+  void obey(SmCommand& command);
+  void run();
+  /// False if the engine must stop for now.
+  bool take_turn();
   bool admit();
+  void report(SmReport::Kind kind);
 
-  FastContext context_;
-  std::vector<std::unique_ptr<FastBlock>> resident_, spare_;
+  const Timeline& timeline_;
+  std::vector<Observer*> observers_;
+  VirtualMemory memory_;
+  InterpreterContext context_{memory_, observers_};
+  Grids grids_{&memory_};
+  std::vector<std::unique_ptr<BlockInterpreter>> resident_, spare_;
   std::size_t turn_ = 0;
+  SmReport report_;
+  Process process_{"run", [this] { run(); }};
 };
 
 }  // namespace heddle::model

@@ -3,7 +3,7 @@ heddle_library(heddle_host
           trace_text.cpp
           command_processor/command_processor.cpp command_processor/machine_state.cpp
           command_processor/rv32_core.cpp command_processor/rv32_encoding.cpp
-          copy_engine/copy_engine.cpp
+          copy_engine/copy_engine.cpp copy_engine/mover.cpp
           interface/bus_master.cpp interface/channel_registers.cpp interface/msix_table.cpp
           interface/pci_config.cpp interface/pci_function.cpp interface/register_block.cpp
-  USES heddle_chips heddle_memory heddle_systemc)
+  USES heddle_protocol)

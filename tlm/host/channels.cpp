@@ -6,29 +6,6 @@
 #include "tlm/host/trace_text.h"
 
 namespace heddle::model {
-namespace {
-
-/// Notes each entry that a walk reads, so that the last one is left.
-class WalkWatcher : public PhysicalMemory {
- public:
-  WalkWatcher(PhysicalMemory& memory, AccessFault& fault) : memory_(memory), fault_(fault) {}
-
-  bool read(std::uint64_t address, void* bytes, std::size_t size) override {
-    --fault_.level;
-    fault_.entry_address = address;
-    const bool answered = memory_.read(address, bytes, size);
-    fault_.entry = answered ? *static_cast<std::uint64_t*>(bytes) : ~std::uint64_t{0};
-    return answered;
-  }
-  bool write(std::uint64_t, const void*, std::size_t) override { return false; }
-  std::uint8_t* direct(std::uint64_t, std::size_t) override { return nullptr; }
-
- private:
-  PhysicalMemory& memory_;
-  AccessFault& fault_;
-};
-
-}  // namespace
 
 void Channels::reset() {
   channels_ = {};
@@ -93,9 +70,12 @@ void Channels::park(unsigned number, const MemoryAccess& access, const heddle_fa
 }
 
 AccessFault Channels::explain(unsigned number, const MemoryAccess& access) {
-  AccessFault fault{access.engine, access.kind, HEDDLE_PAGE_TABLE_LEVELS};
-  WalkWatcher watcher(memory_, fault);
-  walk_page_tables(watcher, channels_[number].root, access.address);
+  const PageWalk walk = walk_page_tables(memory_, channels_[number].root, access.address);
+  AccessFault fault{access.engine, access.kind, HEDDLE_PAGE_TABLE_LEVELS - walk.entries};
+  if (walk.entries != 0) {
+    fault.entry = walk.last_entry;
+    fault.entry_address = walk.entry_addresses[walk.entries - 1];
+  }
   return fault;
 }
 
@@ -116,7 +96,7 @@ void Channels::check_tables(unsigned number) {
 
 std::optional<std::uint64_t> Channels::physical_address(unsigned number, std::uint64_t address) {
   const std::optional<Translation> page =
-      walk_page_tables(memory_, channels_[number].root, address);
+      walk_page_tables(memory_, channels_[number].root, address).translation;
   return page ? std::optional(page->physical) : std::nullopt;
 }
 
@@ -127,7 +107,7 @@ bool Channels::in_host_memory(unsigned number, std::uint64_t address) {
 std::optional<Translation> Channels::translate(unsigned number, const MemoryAccess& access) {
   const bool writing = access.kind != HEDDLE_ACCESS_READ;
   const std::optional<Translation> page =
-      walk_page_tables(memory_, channels_[number].root, access.address);
+      walk_page_tables(memory_, channels_[number].root, access.address).translation;
   if (page && !(writing && page->read_only)) {
     if (writing) scrub_record.note_filled(page->physical);
     return page;

@@ -10,7 +10,7 @@
 #include "tlm/host/fault_ring.h"
 #include "tlm/host/halves.h"
 #include "tlm/host/scrub_record.h"
-#include "tlm/memory/mmu/mmu.h"
+#include "tlm/protocol/page_walk.h"
 
 namespace heddle::model {
 

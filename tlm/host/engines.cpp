@@ -8,12 +8,25 @@ namespace heddle::model {
 
 using Job = HostChannel::Job;
 
-Engines::Engines(const Chip& chip, MemorySystem& memory, Channels& channels, Attention& attention)
-    : overlap_(chip.host.copy_engines > 0), channels_(channels), attention_(attention) {
+Engines::Engines(const ChipFacts& chip, const std::vector<Observer*>& observers, Timeline& timeline,
+                 Channels& channels, Attention& attention)
+    : overlap_(chip.host.copy_engines > 0),
+      fast_launches_left_(chip.fast_launches),
+      channels_(channels),
+      attention_(attention) {
+  paths_.on_copy_ended = [observers](const CopyReport& copy) {
+    for (Observer* observer : observers) observer->copy_ended(copy);
+  };
   for (unsigned i = 0; i < std::max(1U, chip.host.copy_engines); ++i) {
-    copy_engines_.emplace_back(fmt::format("copy_engine{}", i).c_str(), chip, memory, channels,
+    copy_engines_.emplace_back(fmt::format("copy_engine{}", i).c_str(), chip, timeline, channels,
                                attention, paths_);
   }
+}
+
+void Engines::invalidate(unsigned what) {
+  ComputeCommand command{ComputeCommand::Kind::kInvalidate};
+  command.descriptor.invalidate = what;
+  commands_.send(command);
 }
 
 bool Engines::any_job(Job job) const {
@@ -30,7 +43,8 @@ bool Engines::may_launch() const { return overlap_ || !any_job(Job::kCopy); }
 bool Engines::working() const { return any_job(Job::kCopy) || any_job(Job::kLaunch); }
 
 void Engines::copy(unsigned channel, const heddle_copy_packet& packet) {
-  std::ranges::find_if(copy_engines_, &CopyEngine::free)->start(channel, packet);
+  std::ranges::find_if(copy_engines_, &CopyEngine::free)
+      ->start(channel, packet, fast_launches_left_ == 0);
 }
 
 void Engines::launch(unsigned channel, std::uint64_t descriptor_address) {
@@ -98,12 +112,9 @@ void Engines::abort(unsigned channel) {
 }
 
 void Engines::reset() {
-  for (CopyEngine& engine : copy_engines_) {
-    for (unsigned channel = 0; channel < HEDDLE_CHANNEL_COUNT; ++channel) engine.abort(channel);
-    engine.stored_bytes = 0;
-  }
+  for (CopyEngine& engine : copy_engines_) engine.reset();
   send(ComputeCommand::Kind::kReset, 0);
-  paths_ = {};
+  paths_.free_at = {};
   counters_ = {};
 }
 
@@ -122,7 +133,18 @@ void Engines::send(ComputeCommand::Kind kind, unsigned channel) {
   commands_.send(command);
 }
 
-void Engines::on_end(const LaunchEnded& ended) {
+void Engines::hear(ComputeReport& report) {
+  switch (report.kind) {
+    case ComputeReport::Kind::kLaunchEnded:
+      return on_end(report);
+    case ComputeReport::Kind::kStuck:
+      report.copying = any_job(Job::kCopy);
+      return;
+  }
+}
+
+void Engines::on_end(const ComputeReport& ended) {
+  fast_launches_left_ -= fast_launches_left_ != 0 ? 1 : 0;
   const Launch& launch = launches_[ended.channel];
   attention_.trace("channel {}: the launch ends with fault {}", ended.channel,
                    spec::kFaultNames[ended.fault.kind]);

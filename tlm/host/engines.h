@@ -6,7 +6,7 @@
 
 #include "tlm/host/copy_engine/copy_engine.h"
 #include "tlm/protocol/compute_command.h"
-#include "tlm/protocol/message_port.h"
+#include "tlm/semantics/observer.h"
 
 namespace heddle::model {
 
@@ -14,14 +14,19 @@ namespace heddle::model {
 /// one job at most. Make it a member of a module.
 class Engines {
   MessageSender<ComputeCommand> commands_{"to_distributor"};
-  MessageReceiver<LaunchEnded> endings_{
-      "from_distributor", [this](LaunchEnded& ended, const sc_core::sc_time&) { on_end(ended); }};
+  MessageReceiver<ComputeReport> reports_{
+      "from_distributor", [this](ComputeReport& report, const sc_core::sc_time&) { hear(report); }};
 
  public:
-  InitiatorSocket& to_distributor = commands_.socket;
-  TargetSocket& from_distributor = endings_.socket;
+  MessageInitiator<ComputeCommand>& to_distributor = commands_.socket;
+  MessageTarget<ComputeReport>& from_distributor = reports_.socket;
 
-  Engines(const Chip& chip, MemorySystem& memory, Channels& channels, Attention& attention);
+  Engines(const ChipFacts& chip, const std::vector<Observer*>& observers, Timeline& timeline,
+          Channels& channels, Attention& attention);
+
+  std::deque<CopyEngine>& copy_engines() { return copy_engines_; }
+  /// `what` is a sum of the HEDDLE_INVALIDATE bits of rtl/spec/launch.h.
+  void invalidate(unsigned what);
 
   bool may_copy() const;
   bool may_launch() const;
@@ -59,10 +64,12 @@ class Engines {
   bool inject_faults(unsigned channel);
   void note_memory_error(unsigned channel, std::uint32_t& count);
   void send(ComputeCommand::Kind kind, unsigned channel);
-  void on_end(const LaunchEnded& ended);
+  void hear(ComputeReport& report);
+  void on_end(const ComputeReport& ended);
   bool any_job(HostChannel::Job job) const;
 
   bool overlap_;
+  std::uint64_t fast_launches_left_;
   Channels& channels_;
   Attention& attention_;
   CopyPaths paths_;

@@ -57,29 +57,24 @@ class Space : BlockingTarget {
 
 class HostInterface::Blocks final : PciFunction::Board {
  public:
-  Blocks(const char* path, const Chip& chip, const HostOptions& options, MemorySystem& memory)
-      : chip_(chip),
-        memory_(memory),
+  Blocks(const char* path, ChipFacts chip, const HostOptions& options,
+         const std::vector<Observer*>& observers, Timeline& timeline)
+      : chip_(std::move(chip)),
         scope_(path),
         attention_(options),
-        function_(chip.host.link_generation(), attention_, *this),
-        channels_(memory, attention_),
-        engines_(chip, memory, channels_, attention_),
-        processor_("command_processor", chip, channels_, engines_, attention_, scope_),
-        registers_("registers", chip, memory, channels_, engines_, processor_, function_.msix,
-                   attention_, scope_) {
-    memory.mmu().on_stale_entry = [this](std::uint64_t address) {
-      attention_.mistake(HEDDLE_MISTAKE_STALE_TLB,
-                         "the entry for {:#x} was changed without INVALIDATE_TLB", address);
-    };
-  }
+        function_(chip_.host.link_generation(), attention_, *this),
+        channels_(memory_, attention_),
+        engines_(chip_, observers, timeline, channels_, attention_),
+        processor_("command_processor", chip_, channels_, engines_, attention_, scope_),
+        registers_("registers", chip_, memory_, channels_, engines_, processor_, function_.msix,
+                   attention_, scope_) {}
 
  private:
   bool active() const override { return registers_.active(); }
   void reset_chip() override { registers_.reset(); }
   void wipe_memory() override {
     std::ranges::fill(processor_.core().memory(), 0);
-    if (memory_.clear(0, chip_.memory.size_bytes())) channels_.scrub_record.note_all_filled();
+    if (memory_.clear(0, chip_.video_bytes)) channels_.scrub_record.note_all_filled();
   }
   void stop_dma() override { master_.invalidate_direct_mem_ptr(0, ~0ULL); }
   void send_message(std::uint64_t address, std::uint32_t data) override {
@@ -155,13 +150,13 @@ class HostInterface::Blocks final : PciFunction::Board {
       ++registers_.interrupts_sent;
     }
     line_.write(function_.signal(news));
-    interrupt_probe_.set(attention_.pending() != 0, now_ps() / chip_.cycle_ps());
+    interrupt_probe_.set(attention_.pending() != 0, now_ps() / chip_.cycle_ps);
   }
 
   friend HostInterface;
 
-  const Chip& chip_;
-  MemorySystem& memory_;
+  const ChipFacts chip_;
+  MemoryPort memory_{"to_crossbar"};
   waves::Scope scope_;
   waves::Bits interrupt_probe_ = scope_.bits("interrupt", 1);
   Attention attention_;
@@ -171,6 +166,11 @@ class HostInterface::Blocks final : PciFunction::Board {
   CommandProcessor processor_;
   RegisterBlock registers_;
   BusMaster master_{function_.config(), attention_};
+  MessageReceiver<StaleEntry> stale_entries_{
+      "from_mmu", [this](const StaleEntry& stale, const sc_core::sc_time&) {
+        attention_.mistake(HEDDLE_MISTAKE_STALE_TLB,
+                           "the entry for {:#x} was changed without INVALIDATE_TLB", stale.address);
+      }};
   sc_core::sc_signal<bool> line_{"interrupt"};
   Process signal_{"signal_interrupt", [this] { signal_interrupt(); }, &attention_.changed};
   Space config_{"config", std::bind_front(&Blocks::access_config, this)};
@@ -178,10 +178,11 @@ class HostInterface::Blocks final : PciFunction::Board {
   Space bar1_{"bar1", std::bind_front(&Blocks::access_bar1, this)};
 };
 
-HostInterface::HostInterface(const sc_core::sc_module_name& name, const Chip& chip,
-                             const HostOptions& options, MemorySystem& memory)
+HostInterface::HostInterface(const sc_core::sc_module_name& name, const ChipFacts& chip,
+                             const HostOptions& options, const std::vector<Observer*>& observers,
+                             Timeline& timeline)
     : sc_module(name),
-      blocks_(std::make_unique<Blocks>(this->name(), chip, options, memory)),
+      blocks_(std::make_unique<Blocks>(this->name(), chip, options, observers, timeline)),
       config(blocks_->config_.socket),
       bar0(blocks_->bar0_.socket),
       bar1(blocks_->bar1_.socket),
@@ -189,9 +190,17 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, const Chip& ch
       interrupt(blocks_->line_),
       to_distributor(blocks_->engines_.to_distributor),
       from_distributor(blocks_->engines_.from_distributor),
-      from_memory(blocks_->master_.from_memory) {}
+      from_memory(blocks_->master_.from_memory),
+      from_mmu(blocks_->stale_entries_.socket) {}
 
 HostInterface::~HostInterface() = default;
+
+std::vector<InitiatorSocket*> HostInterface::to_crossbar() {
+  std::vector<InitiatorSocket*> sockets{&blocks_->memory_.socket};
+  for (CopyEngine& engine : blocks_->engines_.copy_engines())
+    sockets.push_back(&engine.to_crossbar);
+  return sockets;
+}
 
 void HostInterface::reset() { blocks_->function_.power_up(); }
 

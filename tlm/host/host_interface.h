@@ -2,15 +2,18 @@
 
 #include <memory>
 #include <systemc>
+#include <vector>
 
 #include "tlm/host/host_options.h"
-#include "tlm/protocol/sockets.h"
+#include "tlm/protocol/compute_command.h"
+#include "tlm/protocol/mmu_link.h"
 
 namespace heddle::model {
 
-struct Chip;
+struct ChipFacts;
 struct HostConfig;
-class MemorySystem;
+class Observer;
+class Timeline;
 
 /// The chip as a PCI function: configuration space, registers, a window on video memory, DMA and
 /// an interrupt, with the command processor and the copy engines behind them.
@@ -32,13 +35,16 @@ class HostInterface : public sc_core::sc_module {
   const sc_core::sc_signal_in_if<bool>& interrupt;
 
   // The chip's side.
-  InitiatorSocket& to_distributor;
-  TargetSocket& from_distributor;
+  MessageInitiator<ComputeCommand>& to_distributor;
+  MessageTarget<ComputeReport>& from_distributor;
   TargetSocket& from_memory;
+  MessageTarget<StaleEntry>& from_mmu;
+  /// That of BAR1 and the command processor, which take no time there, and each copy engine's.
+  std::vector<InitiatorSocket*> to_crossbar();
 
-  /// `chip` must outlive it.
-  HostInterface(const sc_core::sc_module_name& name, const Chip& chip, const HostOptions& options,
-                MemorySystem& memory);
+  HostInterface(const sc_core::sc_module_name& name, const ChipFacts& chip,
+                const HostOptions& options, const std::vector<Observer*>& observers,
+                Timeline& timeline);
   ~HostInterface() override;
 
   /// The slot's reset wire: configuration space and registers are as at power-up, at once. Video

@@ -31,16 +31,6 @@ inline constexpr std::string_view kInjectionNames[] = {
     "lost-interrupt",     "dma-error",      "hang",       "corrected-memory-error",
     "fatal-memory-error", "firmware-crash", "off-the-bus"};
 
-/// A copy or fill that has ended.
-struct CopyReport {
-  enum class Kind : std::uint8_t { kToDevice, kToHost, kOnDevice, kOnHost, kFill };
-  std::uint64_t start_ps = 0;
-  std::uint64_t end_ps = 0;
-  std::uint64_t bytes = 0;
-  Kind kind = Kind::kToDevice;
-  unsigned channel = 0;
-};
-
 struct HostOptions {
   /// The firmware that the board offers to the driver: an image of the core's memory from 0.
   std::vector<std::uint8_t> rom;
@@ -58,7 +48,6 @@ struct HostOptions {
   std::function<void(std::string_view)> trace;
   /// Given a line for each mistake of the driver, trap of the firmware and injected fault.
   std::function<void(std::string_view)> on_mistake;
-  std::function<void(const CopyReport&)> on_copy;
 };
 
 }  // namespace heddle::model

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "tlm/memory/mmu/mmu.h"
+#include "tlm/protocol/page_walk.h"
 
 namespace heddle::model {
 

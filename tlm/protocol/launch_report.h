@@ -40,6 +40,24 @@ struct SmCounters {
   };
   /// With GpuOptions::count_stalls.
   std::vector<AtPc> by_pc;
+
+  /// Adds all but `by_pc`.
+  void add_totals(const SmCounters& more) {
+    warp_instructions += more.warp_instructions;
+    thread_instructions += more.thread_instructions;
+    branches += more.branches;
+    divergent_branches += more.divergent_branches;
+    dual_issues += more.dual_issues;
+    register_bank_conflict_cycles += more.register_bank_conflict_cycles;
+    stack_spills += more.stack_spills;
+    busy_cycles.alu += more.busy_cycles.alu;
+    busy_cycles.sfu += more.busy_cycles.sfu;
+    busy_cycles.fp64 += more.busy_cycles.fp64;
+    for (unsigned state = 0; state < kWarpStates; ++state) {
+      warp_cycles[state] += more.warp_cycles[state];
+    }
+    memory_wait_cycles += more.memory_wait_cycles;
+  }
 };
 
 struct LaunchReport {
@@ -53,7 +71,7 @@ struct LaunchReport {
   Cycle start_cycle = 0, end_cycle = 0;
   std::uint64_t blocks = 0, blocks_ended = 0;
   SmCounters sm;
-  /// All that the memory system did since the launch before this one ended.
+  /// All that the memory system did while it ran, or since a launch beside it ended.
   MemoryCounters memory;
   heddle_fault fault{};
   Cycle fault_cycle = 0;

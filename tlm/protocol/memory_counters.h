@@ -11,11 +11,20 @@ struct MemoryCounters {
     std::uint64_t requests = 0;  ///< warp instructions
     std::uint64_t transactions = 0;
     std::uint64_t bytes = 0;
+    void operator+=(const Traffic& more) {
+      requests += more.requests;
+      transactions += more.transactions;
+      bytes += more.bytes;
+    }
   };
   struct Lookups {
     std::uint64_t hits = 0;
     std::uint64_t misses = 0;
     void count(bool hit) { ++(hit ? hits : misses); }
+    void operator+=(const Lookups& more) {
+      hits += more.hits;
+      misses += more.misses;
+    }
   };
 
   Traffic global_load, global_store, global_atomic, local_load, local_store;

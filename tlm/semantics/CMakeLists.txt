@@ -1,4 +1,8 @@
-heddle_library(heddle_warp_flow SOURCES warp_flow.cpp USES heddle_spec)
+heddle_library(heddle_semantics
+  SOURCES addresses.cpp block_interpreter.cpp coalescing.cpp filter.cpp grid.cpp
+          memory_interpreter.cpp sampler.cpp spin_detector.cpp virtual_memory.cpp warp.cpp
+          warp_flow.cpp
+  USES heddle_alu_twin)
 
 heddle_library(heddle_alu_twin
   SOURCES alu/select.cpp alu/integer.cpp alu/video.cpp alu/float.cpp alu/convert.cpp alu/sfu.cpp

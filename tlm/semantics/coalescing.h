@@ -4,9 +4,12 @@
 #include <cstdint>
 
 #include "tlm/base/lanes.h"
-#include "tlm/chips/memory_config.h"
+#include "tlm/protocol/address_map.h"
 
 namespace heddle::model {
+
+/// How a warp's global access becomes transactions.
+enum class CoalescingRule : std::uint8_t { kInOrder, kSegments, kLines };
 
 /// Some of the 32-byte sectors of one 128-byte line, and the lanes that they serve. On 1.x it is
 /// one transaction. Later it is one of 128 bytes through L1, and otherwise one for each sector.

@@ -1,8 +1,7 @@
 #include "tlm/semantics/grid.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "tlm/base/lane_operations.h"
 
@@ -39,62 +38,17 @@ bool fits_registers(const Operation& op, unsigned registers) {
 
 }  // namespace
 
-Grid::Grid(const spec::Limits& limits, const heddle_launch& descriptor, Mmu& mmu)
-    : limits_(limits), mmu_(mmu) {
-  report.descriptor = memory.descriptor = descriptor;
-  read_debug_record();
-  if (const auto problem = spec::launch_problem(limits, descriptor)) {
-    refuse(HEDDLE_FAULT_BAD_LAUNCH, *problem);
-    return;
-  }
-  const heddle_constant_bank& bank = descriptor.banks[HEDDLE_BANK_LAUNCH];
-  launch_bank_.resize(bank.size_bytes);
-  if (!mmu.read(bank.address, launch_bank_.data(), launch_bank_.size())) {
-    report.fault.address = bank.address;
-    refuse(HEDDLE_FAULT_UNMAPPED,
-           fmt::format("its parameters at {:#x} are not mapped", bank.address));
-    return;
-  }
+Grid::Grid(std::shared_ptr<const Launch> launch, VirtualMemory* memory)
+    : launch_(std::move(launch)), memory_(memory), operations_(descriptor().code_words) {}
 
-  const spec::BlockNeeds needs = spec::needs_of(limits, descriptor);
-  threads_per_block_ = needs.threads;
-  footprint = spec::footprint_of(limits, needs);
-  memory.page_table_root = mmu.root();
-  memory.capability = limits.capability;
-  memory.shared_carve_bytes =
-      spec::shared_carve_bytes(limits, needs, descriptor.shared_carve_bytes);
-  memory.launch_bank = launch_bank_;
-  report.occupancy = spec::occupancy_of(limits, needs, descriptor.shared_carve_bytes);
-  report.blocks = std::uint64_t{descriptor.grid[0]} * descriptor.grid[1] * descriptor.grid[2];
-  operations_.resize(descriptor.code_words);
-  number_threads();
-}
-
-void Grid::refuse(heddle_fault_kind kind, const std::string& cause) {
-  report.fault.kind = kind;
-  report.fault_text = fmt::format("kernel {} cannot start: {}", report.debug->kernel_name(), cause);
-}
-
-void Grid::read_debug_record() {
-  const std::uint64_t address = descriptor().debug_record;
-  std::vector<std::uint8_t> bytes(spec::DebugRecord::kHeaderBytes);
-  std::optional<spec::DebugRecord> record;
-  if (address != 0 && mmu_.read(address, bytes.data(), bytes.size())) {
-    bytes.resize(spec::DebugRecord::size_from_header(bytes).value_or(0));
-    if (mmu_.read(address, bytes.data(), bytes.size())) record = spec::DebugRecord::parse(bytes);
-  }
-  if (!record) record = {1, {}, {"", fmt::format("code_at_{:#x}", descriptor().code_address)}};
-  report.debug = std::make_shared<spec::DebugRecord>(std::move(*record));
-}
-
-void Grid::number_threads() {
-  thread_index_.resize(footprint.warps);
-  std::array<std::uint32_t, 3> index{};
-  for (unsigned thread = 0; thread < threads_per_block_; ++thread) {
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      thread_index_[thread / spec::kWarpLanes][axis][thread % spec::kWarpLanes] = index[axis];
-    }
-    next_index(index, descriptor().block);
+void Grid::take_counters(SmCounters& total) {
+  total.add_totals(std::exchange(counters, {}));
+  if (total.by_pc.empty()) return;
+  for (const Operation& op : decoded_) {
+    if (op.pc >= total.by_pc.size()) continue;
+    const SmCounters::AtPc counted = std::exchange(op.counted, {});
+    total.by_pc[op.pc].issues += counted.issues;
+    total.by_pc[op.pc].stall_cycles += counted.stall_cycles;
   }
 }
 
@@ -105,16 +59,11 @@ void Grid::cancel() {
   operations_.assign(descriptor().code_words + kSpareWords, nullptr);
 }
 
-std::uint64_t Grid::exit_word() {
-  static const std::uint64_t word = spec::encode({.opcode = Opcode::kExit});
-  return word;
-}
-
 const Operation& Grid::fetch(std::uint32_t pc) {
   if (cancelled_) return decode(pc, exit_word());
   std::uint64_t word = 0;
   if (pc >= operations_.size() ||
-      !mmu_.read(descriptor().code_address + pc * sizeof word, &word, sizeof word)) {
+      !memory_->read(descriptor().code_address + pc * sizeof word, &word, sizeof word)) {
     word = 0;
   }
   return decode(pc, word);
@@ -122,6 +71,7 @@ const Operation& Grid::fetch(std::uint32_t pc) {
 
 const Operation& Grid::decode(std::uint32_t pc, std::uint64_t word) {
   Operation& op = decoded_.emplace_back();
+  op.pc = pc;
   if (pc >= operations_.size()) {
     op.fault.kind = HEDDLE_FAULT_BAD_PC;
     op.unusual = true;
@@ -148,7 +98,8 @@ const Operation& Grid::decode(std::uint32_t pc, std::uint64_t word) {
     op.fault = {HEDDLE_FAULT_ILLEGAL_INSTRUCTION, 0, word};
   } else if (in.opcode == Opcode::kTrap) {
     op.fault.kind = trap_kind(in);
-  } else if (op.unit != spec::Unit::kMemory && spec::required_capability(in) > limits_.capability) {
+  } else if (op.unit != spec::Unit::kMemory &&
+             spec::required_capability(in) > launch_->limits.capability) {
     op.fault = {HEDDLE_FAULT_CAPABILITY, 0, 0, spec::required_capability(in)};
   } else if (in.form == spec::Form::kImmediate) {
     // A 64-bit operand is the upper word of a double, or an integer with its sign.
@@ -170,13 +121,31 @@ LaneFault Grid::read_constant(Operation& op) {
   if (offset + size > bank.size_bytes) return {HEDDLE_FAULT_CONSTANT_RANGE, 0, offset};
   std::uint32_t words[2] = {};
   if (op.instruction.bank == HEDDLE_BANK_LAUNCH) {
-    std::copy_n(&launch_bank_[offset], size, reinterpret_cast<std::uint8_t*>(words));
-  } else if (!mmu_.read(bank.address + offset, words, size)) {
+    std::copy_n(&launch_->launch_bank[offset], size, reinterpret_cast<std::uint8_t*>(words));
+  } else if (memory_ != nullptr && !memory_->read(bank.address + offset, words, size)) {
     return {HEDDLE_FAULT_UNMAPPED, 0, bank.address + offset};
   }
   op.constant[0] = broadcast(words[0]);
   op.constant[1] = broadcast(words[1]);
   return {};
+}
+
+ResidentBlock Grids::admit(const Block& block) {
+  Grid* grid = find(block.launch->index);
+  if (grid == nullptr)
+    grid = grids_.emplace_back(std::make_unique<Grid>(block.launch, memory_)).get();
+  return {block, grid};
+}
+
+Grid* Grids::find(unsigned launch) const {
+  for (const auto& grid : grids_) {
+    if (grid->launch().index == launch) return grid.get();
+  }
+  return nullptr;
+}
+
+void Grids::forget(unsigned launch) {
+  std::erase_if(grids_, [launch](const auto& grid) { return grid->launch().index == launch; });
 }
 
 }  // namespace heddle::model

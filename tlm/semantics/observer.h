@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "tlm/protocol/copy_report.h"
 #include "tlm/protocol/launch_report.h"
 #include "tlm/semantics/operation.h"
 
@@ -9,9 +10,9 @@ namespace heddle::model {
 
 /// One warp's instruction. What it points to lasts for the call.
 struct Executed {
-  const LaunchReport* launch = nullptr;
+  const Launch* launch = nullptr;
   const Operation* operation = nullptr;
-  std::uint64_t id = 0;  ///< Counts over the chip from 1, in order of issue.
+  std::uint64_t id = 0;  ///< Unique on the chip, and rising in each SM's order of issue.
   unsigned sm = 0, scheduler = 0;
   unsigned second_of_pair = 0;
   unsigned warp = 0;                     ///< Its slot in the SM.
@@ -27,13 +28,17 @@ struct Executed {
   LaneMask result_predicate = 0;
 };
 
-/// Watches the SMs in every mode, and changes nothing.
-class SmObserver {
+/// The one way to watch the chip, in every mode. It changes nothing.
+class Observer {
  public:
-  virtual ~SmObserver() = default;
+  virtual ~Observer() = default;
 
   virtual void launch_started(const LaunchReport& /*launch*/) {}
   virtual void launch_ended(const LaunchReport& /*launch*/) {}
+  virtual void copy_ended(const CopyReport& /*copy*/) {}
+
+  /// Asked once, as the chip is built. The calls below slow the run, and come only if it is true.
+  virtual bool watches_instructions() const { return true; }
   virtual void issued(const Executed& /*instruction*/, Cycle /*cycle*/) {}
   /// At write-back, or when an instruction without results is done. Operands are still there.
   virtual void retired(const Executed& /*instruction*/, Cycle /*cycle*/) {}

@@ -3,8 +3,9 @@
 #include <cstdint>
 
 #include "rtl/spec/isa.h"
+#include "tlm/protocol/launch_report.h"
+#include "tlm/semantics/addresses.h"
 #include "tlm/semantics/alu.h"
-#include "tlm/semantics/warp_access.h"
 
 namespace heddle::model {
 
@@ -23,11 +24,16 @@ struct Operation {
   /// What executing it raises. An illegal instruction raises that whatever its guard.
   LaneFault fault;
   std::uint64_t word = 0;
+  std::uint32_t pc = 0;
+  mutable SmCounters::AtPc counted;
   /// The immediate or constant in every lane.
   Lanes constant[2];
 
   bool illegal() const {
     return fault.kind == HEDDLE_FAULT_ILLEGAL_INSTRUCTION || fault.kind == HEDDLE_FAULT_BAD_PC;
+  }
+  bool reaches_memory() const {
+    return unit == spec::Unit::kMemory || unit == spec::Unit::kTexture;
   }
   bool b_is_constant() const {
     return instruction.form == spec::Form::kImmediate || instruction.form == spec::Form::kConstantB;

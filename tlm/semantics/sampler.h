@@ -8,7 +8,7 @@
 #include <span>
 
 #include "rtl/spec/texture_descriptor.h"
-#include "tlm/semantics/warp_access.h"
+#include "tlm/semantics/addresses.h"
 
 namespace heddle::model {
 

@@ -35,7 +35,7 @@ bool accumulates(const AccessKind& kind, const WarpAccess& access) {
 }  // namespace
 
 bool SpinDetector::sample(Watch& watch, std::span<const Lanes> registers,
-                          std::span<const LaneMask> predicates, std::uint64_t flow, Cycle cycle) {
+                          std::span<const LaneMask> predicates, std::uint64_t flow) {
   std::uint64_t hash = mix(mix(flow, watch.effects), registers);
   for (const LaneMask predicate : predicates) hash = mix(hash, predicate);
   const auto state = static_cast<std::uint32_t>(hash);
@@ -46,27 +46,28 @@ bool SpinDetector::sample(Watch& watch, std::span<const Lanes> registers,
   if (std::find(seen.begin(), seen.end(), state) == seen.end()) {
     watch.recent[watch.samples++ % watch.recent.size()] = state;
     watch.repeats = 0;
+    watch.polls_global = false;
     progress();
     return false;
   }
   watch.repeats = watch.epoch == epoch_ ? watch.repeats + 1 : 1;
   watch.epoch = epoch_;
-  if (repeats_++ == 0) quiet_since_ = cycle;
-  return repeats_ % 64 == 0 && (repeats_ >= patience_ || cycle - quiet_since_ >= kQuietCycles);
+  return ++repeats_ % kRepeatsPerReport == 0;
 }
 
-void SpinDetector::note_access(Watch& watch, const Operation& operation, const WarpAccess& access,
-                               Mmu& mmu) {
+std::optional<std::uint64_t> SpinDetector::note_access(Watch& watch, const Operation& operation,
+                                                       const WarpAccess& access) {
   if (operation.c_words != 0) {
     watch.effects =
         mix(mix(watch.effects, {access.a, operation.a_words}), {access.c, operation.c_words});
   }
-  if (operation.unit != spec::Unit::kMemory) return;
+  if (operation.unit != spec::Unit::kMemory) return std::nullopt;
   if (accumulates(operation.access, access)) progress();
   ResolvedAccess resolved;
-  if (resolve(access, operation.access, resolved) || resolved.global == 0) return;
-  const Mmu::Page* page = mmu.find(resolved.address[*SetBits(resolved.global)]);
-  if (page != nullptr && (page->physical & HEDDLE_PHYSICAL_SYSTEM) != 0) progress();
+  if (resolve(access, operation.access, resolved) || resolved.global == 0) return std::nullopt;
+  if (operation.access.verb == AccessKind::Verb::kConstant) return std::nullopt;
+  watch.polls_global = true;
+  return resolved.address[*SetBits(resolved.global)];
 }
 
 }  // namespace heddle::model

@@ -29,19 +29,19 @@ std::uint32_t by_lane(Special special, unsigned lane) {
 
 }  // namespace
 
-void Warp::start(const Block& home, unsigned warp_slot, unsigned index) {
+void Warp::start(const ResidentBlock& home, unsigned warp_slot, unsigned index) {
   block = &home;
   slot = warp_slot;
   index_in_block = index;
-  const heddle_launch& launch = grid().descriptor();
-  local_base = launch.local_address + chip_slot() * launch.local_bytes * spec::kWarpLanes;
+  const heddle_launch& descriptor = launch().descriptor;
+  local_base = descriptor.local_address + chip_slot() * descriptor.local_bytes * spec::kWarpLanes;
   predicates = {};
   predicates[spec::kTruePredicate] = kAllLanes;
   spin.restart();
 }
 
 LaneMask Warp::threads() const {
-  const unsigned count = grid().threads_per_block() - index_in_block * spec::kWarpLanes;
+  const unsigned count = launch().threads_per_block - index_in_block * spec::kWarpLanes;
   return count >= spec::kWarpLanes ? kAllLanes : (1U << count) - 1;
 }
 
@@ -55,7 +55,7 @@ void Warp::read_special(const spec::Instruction& in, LaneMask lanes, Cycle cycle
     case Special::kTidX:
     case Special::kTidY:
     case Special::kTidZ:
-      *d = grid().thread_index(index_in_block)[axis_from(Special::kTidX)];
+      *d = launch().thread_index[index_in_block][axis_from(Special::kTidX)];
       return;
     case Special::kCtaidX:
     case Special::kCtaidY:
@@ -69,10 +69,10 @@ void Warp::read_special(const spec::Instruction& in, LaneMask lanes, Cycle cycle
       value = block->sm;
       break;
     case Special::kNwarpid:
-      value = grid().limits().warps_per_sm;
+      value = launch().limits.warps_per_sm;
       break;
     case Special::kNsmid:
-      value = grid().limits().sms;
+      value = launch().limits.sms;
       break;
     case Special::kActivemask:
       value = lanes;
@@ -80,7 +80,7 @@ void Warp::read_special(const spec::Instruction& in, LaneMask lanes, Cycle cycle
     case Special::kClock:
       break;
     case Special::kTimer64:
-      value = cycle * 1000 / grid().limits().shader_clock_mhz;
+      value = cycle * 1000 / launch().limits.shader_clock_mhz;
       [[fallthrough]];
     case Special::kClock64:
       d[1] = broadcast(value >> 32);
@@ -93,7 +93,7 @@ void Warp::read_special(const spec::Instruction& in, LaneMask lanes, Cycle cycle
 }
 
 void Warp::prepare(WarpAccess& access, const Operation& operation, LaneMask lanes) const {
-  access.launch = &grid().memory;
+  access.launch = &launch();
   access.instruction = operation.instruction;
   access.kind = operation.access;
   access.warp = slot;
@@ -104,7 +104,7 @@ void Warp::prepare(WarpAccess& access, const Operation& operation, LaneMask lane
 }
 
 Executed Warp::identify(const Operation& operation, std::uint32_t pc) const {
-  return {.launch = &grid().report,
+  return {.launch = &launch(),
           .operation = &operation,
           .sm = block->sm,
           .warp = slot,
@@ -113,10 +113,16 @@ Executed Warp::identify(const Operation& operation, std::uint32_t pc) const {
           .pc = pc};
 }
 
-bool Warp::sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc, LaneMask active,
-                  Cycle cycle) {
-  return detector.sample(spin, {registers, grid().descriptor().registers}, predicates,
-                         std::uint64_t{pc} << 32 | active, cycle);
+WarpPlace Warp::place(std::uint32_t pc, bool at_barrier, bool diverged,
+                      const SpinDetector& detector) const {
+  return {*block,     slot,     index_in_block,          pc,
+          at_barrier, diverged, detector.spinning(spin), spin.polls_global};
+}
+
+bool Warp::sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc,
+                  LaneMask active) {
+  return detector.sample(spin, {registers, launch().descriptor.registers}, predicates,
+                         std::uint64_t{pc} << 32 | active);
 }
 
 LaneFault check_issue(const Operation& operation, const Lanes* b, LaneMask lanes, LaneMask active,
@@ -148,7 +154,7 @@ BarrierArrival arrival_of(const Warp& warp, const Operation& operation, const La
   arrival.waits = bar.mode != spec::Barrier::kArrive;
   arrival.reduces = bar.mode == spec::Barrier::kPopc;
   if (arrival.reduces) arrival.votes = std::popcount(warp.read(operation.instruction.ps) & lanes);
-  if (threads % spec::kWarpLanes != 0 || threads > warp.grid().limits().threads_per_block) {
+  if (threads % spec::kWarpLanes != 0 || threads > warp.launch().limits.threads_per_block) {
     arrival.fault = {HEDDLE_FAULT_BARRIER, lane, 0, threads};
   }
   return arrival;

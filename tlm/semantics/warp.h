@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 
 #include "tlm/semantics/grid.h"
 #include "tlm/semantics/observer.h"
@@ -12,17 +11,18 @@ namespace heddle::model {
 
 /// A resident warp, as both engines keep it, and the rules that need no more than that.
 struct Warp {
-  const Block* block = nullptr;
+  const ResidentBlock* block = nullptr;
   unsigned slot = 0, index_in_block = 0;
   std::uint64_t local_base = 0;
   std::array<LaneMask, 8> predicates{};
   SpinDetector::Watch spin;
 
-  void start(const Block& home, unsigned warp_slot, unsigned index);
+  void start(const ResidentBlock& home, unsigned warp_slot, unsigned index);
 
   Grid& grid() const { return *block->grid; }
+  const Launch& launch() const { return *block->launch; }
   /// Its number among all the chip's warp slots.
-  std::uint64_t chip_slot() const { return block->sm * grid().limits().warps_per_sm + slot; }
+  std::uint64_t chip_slot() const { return block->sm * launch().limits.warps_per_sm + slot; }
   /// The lanes that hold a thread.
   LaneMask threads() const;
 
@@ -37,12 +37,15 @@ struct Warp {
   void read_special(const spec::Instruction& instruction, LaneMask lanes, Cycle cycle,
                     Lanes* d) const;
   /// Shows the detector the warp at a backward branch, and returns its answer.
-  bool sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc, LaneMask active,
-              Cycle cycle);
+  bool sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc, LaneMask active);
   /// All of an access but its operands.
   void prepare(WarpAccess& access, const Operation& operation, LaneMask lanes) const;
   /// The part of an observer's view that says whose instruction it is.
   Executed identify(const Operation& operation, std::uint32_t pc) const;
+  WarpPlace place(std::uint32_t pc) const { return {*block, slot, index_in_block, pc}; }
+  /// With what the detector has seen of it.
+  WarpPlace place(std::uint32_t pc, bool at_barrier, bool diverged,
+                  const SpinDetector& detector) const;
 };
 
 /// What an unusual instruction raises as it issues, if anything.
@@ -71,28 +74,5 @@ struct BarrierArrival {
 };
 BarrierArrival arrival_of(const Warp& warp, const Operation& operation, const Lanes* a,
                           const Lanes* b, LaneMask lanes);
-
-/// Ends a launch.
-struct WarpFault {
-  Block block;
-  unsigned warp = 0, warp_in_block = 0;
-  std::uint32_t pc = 0;
-  LaneFault cause;
-
-  WarpFault(const Warp& at, std::uint32_t fault_pc, const LaneFault& lane_fault)
-      : block(*at.block),
-        warp(at.slot),
-        warp_in_block(at.index_in_block),
-        pc(fault_pc),
-        cause(lane_fault) {}
-};
-
-/// Where a warp stands, for reports.
-struct WarpPlace {
-  const Warp* warp;
-  std::uint32_t pc;
-  bool at_barrier;
-  bool diverged;
-};
 
 }  // namespace heddle::model

@@ -47,9 +47,8 @@ struct SmConfig {
   unsigned register_bank_cycles = 0;  ///< For which one warp-wide read holds its bank.
 
   unsigned special_register_latency_cycles = 0;
-  unsigned branch_cycles = 0;   ///< From a control instruction's issue to its resolution.
-  unsigned barrier_cycles = 0;  ///< From a barrier's issue to the arrival.
-  unsigned stack_fill_cycles = 0;
+  unsigned branch_cycles = 0;       ///< From a control instruction's issue to its resolution.
+  unsigned barrier_cycles = 0;      ///< From a barrier's issue to the arrival.
   unsigned block_start_cycles = 1;  ///< Between the starts of blocks, over the whole chip.
   unsigned block_end_cycles = 0;    ///< From a block's end until the distributor hears of it.
 
@@ -84,7 +83,6 @@ struct SmConfig {
     v("special_register_latency_cycles", special_register_latency_cycles, 1U, 1000U);
     v("branch_cycles", branch_cycles, 1U, 1000U);
     v("barrier_cycles", barrier_cycles, 1U, 1000U);
-    v("stack_fill_cycles", stack_fill_cycles, 1U, 10000U);
     v("block_start_cycles", block_start_cycles, 1U, 10000U);
     v("block_end_cycles", block_end_cycles, 0U, 10000U);
   }

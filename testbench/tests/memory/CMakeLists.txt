@@ -1,2 +1,2 @@
 heddle_test(memory_tests SOURCES memory_test.cpp protocol_checker_test.cpp rules_test.cpp
-  USES heddle_chips heddle_memory heddle_protocol_checker)
+  USES heddle_gpu)

@@ -1,1 +1,1 @@
-heddle_test(sm_tests SOURCES sm_test.cpp USES heddle_warp_flow heddle_warp_access heddle_register_file)
+heddle_test(sm_tests SOURCES sm_test.cpp USES heddle_sm)

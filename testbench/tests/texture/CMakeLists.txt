@@ -1,1 +1,1 @@
-heddle_test(sampler_test SOURCES sampler_test.cpp USES heddle_sampler)
+heddle_test(sampler_test SOURCES sampler_test.cpp USES heddle_semantics)

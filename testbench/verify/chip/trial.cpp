@@ -9,10 +9,11 @@
 #include "rtl/spec/texture_descriptor.h"
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/coverage.h"
-#include "testbench/verify/protocol_checker.h"
 #include "tlm/gpu.h"
 #include "tlm/platform/firmware_image.h"
 #include "tlm/platform/platform.h"
+#include "tlm/protocol/checker.h"
+#include "tlm/semantics/observer.h"
 
 namespace heddle::verify {
 namespace {
@@ -108,7 +109,7 @@ model::IssuePolicy other_than(model::IssuePolicy policy) {
   return policy == kLooseRoundRobin ? kGreedyThenOldest : kLooseRoundRobin;
 }
 
-class Bench {
+class Bench : model::Observer {
  public:
   Bench(const model::Chip& chip, const TrialOptions& options, bool stalls)
       : gpu_("gpu", chip, gpu_options(options, stalls), platform::default_host_options(),
@@ -140,10 +141,13 @@ class Bench {
     options.fast_until = 1;
     options.max_cycles = trial.max_cycles;
     options.memory_jitter_seed = trial.seed;
-    options.on_launch_ended = [this](const model::LaunchReport& report) {
-      ending_ = {report.fault, report.fault_text, {}};
-    };
+    options.observers.push_back(this);
     return options;
+  }
+
+  bool watches_instructions() const override { return false; }
+  void launch_ended(const model::LaunchReport& report) override {
+    ending_ = {report.fault, report.fault_text, {}};
   }
 
   FinalState run_whole(const TestProgram& test) {
@@ -169,7 +173,7 @@ class Bench {
   }
 
   std::optional<FinalState> ending_;
-  ProtocolCheckers checkers_;
+  model::ProtocolCheckers checkers_;
   model::Gpu gpu_;
   platform::Platform platform_;
   driver::Device device_;
@@ -199,7 +203,7 @@ Outcome run_trial(const TestProgram& test, const model::Chip& chip, const TrialO
   } catch (const model::RtlMismatch& mismatch) {
     options.on_mismatch(mismatch);
     return {Verdict::kMismatch, mismatch.what()};
-  } catch (const ProtocolViolation& violation) {
+  } catch (const model::ProtocolViolation& violation) {
     return {Verdict::kMismatch, violation.what()};
   }
 }

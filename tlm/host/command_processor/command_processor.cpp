@@ -27,13 +27,13 @@ bool is_ready(const HostChannel& channel) {
 
 }  // namespace
 
-CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, const Chip& chip,
+CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, const ChipFacts& chip,
                                    Channels& channels, Engines& engines, Attention& attention,
                                    const waves::Scope& scope)
     : sc_module(name),
       config_(chip.host),
-      clock_ps_(1'000'000 / chip.memory.core_mhz),
-      cycle_ps_(chip.cycle_ps()),
+      clock_ps_(1'000'000 / chip.core_mhz),
+      cycle_ps_(chip.cycle_ps),
       channels_(channels),
       engines_(engines),
       attention_(attention),

@@ -17,7 +17,7 @@ namespace heddle::model {
 /// channels and engines (the CP registers of docs/registers.md). It costs nothing while it sleeps.
 class CommandProcessor : public sc_core::sc_module, DebugTarget {
  public:
-  CommandProcessor(const sc_core::sc_module_name& name, const Chip& chip, Channels& channels,
+  CommandProcessor(const sc_core::sc_module_name& name, const ChipFacts& chip, Channels& channels,
                    Engines& engines, Attention& attention, const waves::Scope& scope);
 
   void start();

@@ -7,26 +7,38 @@
 
 #include "rtl/spec/packets.h"
 #include "tlm/base/process.h"
-#include "tlm/chips/chip.h"
 #include "tlm/host/channels.h"
-#include "tlm/memory/memory_system.h"
+#include "tlm/host/chip_facts.h"
+#include "tlm/host/copy_engine/mover.h"
+#include "tlm/protocol/copy_report.h"
 
 namespace heddle::model {
 
-/// When each path that copies share is next free, by CopyReport::Kind.
-using CopyPaths = std::array<sc_core::sc_time, 4>;
+/// What the copy engines of a chip have in common.
+struct CopyPaths {
+  /// When each path is next free, by CopyReport::Kind.
+  std::array<sc_core::sc_time, 4> free_at;
+  std::function<void(const CopyReport&)> on_copy_ended;
+};
 
-/// Carries out one COPY or FILL packet at a time, in bursts. A burst takes the time of the link, or
-/// of video memory, and its bytes move when that is over.
-class CopyEngine : public sc_core::sc_module {
+/// Carries out one COPY or FILL packet at a time, in bursts. A burst starts when the one before it
+/// has had its time on the link, and the job ends when the last has, and all its bytes have
+/// arrived.
+class CopyEngine : public sc_core::sc_module, Mover::Listener {
+  Mover mover_;
+
  public:
-  CopyEngine(const sc_core::sc_module_name& name, const Chip& chip, MemorySystem& memory,
+  InitiatorSocket& to_crossbar = mover_.socket;
+
+  CopyEngine(const sc_core::sc_module_name& name, const ChipFacts& chip, Timeline& timeline,
              Channels& channels, Attention& attention, CopyPaths& paths);
 
   bool free() const { return !job_; }
-  void start(unsigned channel, const heddle_copy_packet& packet);
-  /// Drops the channel's job, if this engine has it.
+  void start(unsigned channel, const heddle_copy_packet& packet, bool timed);
+  /// Ends the channel's job, if this engine has it, once the packets that have left are back.
   void abort(unsigned channel);
+  /// Drops the job without a word.
+  void reset();
   /// Goes on with a job that is parked.
   void replay();
 
@@ -41,29 +53,26 @@ class CopyEngine : public sc_core::sc_module {
     heddle_copy_packet packet;
     CopyReport report;
     CopyReport::Kind path;
-    bool fails;
-    bool parked = false;
-    Position next;
-    Position burst_end;
+    bool timed, fails;
+    bool parked = false, aborted = false, awaits_mover = false;
+    Position next{};
   };
 
-  void plan_burst(sc_core::sc_time latency);
-  void end_burst();
-  /// Moves what lies within one row and one page of each side, or stops or parks the channel.
-  void move_piece(std::uint64_t most_bytes);
-  const std::uint8_t* fetch(std::uint64_t from, std::uint64_t size);
-  bool store(std::uint64_t to, const std::uint8_t* bytes, std::uint64_t size);
-  bool fill(std::uint64_t to, std::uint64_t size);
+  void advance();
+  void move_burst();
+  /// Starts on what lies within one row and one page of each side, and returns its size; or stops
+  /// or parks the channel.
+  std::uint64_t move_piece();
   std::uint64_t address_in(const heddle_region& region) const;
+  void refused(const Mover::Run& run, bool writing) override;
+  void run_ended() override;
 
-  const Chip& chip_;
-  MemorySystem& memory_;
+  const ChipFacts& chip_;
   Channels& channels_;
   Attention& attention_;
   CopyPaths& paths_;
   std::optional<Job> job_;
-  std::vector<std::uint8_t> buffer_;
-  Process burst_ended_{"end_burst", [this] { end_burst(); }};
+  Process advance_{"advance", [this] { advance(); }};
 };
 
 }  // namespace heddle::model

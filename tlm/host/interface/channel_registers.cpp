@@ -148,7 +148,7 @@ Refusal ChannelRegisters::enable(unsigned number) {
   channel.put = channel.get = channel.start;
   forget_fault(channel);
   // The address space may be a new one under an old root, and must not see what that one cached.
-  memory_.invalidate(~unsigned{HEDDLE_INVALIDATE_TLBS});
+  engines_.invalidate(~unsigned{HEDDLE_INVALIDATE_TLBS});
   return {};
 }
 

@@ -11,9 +11,8 @@ namespace heddle::model {
 /// in the first element of its array, and by its index.
 class ChannelRegisters {
  public:
-  ChannelRegisters(MemorySystem& memory, Channels& channels, Engines& engines,
-                   CommandProcessor& processor)
-      : memory_(memory), channels_(channels), engines_(engines), processor_(processor) {}
+  ChannelRegisters(Channels& channels, Engines& engines, CommandProcessor& processor)
+      : channels_(channels), engines_(engines), processor_(processor) {}
 
   std::uint32_t read(std::uint32_t offset, unsigned index) const;
   Refusal write(std::uint32_t offset, unsigned number, std::uint32_t value);
@@ -27,7 +26,6 @@ class ChannelRegisters {
   void disable(unsigned number);
   Refusal ring_doorbell(unsigned number, std::uint32_t put);
 
-  MemorySystem& memory_;
   Channels& channels_;
   Engines& engines_;
   CommandProcessor& processor_;

@@ -16,8 +16,8 @@ constexpr std::uint32_t kNoAnswer = ~0U;
 
 }  // namespace
 
-RegisterBlock::RegisterBlock(const sc_core::sc_module_name& name, const Chip& chip,
-                             MemorySystem& memory, Channels& channels, Engines& engines,
+RegisterBlock::RegisterBlock(const sc_core::sc_module_name& name, const ChipFacts& chip,
+                             MemoryPort& memory, Channels& channels, Engines& engines,
                              CommandProcessor& processor, MsixTable& msix, Attention& attention,
                              const waves::Scope& scope)
     : sc_module(name),
@@ -77,7 +77,7 @@ void RegisterBlock::show(const spec::Register& which, std::uint32_t offset, std:
   const std::string name = register_name(which, offset);
   attention_.trace("{} {} = {}{}", writing ? "write" : "read ", name, register_value(which, value),
                    image ? " ..." : "");
-  const waves::Cycle cycle = now_ps() / chip_.cycle_ps();
+  const waves::Cycle cycle = now_ps() / chip_.cycle_ps;
   name_probe_.set(name, cycle);
   write_probe_.set(writing, cycle);
   value_probe_.set(value, cycle);
@@ -117,10 +117,10 @@ std::uint32_t RegisterBlock::value_of(const spec::Register& which, std::uint32_t
     case HEDDLE_INFO_TIME_LOW: return now_ns();
     case HEDDLE_INFO_TIME_HIGH: return now_ns() >> 32;
     case HEDDLE_INFO_STOPPED: return channels_.mask(stopped);
-    case HEDDLE_INFO_VIDEO_MEGABYTES: return chip_.memory.size_mb;
-    case HEDDLE_INFO_MEMORY_CLOCK_KHZ: return chip_.memory.dram.rate_mts * 500;
-    case HEDDLE_INFO_MEMORY_BUS_BITS: return chip_.memory.bus_bits();
-    case HEDDLE_INFO_L2_BYTES: return chip_.memory.l2.size_bytes;
+    case HEDDLE_INFO_VIDEO_MEGABYTES: return chip_.video_bytes >> 20;
+    case HEDDLE_INFO_MEMORY_CLOCK_KHZ: return chip_.memory_clock_khz;
+    case HEDDLE_INFO_MEMORY_BUS_BITS: return chip_.memory_bus_bits;
+    case HEDDLE_INFO_L2_BYTES: return chip_.l2_bytes;
     case HEDDLE_INFO_COPY_ENGINES: return chip_.host.copy_engines;
     case HEDDLE_INFO_ACTIVE: return active();
     case HEDDLE_INFO_NAME(0): return word_at(chip_.name, 4 * index);
@@ -142,7 +142,7 @@ Refusal RegisterBlock::store(const spec::Register& which, std::uint32_t index,
       if (value != 0) reset();
       break;
     case HEDDLE_WINDOW:
-      if (std::uint64_t{value} * HEDDLE_BAR1_BYTES >= chip_.memory.size_bytes()) {
+      if (std::uint64_t{value} * HEDDLE_BAR1_BYTES >= chip_.video_bytes) {
         return {HEDDLE_MISTAKE_BAD_VALUE, "that is past the end of video memory"};
       }
       window_ = value;
@@ -154,7 +154,7 @@ Refusal RegisterBlock::store(const spec::Register& which, std::uint32_t index,
       channels_.scrub_record.note_filled(value * HEDDLE_LARGE_PAGE_BYTES);
       break;
     case HEDDLE_INVALIDATE_TLB:
-      if (value != 0) memory_.invalidate(HEDDLE_INVALIDATE_TLBS);
+      if (value != 0) engines_.invalidate(HEDDLE_INVALIDATE_TLBS);
       break;
     case HEDDLE_ALARM:
       alarm_.cancel();
@@ -200,7 +200,7 @@ void RegisterBlock::reset() {
   processor_.reset();
   channels_.reset();
   attention_.reset();
-  memory_.invalidate(~0U);
+  engines_.invalidate(~0U);
   alarm_.cancel();
   msix_.vector_of_cause = {};
   window_ = interrupts_sent = 0;

@@ -14,7 +14,7 @@ namespace heddle::model {
 /// mistake, and has no other effect.
 class RegisterBlock : public sc_core::sc_module {
  public:
-  RegisterBlock(const sc_core::sc_module_name& name, const Chip& chip, MemorySystem& memory,
+  RegisterBlock(const sc_core::sc_module_name& name, const ChipFacts& chip, MemoryPort& memory,
                 Channels& channels, Engines& engines, CommandProcessor& processor, MsixTable& msix,
                 Attention& attention, const waves::Scope& scope);
 
@@ -35,14 +35,14 @@ class RegisterBlock : public sc_core::sc_module {
   Refusal store(const spec::Register& which, std::uint32_t index, std::uint32_t value);
   void show(const spec::Register& which, std::uint32_t offset, std::uint32_t value, bool writing);
 
-  const Chip& chip_;
-  MemorySystem& memory_;
+  const ChipFacts& chip_;
+  MemoryPort& memory_;
   Channels& channels_;
   Engines& engines_;
   CommandProcessor& processor_;
   MsixTable& msix_;
   Attention& attention_;
-  ChannelRegisters channel_registers_{memory_, channels_, engines_, processor_};
+  ChannelRegisters channel_registers_{channels_, engines_, processor_};
   std::uint32_t window_ = 0;
   Process alarm_{"alarm", [this] { attention_.raise(HEDDLE_INTERRUPT_STATUS_ALARM); }};
   waves::Text name_probe_;

@@ -1,106 +1,121 @@
 #include "tlm/memory/dram/dram.h"
 
-#include <cmath>
+#include <fmt/core.h>
 
-#include "tlm/memory/address_map.h"
+#include "tlm/protocol/memory_request.h"
 
 namespace heddle::model {
 namespace {
 
-constexpr unsigned kTransfersPerSector = kSectorBytes * 8 / MemoryConfig::kPartitionBusBits;
-/// The oldest request goes first once this many queuefuls have overtaken it.
-constexpr unsigned kPatienceQueues = 2;
-
-Ticks ticks_of(double transfers, const MemoryConfig::Dram& config, std::uint64_t cycle_ps) {
-  return std::ceil(1e6 * transfers / config.rate_mts / cycle_ps * kTicksPerCycle);
-}
+/// How far ahead of the bus a controller commits to a request.
+constexpr Cycle kLookaheadCycles = 4;
 
 }  // namespace
 
-Dram::Dram(const MemoryConfig::Dram& config, std::uint64_t cycle_ps)
-    : config_(config),
-      clock_(ticks_of(config.transfers_per_clock, config, cycle_ps)),
-      sector_(ticks_of(kTransfersPerSector * config.channels / config.bus_efficiency, config,
-                       cycle_ps)),
-      banks_(config.banks),
-      next_refresh_(config.refresh_interval_clocks * clock_) {}
-
-void Dram::push(const Request& request, Cycle arrival) {
-  const auto row =
-      static_cast<std::uint32_t>(request.address / (config_.row_bytes * config_.channels));
-  queue_.push_back({request, arrival * kTicksPerCycle, row, deal_scrambled(row, config_.banks)});
+Dram::Dram(const sc_core::sc_module_name& name, const DramConfig& config, const AddressMap& map,
+           Timeline& timeline)
+    : sc_module(name),
+      control_(nullptr,
+               [this](MemoryCounters& total) {
+                 const Counters counted = std::exchange(counters_, {});
+                 total.dram_row += counted.rows;
+                 total.dram_read_bytes += counted.read_bytes;
+                 total.dram_write_bytes += counted.write_bytes;
+               }),
+      map_(map) {
+  for (unsigned partition = 0; partition < map.count; ++partition) {
+    controllers_.emplace_back(*this, partition, config, timeline);
+  }
+  bytes_.on_direct_access_revoked = [this] {
+    for (Controller& controller : controllers_) revoke_direct_access(controller.socket);
+  };
 }
 
-Cycle Dram::idle_latency_cycles() const {
-  return config_.latency_cycles +
-         ((config_.rcd_clocks + config_.cl_clocks) * clock_ + sector_) / kTicksPerCycle;
+void Dram::perform(const Payload& payload) {
+  if (bytes_.perform(payload)) return;
+  throw LinkError(to_video_memory, fmt::format("refused an access of {} bytes at {:#x}",
+                                               payload.get_data_length(), payload.get_address()));
 }
 
-Ticks Dram::activation_of(const Queued& queued) const {
-  const Bank& bank = banks_[queued.bank];
-  const Ticks closed = bank.open_row == kClosed
-                           ? queued.arrival
-                           : std::max(queued.arrival, bank.may_close) + config_.rp_clocks * clock_;
-  return std::max(closed, may_activate_);
+Dram::Controller::Controller(Dram& dram, unsigned partition, const DramConfig& config,
+                             Timeline& timeline)
+    : ResponseChannel(fmt::format("from_partition{}", partition), timeline),
+      dram_(dram),
+      timeline_(timeline),
+      scope_(fmt::format("{}.partition{}", dram.name(), partition)) {
+  for (unsigned channel = 0; channel < config.channels; ++channel) {
+    const std::string signal = fmt::format("channel{}", channel);
+    channels_.push_back({{config, timeline.cycle_ps()},
+                         scope_.enumeration(signal, {"read", "write"}),
+                         scope_.enumeration(signal + "_row", {"miss", "hit"}),
+                         scope_.bits(signal + "_id", 32)});
+  }
 }
 
-Ticks Dram::start_of(const Queued& queued) const {
-  const unsigned turnaround = queued.request.write == writing_ ? 0
-                              : writing_                       ? config_.write_to_read_clocks
-                                                               : config_.read_to_write_clocks;
-  const Ticks row_open = banks_[queued.bank].open_row == queued.row
-                             ? queued.arrival
-                             : activation_of(queued) + config_.rcd_clocks * clock_;
-  return std::max(bus_free_ + turnaround * clock_, row_open);
+Cycle Dram::Controller::requested(Payload& payload, Cycle cycle) {
+  if (admit(payload, cycle)) return cycle;
+  held_back_ = &payload;
+  held_back_since_ = cycle;
+  return kNever;
 }
 
-std::size_t Dram::choose() const {
-  if (oldest_passed_over_ >= kPatienceQueues * config_.queue_requests) return 0;
-  std::size_t best = 0;
-  Ticks best_rank = ~Ticks{0};
-  for (std::size_t i = 0; i < queue_.size() && best_rank > bus_free_; ++i) {
-    const bool row_miss = banks_[queue_[i].bank].open_row != queue_[i].row;
-    const Ticks rank = start_of(queue_[i]) + row_miss;
-    if (rank < best_rank) {
-      best = i;
-      best_rank = rank;
+bool Dram::Controller::admit(Payload& payload, Cycle cycle) {
+  const std::uint64_t address = dram_.map_.within_partition(payload.get_address());
+  DramChannel& channel = channels_[channel_of(channels_.size(), address)].timing;
+  if (channel.full()) return false;
+  dram_.perform(payload);
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  const unsigned sectors =
+      sector_count(sectors_of(payload, payload.get_extension<MemoryRequest>()));
+  channel.push({address, sectors, payload.is_read() ? &payload : nullptr}, cycle);
+  timeline_.set(*this, std::max(cycle + kLookaheadCycles, channel.free_cycle()) - kLookaheadCycles);
+  if (!payload.is_read()) respond(payload, cycle);
+  return true;
+}
+
+void Dram::Controller::ring(Cycle now) {
+  for (Channel& channel : channels_) serve(channel, now);
+  const Cycle cycle = std::max(now, held_back_since_);
+  if (held_back_ != nullptr && admit(*held_back_, cycle)) {
+    accept(*std::exchange(held_back_, nullptr), cycle);
+  }
+}
+
+void Dram::Controller::serve(Channel& channel, Cycle now) {
+  DramChannel& timing = channel.timing;
+  while (!timing.empty() && timing.free_cycle() <= now + kLookaheadCycles) {
+    const DramChannel::Served served = timing.serve_next();
+    Payload* reader = served.request.reader;
+    Counters& counters = dram_.counters_;
+    counters.rows.count(served.row_hit);
+    (reader != nullptr ? counters.read_bytes : counters.write_bytes) +=
+        served.request.sectors * kSectorBytes;
+    if (scope_) {
+      const Cycle cycles = std::max<Cycle>(1, timing.free_cycle() - served.started);
+      channel.command_signal.pulse(reader == nullptr, served.started, cycles);
+      channel.row_signal.pulse(served.row_hit, served.started, cycles);
+      if (reader != nullptr)
+        channel.id_signal.pulse(instruction_of(*reader), served.started, cycles);
     }
+    if (reader != nullptr) respond(*reader, served.done);
   }
-  return best;
+  if (!timing.empty()) timeline_.set(*this, timing.free_cycle() - kLookaheadCycles);
 }
 
-void Dram::refresh(Ticks now) {
-  // Of those that fell due while the channel was idle, only the last can still be in the way.
-  const Ticks interval = config_.refresh_interval_clocks * clock_;
-  const Ticks due = now - (now - next_refresh_) % interval;
-  may_activate_ = std::max(due, bus_free_) + config_.refresh_clocks * clock_;
-  next_refresh_ = due + interval;
-  for (Bank& bank : banks_) bank = {};
+unsigned Dram::Controller::transport_dbg(Payload& payload) {
+  if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
+    auto* clear = payload.get_extension<ClearRequest>();
+    if (clear != nullptr) {
+      clear->done = dram_.bytes_.ask_to_clear(payload.get_address(), clear->size_bytes);
+    }
+    return 0;
+  }
+  dram_.perform(payload);
+  return debug_result(payload, true);
 }
 
-Dram::Served Dram::serve_next() {
-  if (const Ticks now = std::max(bus_free_, queue_.front().arrival); now >= next_refresh_) {
-    refresh(now);
-  }
-  const std::size_t index = choose();
-  const Queued chosen = queue_[index];
-  queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(index));
-  oldest_passed_over_ = index == 0 ? 0 : oldest_passed_over_ + 1;
-
-  Bank& bank = banks_[chosen.bank];
-  const bool row_hit = bank.open_row == chosen.row;
-  const Ticks start = start_of(chosen);
-  bus_free_ = start + chosen.request.sectors * sector_;
-  writing_ = chosen.request.write;
-  if (!row_hit) {
-    const Ticks activation = activation_of(chosen);
-    may_activate_ = activation + config_.rrd_clocks * clock_;
-    bank = {chosen.row, activation + config_.ras_clocks * clock_};
-  }
-  bank.may_close = std::max(bank.may_close, bus_free_ + writing_ * config_.wr_clocks * clock_);
-
-  const Cycle done = (bus_free_ + config_.cl_clocks * clock_) / kTicksPerCycle;
-  return {chosen.request, start / kTicksPerCycle, done + config_.latency_cycles, row_hit};
+bool Dram::Controller::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& region) {
+  return dram_.bytes_.ask_for_direct_access(payload.get_address(), region);
 }
 
 }  // namespace heddle::model

@@ -1,79 +1,70 @@
 #pragma once
 
-#include <cstdint>
+#include <deque>
 #include <vector>
 
-#include "tlm/base/throttle.h"
-#include "tlm/chips/memory_config.h"
-
-namespace tlm {
-class tlm_generic_payload;
-}
+#include "tlm/memory/dram/dram_channel.h"
+#include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/channel.h"
+#include "waveforms/probe.h"
 
 namespace heddle::model {
 
-/// The timing of one DRAM channel and its controller; the bytes are in `VideoMemory`.
-/// Rows stay open. Of the queued requests the one that can start first is served, a row hit before
-/// a miss and then the oldest, so reads and writes gather into runs between bus turnarounds.
-/// Banks open rows while others use the bus, and a refresh stops the channel and closes all rows.
-class Dram {
+/// The board's DRAM: for each partition a controller with its channels, and behind them all the
+/// bytes. Addresses are offsets in video memory. A request takes effect as it is accepted, which it
+/// is not while its channel's queue is full. A write is then complete; a read is answered when its
+/// last byte has left the controller. Debug transport and DMI are passed on.
+class Dram : public sc_core::sc_module {
+  class Controller final : public ResponseChannel, Timeline::Alarm {
+   public:
+    Controller(Dram& dram, unsigned partition, const DramConfig& config, Timeline& timeline);
+
+   private:
+    struct Channel {
+      DramChannel timing;
+      waves::Enum command_signal;
+      waves::Enum row_signal;
+      waves::Bits id_signal;
+    };
+
+    Cycle requested(Payload& payload, Cycle cycle) override;
+    unsigned transport_dbg(Payload& payload) override;
+    bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& region) override;
+    void ring(Cycle now) override;
+    bool admit(Payload& payload, Cycle cycle);
+    void serve(Channel& channel, Cycle now);
+
+    Dram& dram_;
+    Timeline& timeline_;
+    waves::Scope scope_;
+    std::vector<Channel> channels_;
+    Payload* held_back_ = nullptr;
+    Cycle held_back_since_ = 0;
+  };
+
+  std::deque<Controller> controllers_;
+  MemoryPort bytes_{"to_video_memory"};
+  CacheControl control_;
+
  public:
-  struct Request {
-    std::uint64_t address = 0;  ///< within the partition
-    unsigned sectors = 0;
-    bool write = false;
-    tlm::tlm_generic_payload* reader = nullptr;  ///< these two only ride along
-    Cycle earliest = 0;
-  };
-  struct Served {
-    Request request;
-    Cycle started = 0;
-    Cycle done = 0;  ///< when a read's last byte has left the controller
-    bool row_hit = false;
-  };
+  TargetSocket& from_partition(unsigned partition) { return controllers_.at(partition).socket; }
+  /// DMI, debug transport, or a `b_transport` that must not wait and whose delay is ignored.
+  InitiatorSocket& to_video_memory = bytes_.socket;
+  MessageTarget<CacheCommand>& control = control_.socket;
 
-  Dram(const MemoryConfig::Dram& config, std::uint64_t cycle_ps);
-
-  bool empty() const { return queue_.empty(); }
-  bool full() const { return queue_.size() >= config_.queue_requests; }
-  void push(const Request& request, Cycle arrival);
-
-  /// When the bus can take another request.
-  Cycle free_cycle() const { return bus_free_ / kTicksPerCycle; }
-  Served serve_next();
-
-  /// Of a read that finds the channel idle and its row closed.
-  Cycle idle_latency_cycles() const;
+  Dram(const sc_core::sc_module_name& name, const DramConfig& config, const AddressMap& map,
+       Timeline& timeline);
 
  private:
-  static constexpr std::uint32_t kClosed = ~0u;
-
-  struct Queued {
-    Request request;
-    Ticks arrival;
-    std::uint32_t row;
-    unsigned bank;
-  };
-  struct Bank {
-    std::uint32_t open_row = kClosed;
-    Ticks may_close = 0;
+  struct Counters {
+    MemoryCounters::Lookups rows;
+    std::uint64_t read_bytes = 0, write_bytes = 0;
   };
 
-  Ticks activation_of(const Queued& queued) const;
-  Ticks start_of(const Queued& queued) const;
-  std::size_t choose() const;
-  void refresh(Ticks now);
+  void perform(const Payload& payload);
 
-  MemoryConfig::Dram config_;
-  Ticks clock_;
-  Ticks sector_;
-  std::vector<Queued> queue_;
-  std::vector<Bank> banks_;
-  Ticks bus_free_ = 0;
-  Ticks may_activate_ = 0;
-  Ticks next_refresh_;
-  bool writing_ = false;
-  unsigned oldest_passed_over_ = 0;
+  AddressMap map_;
+  Counters counters_;
 };
 
 }  // namespace heddle::model

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "tlm/protocol/memory_request.h"
+
 namespace heddle::model {
 
 VideoMemory::VideoMemory(const sc_core::sc_module_name& name, std::uint64_t size_bytes)
@@ -19,7 +21,7 @@ VideoMemory::VideoMemory(const sc_core::sc_module_name& name, std::uint64_t size
   // With huge pages one written byte would cost 2 MB.
   madvise(mapping, size_bytes, MADV_NOHUGEPAGE);
   bytes_ = static_cast<std::uint8_t*>(mapping);
-  from_memory_system.bind(*this);
+  from_dram.bind(*this);
 }
 
 VideoMemory::~VideoMemory() { munmap(bytes_, size_bytes_); }
@@ -47,22 +49,20 @@ void VideoMemory::b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time
   if (!holds(access.get_address(), size)) {
     return access.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
-  const unsigned char* enables = access.get_byte_enable_ptr();
-  if (enables == nullptr) {
-    transport_dbg(access);
-  } else {
-    for (unsigned i = 0; i < size; ++i) {
-      if (enables[i % access.get_byte_enable_length()] != TLM_BYTE_ENABLED) continue;
-      std::uint8_t& stored = bytes_[access.get_address() + i];
-      if (access.is_write()) stored = access.get_data_ptr()[i];
-      if (access.is_read()) access.get_data_ptr()[i] = stored;
-    }
-  }
+  for_each_enabled_run(access, [&](unsigned offset, unsigned count) {
+    std::uint8_t* stored = bytes_ + access.get_address() + offset;
+    if (access.is_write()) std::memcpy(stored, access.get_data_ptr() + offset, count);
+    if (access.is_read()) std::memcpy(access.get_data_ptr() + offset, stored, count);
+    return true;
+  });
   access.set_dmi_allowed(true);
   access.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
 unsigned VideoMemory::transport_dbg(tlm::tlm_generic_payload& access) {
+  if (auto* request = access.get_extension<ClearRequest>()) {
+    request->done = clear(access.get_address(), request->size_bytes);
+  }
   const unsigned size = access.get_data_length();
   if (!holds(access.get_address(), size)) return 0;
   if (access.is_write()) std::memcpy(bytes_ + access.get_address(), access.get_data_ptr(), size);

@@ -7,19 +7,18 @@
 namespace heddle::model {
 
 /// The bytes of video memory: zero at first, and costing the host only the pages that were written.
-/// It takes no time (the partitions do), honours byte enables and grants DMI to all of itself.
+/// It takes no time (`Dram` does), honours byte enables and grants DMI to all of itself.
 /// An access that passes its end gets TLM_ADDRESS_ERROR_RESPONSE and changes nothing.
 class VideoMemory : public sc_core::sc_module, BlockingTarget {
  public:
-  TargetSocket from_memory_system{"from_memory_system"};
+  TargetSocket from_dram{"from_dram"};
 
   VideoMemory(const sc_core::sc_module_name& name, std::uint64_t size_bytes);
   ~VideoMemory() override;
 
+ private:
   /// Zeroes a range, and gives its whole pages back to the host. False if it passes the end.
   bool clear(std::uint64_t address, std::uint64_t size);
-
- private:
   bool holds(std::uint64_t address, std::uint64_t size) const;
 
   void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time& delay) override;

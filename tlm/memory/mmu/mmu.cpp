@@ -1,90 +1,130 @@
 #include "tlm/memory/mmu/mmu.h"
 
-#include <algorithm>
+#include "rtl/spec/launch.h"
 
 namespace heddle::model {
 namespace {
 
-/// Calls `copy(page, offset in the page, bytes done, bytes now)` until it refuses.
-template <class Copy>
-bool for_each_page(Mmu& mmu, std::uint64_t address, std::size_t size, Copy copy) {
-  for (std::size_t done = 0; done < size;) {
-    const std::size_t offset = (address + done) % HEDDLE_PAGE_BYTES;
-    const std::size_t count = std::min<std::size_t>(size - done, HEDDLE_PAGE_BYTES - offset);
-    const Mmu::Page* page = mmu.find(address + done);
-    if (page == nullptr || !copy(*page, offset, done, count)) return false;
-    done += count;
-  }
-  return true;
-}
+/// Entries that were read lately are still on the chip, and so cheap to walk again.
+constexpr unsigned kWarmWalks = 1024, kDirectoryEntries = 64, kWalkCacheWays = 8;
 
 }  // namespace
 
-std::optional<Translation> walk_page_tables(PhysicalMemory& memory, std::uint64_t root,
-                                            std::uint64_t address) {
-  if (address >> HEDDLE_VIRTUAL_ADDRESS_BITS != 0) return std::nullopt;
-  std::uint64_t entry = root;
-  bool read_only = false;
-  for (unsigned level = HEDDLE_PAGE_TABLE_LEVELS - 1;; --level) {
-    const std::uint64_t slot =
-        (entry & HEDDLE_PTE_ADDRESS) + sizeof entry * heddle_page_table_index(address, level);
-    if (!memory.read(slot, &entry, sizeof entry) || !(entry & HEDDLE_PTE_VALID)) {
-      return std::nullopt;
+Mmu::Mmu(const sc_core::sc_module_name& name, const TlbConfig& config, std::uint64_t video_bytes,
+         unsigned clients, Timeline& timeline)
+    : sc_module(name),
+      memory_(*this, timeline),
+      control_([this](const CacheCommand& command) { obey(command); },
+               [this](MemoryCounters& total) { total.l2_tlb += std::exchange(lookups_, {}); }),
+      config_(config),
+      timeline_(timeline),
+      translations_(memory_, video_bytes,
+                    [this](std::uint64_t address) {
+                      StaleEntry stale{address};
+                      host_.send(stale);
+                    }),
+      l2_(config.l2_entries, config.l2_ways),
+      warm_walks_(kWarmWalks, kWalkCacheWays),
+      directories_(kDirectoryEntries, kWalkCacheWays) {
+  for (unsigned client = 0; client < clients; ++client) {
+    clients_.emplace_back(*this, "from_client" + std::to_string(client));
+  }
+  if (config.l2_texture_entries != 0)
+    texture_l2_.emplace(config.l2_texture_entries, config.l2_ways);
+  memory_.on_direct_access_revoked = [this] { translations_.invalidate(); };
+}
+
+void Mmu::obey(const CacheCommand& command) {
+  if (command.kind == CacheCommand::Kind::kStartLaunch) {
+    translations_.start_launch(command.page_table_root);
+  }
+  if (!(command.invalidate & HEDDLE_INVALIDATE_TLBS)) return;
+  translations_.invalidate();
+  for (Level* level : {&l2_, &warm_walks_, &directories_}) level->tags.clear();
+  if (texture_l2_) texture_l2_->tags.clear();
+}
+
+unsigned Mmu::Client::transport_dbg(Translate& question) {
+  mmu.translations_.answer(question);
+  return 0;
+}
+
+tlm::tlm_sync_enum Mmu::Client::nb_transport_fw(Translate& question, tlm::tlm_phase&,
+                                                sc_core::sc_time& delay) {
+  transport_dbg(question);
+  const Cycle ready = mmu.time(*this, question, mmu.timeline_.cycle_after(delay));
+  if (ready == kNever) return tlm::TLM_ACCEPTED;
+  delay = mmu.timeline_.delay_until(ready);
+  return tlm::TLM_COMPLETED;
+}
+
+Cycle* Mmu::Level::find_or_install(std::uint64_t entry, Cycle& ready) {
+  if (const unsigned slot = tags.find(entry); slot != CacheTags::kMiss) {
+    ready = std::max(ready, filled[slot]);
+    return nullptr;
+  }
+  const unsigned slot = tags.victim_for(entry);
+  tags.install(slot, entry);
+  return &filled[slot];
+}
+
+Cycle Mmu::time(Client& client, Translate& question, Cycle cycle) {
+  const std::uint64_t entry = question.address >> std::countr_zero(config_.l2_entry_kb * 1024);
+  Level& level = question.texture && texture_l2_ ? *texture_l2_ : l2_;
+  Cycle ready = cycle + config_.l2_latency_cycles;
+  Cycle* filled = level.find_or_install(entry, ready);
+  lookups_.count(filled == nullptr);
+  if (filled != nullptr) {
+    ready += config_.walk_cycles;
+    if (Cycle* walked = warm_walks_.find_or_install(entry, ready)) {
+      *walked = ready += config_.cold_walk_cycles;
+      start_walk(entry, question.address, cycle);
     }
-    read_only |= (entry & HEDDLE_PTE_READ_ONLY) != 0;
-    const bool large = level == HEDDLE_LARGE_PAGE_LEVEL && (entry & HEDDLE_PTE_LARGE);
-    if (large || level == 0) {
-      const std::uint64_t page_bytes = large ? HEDDLE_LARGE_PAGE_BYTES : HEDDLE_PAGE_BYTES;
-      const std::uint64_t offset = address % page_bytes;
-      return Translation{(entry & HEDDLE_PTE_ADDRESS) + offset, page_bytes - offset, read_only};
-    }
+    *filled = ready;
+  }
+  const auto walk = walks_.find(entry);
+  if (walk == walks_.end()) return ready;
+  walk->second.waiters.push_back({&client, &question, ready});
+  return kNever;
+}
+
+void Mmu::start_walk(std::uint64_t entry, std::uint64_t address, Cycle cycle) {
+  const PageWalk tables = walk_page_tables(memory_, translations_.root(), address);
+  if (!tables.translation || walks_.contains(entry)) return;
+  std::vector<std::uint64_t>& reads = walks_[entry].reads_left;
+  for (unsigned index = tables.entries; index-- != 0;) {
+    const std::uint64_t place = tables.entry_addresses[index];
+    Cycle unused = 0;
+    if (!reads.empty() && !directories_.find_or_install(place / sizeof place, unused)) break;
+    reads.push_back(place);
+  }
+  go_on_walking(entry, cycle);
+}
+
+void Mmu::go_on_walking(std::uint64_t entry, Cycle cycle) {
+  std::vector<std::uint64_t>& reads = walks_.at(entry).reads_left;
+  if (!reads.empty()) {
+    Packet<EntryRead>& packet = packets_.take();
+    packet.walk = entry;
+    prepare(packet, tlm::TLM_READ_COMMAND, reads.back(), &packet.value, sizeof packet.value);
+    packet.request.sectors = sectors_in(reads.back(), sizeof packet.value);
+    reads.pop_back();
+    return memory_.request(packet, cycle);
+  }
+  const auto ended = walks_.extract(entry);
+  for (const Waiter& waiter : ended.mapped().waiters) {
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay = timeline_.delay_until(std::max(cycle, waiter.earliest));
+    MessageTarget<Translate>& socket = waiter.client->socket;
+    across(socket, [&] { return socket->nb_transport_bw(*waiter.question, phase, delay); });
   }
 }
 
-void Mmu::select(std::uint64_t root) {
-  checked_ += kLaunchUnit;
-  if (root != root_ || checked_ == 0) invalidate();
-  root_ = root;
-}
-
-void Mmu::invalidate() {
-  std::fill(pages_.begin(), pages_.end(), Page{});
-  checked_ = kLaunchUnit;
-}
-
-const Mmu::Page* Mmu::refill(std::uint64_t address) {
-  const std::uint64_t number = address >> HEDDLE_PAGE_SHIFT;
-  const std::uint64_t start = number << HEDDLE_PAGE_SHIFT;
-  const std::optional<Translation> mapped = walk_page_tables(memory_, root_, start);
-  Page& page = pages_[number % kPages];
-
-  if (page.tag != 0 && page.tag % kLaunchUnit == number) {
-    const bool agrees =
-        mapped && mapped->physical == page.physical && mapped->read_only == page.read_only;
-    if (!agrees && on_stale_entry) on_stale_entry(start);
-    page.tag = number | checked_;
-    return &page;
-  }
-
-  if (!mapped) return nullptr;
-  std::uint8_t* bytes = memory_.direct(mapped->physical, HEDDLE_PAGE_BYTES);
-  std::uint8_t first_byte = 0;
-  if (bytes == nullptr && !memory_.read(mapped->physical, &first_byte, 1)) return nullptr;
-  page = {number | checked_, mapped->physical, bytes, mapped->read_only};
-  return &page;
-}
-
-bool Mmu::read(std::uint64_t address, void* bytes, std::size_t size) {
-  return for_each_page(*this, address, size, [&](const Page& page, auto at, auto done, auto count) {
-    return memory_.read(page.physical + at, static_cast<std::uint8_t*>(bytes) + done, count);
-  });
-}
-
-bool Mmu::write(std::uint64_t address, const void* bytes, std::size_t size) {
-  return for_each_page(*this, address, size, [&](const Page& page, auto at, auto done, auto count) {
-    return !page.read_only &&
-           memory_.write(page.physical + at, static_cast<const std::uint8_t*>(bytes) + done, count);
-  });
+Cycle Mmu::Memory::responded(Payload& packet, Cycle cycle) {
+  const std::uint64_t entry = static_cast<Packet<EntryRead>&>(packet).walk;
+  packet.release();
+  mmu.go_on_walking(entry, cycle);
+  return cycle;
 }
 
 }  // namespace heddle::model

@@ -1,73 +1,95 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
+#include <deque>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
-#include "rtl/spec/page_table.h"
-#include "tlm/memory/physical_memory.h"
+#include "tlm/base/cache_tags.h"
+#include "tlm/memory/mmu/translation_cache.h"
+#include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/channel.h"
+#include "tlm/protocol/memory_request.h"
+#include "tlm/protocol/mmu_link.h"
+#include "tlm/protocol/tlb_config.h"
 
 namespace heddle::model {
 
-struct Translation {
-  std::uint64_t physical = 0;
-  std::uint64_t contiguous_bytes = 0;  ///< from there to the end of its page
-  bool read_only = false;
-};
-
-/// Reads the tables under `root`, with no cache. Gives nothing for an address that is not mapped.
-std::optional<Translation> walk_page_tables(PhysicalMemory& memory, std::uint64_t root,
-                                            std::uint64_t address);
-
-/// Translates the addresses of kernels, in every mode, and takes no time (tlb.h says what it
-/// costs). Like the silicon it goes on using a translation until it is told to invalidate.
-class Mmu {
- public:
-  /// 4 KB of the address space.
-  struct Page {
-    std::uint64_t tag = 0;
-    std::uint64_t physical = 0;
-    std::uint8_t* bytes = nullptr;  ///< null where direct access is not granted
-    bool read_only = false;
+/// Translates the addresses of kernels, in every mode; tlm/protocol/mmu_link.h has the questions.
+///
+/// A timed one takes the second-level TLB's latency, and after a miss `walk_cycles`. If the entry
+/// was not walked lately, the walk is cold: it reads the page's entry through the crossbar, after
+/// any directory entries that are not on the chip, and takes as long as those reads, but at least
+/// `cold_walk_cycles` more.
+class Mmu : public sc_core::sc_module {
+  struct Client final : BlockingTargetOf<MessageProtocol<Translate>> {
+    Client(Mmu& owner, const std::string& name) : mmu(owner), socket(name.c_str()) {
+      socket.bind(*this);
+    }
+    unsigned transport_dbg(Translate& question) override;
+    void b_transport(Translate& question, sc_core::sc_time&) override { transport_dbg(question); }
+    tlm::tlm_sync_enum nb_transport_fw(Translate& question, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override;
+    Mmu& mmu;
+    MessageTarget<Translate> socket;
+  };
+  struct Memory final : RequestChannel {
+    Memory(Mmu& owner, Timeline& timeline) : RequestChannel("to_crossbar", timeline), mmu(owner) {}
+    Cycle responded(Payload& packet, Cycle cycle) override;
+    Mmu& mmu;
   };
 
-  /// Called with the address of a page whose cached translation the tables no longer hold.
-  std::function<void(std::uint64_t address)> on_stale_entry;
+  std::deque<Client> clients_;
+  Memory memory_;
+  MessageSender<StaleEntry> host_{"to_host"};
+  CacheControl control_;
 
-  explicit Mmu(PhysicalMemory& memory) : memory_(memory) {}
+ public:
+  MessageTarget<Translate>& from_client(unsigned client) { return clients_.at(client).socket; }
+  InitiatorSocket& to_crossbar = memory_.socket;
+  MessageInitiator<StaleEntry>& to_host = host_.socket;
+  MessageTarget<CacheCommand>& control = control_.socket;
 
-  /// Called as a launch starts. Another root than the last drops all translations. With the same
-  /// one, each is compared with the tables at its next use, for `on_stale_entry`.
-  void select(std::uint64_t root);
-  std::uint64_t root() const { return root_; }
-
-  void invalidate();
-
-  /// Null if the address is not mapped, or is mapped to a place where nothing answers.
-  /// The result is good until the next call.
-  const Page* find(std::uint64_t address) {
-    const std::uint64_t number = address >> HEDDLE_PAGE_SHIFT;
-    const Page& page = pages_[number % kPages];
-    return page.tag == (number | checked_) ? &page : refill(address);
-  }
-
-  /// Copies by virtual address, across pages. False at the first page that refuses.
-  [[nodiscard]] bool read(std::uint64_t address, void* bytes, std::size_t size);
-  [[nodiscard]] bool write(std::uint64_t address, const void* bytes, std::size_t size);
+  Mmu(const sc_core::sc_module_name& name, const TlbConfig& config, std::uint64_t video_bytes,
+      unsigned clients, Timeline& timeline);
 
  private:
-  static constexpr unsigned kPages = 2048;
-  /// Above its page number, a tag counts the launch in which the tables last agreed with it.
-  static constexpr std::uint64_t kLaunchUnit = 1ull << (64 - HEDDLE_PAGE_SHIFT);
+  /// The entries of a TLB, with when each is there.
+  struct Level {
+    Level(unsigned entries, unsigned ways) : tags(entries, ways), filled(entries) {}
+    /// Null if the entry was there. Otherwise it is now, and the caller must say from when.
+    Cycle* find_or_install(std::uint64_t entry, Cycle& ready);
 
-  const Page* refill(std::uint64_t address);
+    CacheTags tags;
+    std::vector<Cycle> filled;
+  };
+  struct Waiter {
+    Client* client;
+    Translate* question;
+    Cycle earliest;
+  };
+  struct Walk {
+    std::vector<std::uint64_t> reads_left;  ///< the last goes first
+    std::vector<Waiter> waiters;
+  };
+  struct EntryRead {
+    std::uint64_t walk = 0, value = 0;
+  };
 
-  PhysicalMemory& memory_;
-  std::uint64_t root_ = 0;
-  std::uint64_t checked_ = kLaunchUnit;
-  std::vector<Page> pages_ = std::vector<Page>(kPages);
+  void obey(const CacheCommand& command);
+  /// When the translation is there, or kNever if the question now waits for a walk.
+  Cycle time(Client& client, Translate& question, Cycle cycle);
+  void start_walk(std::uint64_t entry, std::uint64_t address, Cycle cycle);
+  void go_on_walking(std::uint64_t entry, Cycle cycle);
+
+  TlbConfig config_;
+  Timeline& timeline_;
+  TranslationCache translations_;
+  Level l2_, warm_walks_, directories_;
+  std::optional<Level> texture_l2_;
+  std::unordered_map<std::uint64_t, Walk> walks_;  ///< by TLB entry
+  PacketPool<EntryRead> packets_;
+  MemoryCounters::Lookups lookups_;
 };
 
 }  // namespace heddle::model

@@ -1,87 +1,65 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "tlm/memory/dram/dram.h"
 #include "tlm/memory/partition/atomic_unit.h"
-#include "tlm/memory/partition/l2_slice.h"
-#include "tlm/protocol/channel.h"
+#include "tlm/memory/partition/l2_cache.h"
+#include "tlm/memory/partition/texture_l2.h"
+#include "tlm/protocol/cache_command.h"
 #include "waveforms/probe.h"
 
 namespace heddle::model {
 
-/// One memory partition: a share of L2 (or, on 1.x, of the read-only texture L2), an atomic unit
-/// and DRAM channels. A request takes effect as it is accepted, and waits for its END_REQ while
-/// a DRAM queue is full. Responses leave in any order. System memory is not cached. A
-/// non-blocking request must lie within one 128-byte line, or gets TLM_BURST_ERROR_RESPONSE.
-/// `b_transport` serves the code and constant caches, at the latency of an idle partition.
-class Partition : public sc_core::sc_module, ResponseChannel, Timeline::Alarm {
+/// One memory partition: a share of L2 (or, on 1.x, of the read-only texture L2) and an atomic
+/// unit, before its DRAM. Requests for one line take effect in order, and responses leave in any.
+/// A request waits for its END_REQ while DRAM holds one back, and must lie within one 128-byte
+/// line, or gets TLM_BURST_ERROR_RESPONSE.
+///
+/// Debug transport is coherent with L2. DRAM's DMI is passed on until the first timed request.
+class Partition : public sc_core::sc_module, ResponseChannel, L2Cache::Owner {
+  L2Cache l2_;
+  CacheControl control_;
+
  public:
+  struct Config {
+    unsigned index = 0;
+    PartitionsConfig partitions;
+    L2Config l2;
+    CacheConfig texture_l2;
+    AtomicsConfig atomics;
+  };
+
   TargetSocket& from_crossbar = socket;
+  InitiatorSocket& to_dram = l2_.socket;
+  MessageTarget<CacheCommand>& control = control_.socket;
 
-  Partition(const sc_core::sc_module_name& name, MemoryContext& context, unsigned index,
-            Throttle& system_link);
-
-  void invalidate_textures();
+  Partition(const sc_core::sc_module_name& name, const Config& config, const Clocks& clocks);
 
  private:
-  enum class Outcome { kHit, kMiss, kUncached, kSystem };
-
-  /// A request whose response needs the DRAM read of a line.
-  struct Waiter {
-    Payload* payload;
-    std::uint64_t line_address;
-    Cycle earliest;
-  };
-
-  struct Channel {
-    Dram dram;
-    waves::Enum command_signal;
-    waves::Enum row_signal;
-    waves::Bits id_signal;
-  };
-
   Cycle requested(Payload& payload, Cycle cycle) override;
-  void b_transport(Payload& payload, sc_core::sc_time& delay) override;
   unsigned transport_dbg(Payload& payload) override;
-  void ring(Cycle now) override;
-
+  bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& region) override;
+  void served(Payload& payload, Cycle cycle) override;
+  void dram_caught_up(Cycle cycle) override;
   Cycle admit(Payload& payload, Cycle cycle);
-  void perform(Payload& payload);
-  Outcome serve_from_l2(Payload& payload, std::uint64_t address, Cycle start, Cycle earliest);
-  Outcome serve_from_texture_l2(Payload& payload, std::uint64_t address, Cycle start);
-  Outcome serve_from_dram(Payload& payload, std::uint64_t address, Cycle start, Cycle earliest);
-  L2Slice::Line& l2_line(std::uint64_t address, Cycle cycle);
-  Cycle cross_system_link(unsigned bytes, Cycle cycle);
-  void queue_for_dram(const Dram::Request& request, Cycle cycle);
-  bool dram_is_full() const;
-  void serve_dram(Channel& channel, Cycle now);
-  void finish_when_filled(const Waiter& waiter, Cycle filled);
-  void fill(const Dram::Served& read);
-  void finish(Payload& payload, Cycle cycle);
+  void take_counters(MemoryCounters& total);
 
-  MemoryContext& context_;
-  const MemoryConfig& config_;
-  unsigned index_;
-  Throttle& system_link_;
+  const Config config_;
+  Jitter jitter_;
   Ticks sector_ticks_;
   Throttle slices_;
-  std::optional<L2Slice> l2_;
-  std::optional<CacheLines> texture_l2_;
-  std::vector<Cycle> texture_filled_;
   AtomicUnit atomics_;
-  std::vector<Channel> channels_;
-  std::vector<Waiter> waiters_;
+  std::optional<TextureL2> texture_l2_;
   Payload* held_back_ = nullptr;
   Cycle held_back_since_ = 0;
+  bool timed_ = false;
+  std::uint64_t served_bytes_ = 0;
 
   waves::Scope scope_{name()};
   waves::Bits id_signal_ = scope_.bits("id", 32);
   waves::Bits address_signal_ = scope_.bits("address", 64);
   waves::Enum command_signal_ = scope_.enumeration("command", {"read", "write", "atomic"});
-  waves::Enum outcome_signal_ =
-      scope_.enumeration("outcome", {"hit", "miss", "uncached", "system"});
+  waves::Enum outcome_signal_ = scope_.enumeration("outcome", {"hit", "miss", "uncached"});
 };
 
 }  // namespace heddle::model

@@ -21,7 +21,7 @@ void IssueChecker::started(const Warp& warp) {
   reference.flow.start(warp.grid().descriptor().entry_pc, warp.threads());
   reference.outstanding.reset();
   reference.lines.clear();
-  barriers_[warp.block->slot].start(warp.grid().footprint.warps);
+  barriers_[warp.block->slot].start(warp.launch().footprint.warps);
 }
 
 void IssueChecker::fetched(unsigned warp, std::uint32_t pc, const FetchLine& line) {

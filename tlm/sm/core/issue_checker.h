@@ -15,7 +15,7 @@ namespace heddle::model {
 /// accepts any order and timing. Each issue must have the reference's PC, word and lanes, must not
 /// touch a register whose result is outstanding, and must not pass a closed barrier. Since the ALU
 /// pipes hold each result to the twin's, registers are then right too. Throws RtlMismatch.
-class IssueChecker : public SmObserver {
+class IssueChecker : public Observer {
  public:
   explicit IssueChecker(unsigned warps) : warps_(warps) {}
 

@@ -8,8 +8,8 @@ namespace heddle::model {
 
 using spec::Unit;
 
-Pipes::Pipes(const SmConfig& config, unsigned sm, PipeEngine engine, const RtlOptions& rtl,
-             ResultSink& sink)
+Pipes::Pipes(const SmConfig& config, unsigned sm, [[maybe_unused]] const std::string& scope,
+             PipeEngine engine, const RtlOptions& rtl, ResultSink& sink)
     : config_(config), has_rtl_(engine != PipeEngine::kTwin) {
   const auto add = [&](PipeKind kind, unsigned index, const SmConfig::Pipe& shape, UnitMask units) {
     for (const unsigned unit : SetBits(units)) pipes_for_[unit] |= 1U << pipes_.size();

@@ -24,8 +24,8 @@ class Pipes {
     unsigned latency_cycles;
   };
 
-  Pipes(const SmConfig& config, unsigned sm, PipeEngine engine, const RtlOptions& rtl,
-        ResultSink& sink);
+  Pipes(const SmConfig& config, unsigned sm, const std::string& scope, PipeEngine engine,
+        const RtlOptions& rtl, ResultSink& sink);
 
   UnitsReady ready(Cycle now);
   /// When one of these units is next ready, or kNever if none of them is a pipe.

@@ -3,11 +3,11 @@
 #include <span>
 
 #include "tlm/base/lane_operations.h"
-#include "tlm/sm/register_file/register_file.h"
+#include "tlm/protocol/register_access.h"
 
 namespace heddle::model {
 
-/// The SM's end of the socket to its register file.
+/// The core's end of the socket to its register file. Registers are named by their number there.
 class RegisterPort : BlockingInitiator {
  public:
   InitiatorSocket socket{"to_register_file"};
@@ -15,13 +15,14 @@ class RegisterPort : BlockingInitiator {
   RegisterPort() { socket.bind(*this); }
 
   /// Returns the wait for the registers' banks.
-  std::uint64_t read_ps(std::uint64_t address, Lanes* to, unsigned words) {
-    prepare(payload_, tlm::TLM_READ_COMMAND, address, to, words * sizeof(Lanes));
+  std::uint64_t read_ps(unsigned scheduler, std::uint32_t first, Lanes* to, unsigned words) {
+    prepare(payload_, tlm::TLM_READ_COMMAND, first * sizeof(Lanes), to, words * sizeof(Lanes));
+    payload_.extension.scheduler = scheduler;
     return transport();
   }
 
-  void write(std::uint64_t address, Lanes* from, unsigned words, LaneMask lanes) {
-    prepare(payload_, tlm::TLM_WRITE_COMMAND, address, from, words * sizeof(Lanes));
+  void write(std::uint32_t first, Lanes* from, unsigned words, LaneMask lanes) {
+    prepare(payload_, tlm::TLM_WRITE_COMMAND, first * sizeof(Lanes), from, words * sizeof(Lanes));
     if (lanes != kAllLanes) {
       enables_ = expand(lanes);
       payload_.set_byte_enable_ptr(reinterpret_cast<unsigned char*>(&enables_));
@@ -31,21 +32,25 @@ class RegisterPort : BlockingInitiator {
   }
 
   /// In no time.
-  void debug(tlm::tlm_command command, std::uint64_t address, std::span<Lanes> registers) {
-    prepare(payload_, command, address, registers.data(), registers.size_bytes());
-    socket->transport_dbg(payload_);
+  void debug(tlm::tlm_command command, std::uint32_t first, std::span<Lanes> registers) {
+    if (!transport_untimed(socket, payload_, command, first * sizeof(Lanes), registers.data(),
+                           registers.size_bytes())) {
+      refuse();
+    }
   }
 
  private:
   std::uint64_t transport() {
     sc_core::sc_time delay;
-    socket->b_transport(payload_, delay);
-    if (!payload_.is_response_ok())
-      SC_REPORT_ERROR("heddle", "the register file refused an access");
+    across(socket, [&] { socket->b_transport(payload_, delay); });
+    if (!payload_.is_response_ok()) refuse();
     return delay.value();
   }
+  [[noreturn, gnu::cold]] void refuse() const {
+    throw LinkError(socket, "answered with " + payload_.get_response_string());
+  }
 
-  tlm::tlm_generic_payload payload_;
+  PayloadWith<RegisterAccess> payload_;
   Lanes enables_{};
 };
 

@@ -30,7 +30,7 @@ class TeslaCosts {
       cost.turns = take(in.a, op.a_words) + take(in.b, op.b_words) + take(in.c, op.c_words);
       take(in.d, op.d_words);
     }
-    if (op.unit == spec::Unit::kMemory || op.unit == spec::Unit::kTexture) {
+    if (op.reaches_memory()) {
       cost.turns += reads_operand(op) ? 0 : 1;
       const bool global = op.unit == spec::Unit::kMemory && in.opcode != spec::Opcode::kLdc &&
                           op.access.space == spec::Space::kGlobal;

@@ -3,41 +3,90 @@
 #include <optional>
 #include <vector>
 
-#include "tlm/memory/requester.h"
+#include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/fences.h"
+#include "tlm/protocol/memory_client.h"
 #include "tlm/protocol/shared_access.h"
-#include "tlm/sm/caches/read_only_cache.h"
+#include "tlm/semantics/addresses.h"
+#include "tlm/sm/caches/cache_port.h"
+#include "tlm/sm/load_store/load_store_config.h"
 #include "waveforms/probe.h"
 
 namespace heddle::model {
 
 /// One SM's load/store unit, with its L1. An access holds the unit for `issue_cycles`, or for as
-/// long as its transactions, bank conflicts or distinct constants take to replay.
+/// long as its transactions, bank conflicts or distinct constants take to replay. With
+/// `max_requests` packets under way it takes no further access.
 /// L1 is indexed by a hash of the virtual address, and holds data. It writes local memory back when
 /// a line is evicted. A global store or atomic only drops this SM's copy, so other SMs go on
 /// reading theirs. A store is complete for its warp once it has left the unit.
-class LoadStoreUnit : public Requester {
-  BlockingInitiator shared_backward_;
-
- public:
-  InitiatorSocket to_shared_memory{"to_shared_memory"};
-
-  LoadStoreUnit(const sc_core::sc_module_name& name, MemoryContext& context, Tlb& l2_tlb,
-                ReadOnlyCache& constants, SmMemorySink& sink);
-  ~LoadStoreUnit() override;
-
-  /// As `SmMemory::start`.
-  unsigned start(WarpAccess& access, Cycle cycle);
-  void configure(unsigned spare_shared_bytes, bool eight_byte_banks, Cycle cycle);
-
-  /// Drops all lines but those that local stores have written.
-  void invalidate_l1();
-  void write_back_l1(Cycle cycle);
-  void abandon();
-
- private:
-  struct Pending : PendingAccess {
+class LoadStoreUnit : public sc_core::sc_module, WarpRequestTarget {
+  /// A warp's access, from its start until the last of its answers is back.
+  struct Pending {
+    WarpRequest* access = nullptr;  ///< null once abandoned
+    unsigned waits = 0;
+    Cycle done = 0;  ///< so far
     AccessKind kind;
     std::array<std::uint8_t, 32> offset_in_line;
+  };
+  struct Waiter {
+    Pending* pending;
+    LaneMask lanes;
+    unsigned part;
+  };
+  struct LineNotes {
+    std::vector<Waiter> waiters;
+    std::uint64_t line_address = 0;  ///< virtual
+    std::uint64_t number = 0;
+    unsigned l1_slot = 0;
+  };
+  struct BufferedLine : LineNotes, LineBuffer {};
+  using LinePacket = Packet<BufferedLine>;
+  struct ConstantRead {
+    Pending* pending = nullptr;
+    LaneMask lanes = 0;
+    std::uint64_t address = 0;
+    std::array<std::uint8_t, 16> bytes{};
+  };
+  struct Memory final : MemoryClient {
+    Memory(LoadStoreUnit& owner, const TlbConfig& tlb, Timeline& timeline)
+        : MemoryClient(tlb, false, timeline), unit(owner) {}
+    Cycle responded(Payload& packet, Cycle cycle) override {
+      check_response(packet);
+      unit.arrived(static_cast<LinePacket&>(packet), cycle);
+      return cycle;
+    }
+    LoadStoreUnit& unit;
+  };
+
+  Memory memory_;
+  CachePort<ConstantRead> constants_;
+  CacheControl control_;
+  BlockingInitiatorOf<SharedMemoryProtocol> shared_backward_;
+
+ public:
+  struct Config {
+    LoadStoreConfig load_store;
+    L1Config l1;
+    ConstantConfig constant;
+    TlbConfig tlb;
+  };
+
+  MessageTarget<WarpRequest>& from_core = socket;
+  MessageTarget<CacheCommand>& control = control_.socket;
+  InitiatorSocketOf<SharedMemoryProtocol> to_shared_memory{"to_shared_memory"};
+  InitiatorSocket& to_constant_cache = constants_.socket;
+  MessageInitiator<Translate>& to_mmu = memory_.mmu().socket;
+  InitiatorSocket& to_crossbar = memory_.socket;
+
+  LoadStoreUnit(const sc_core::sc_module_name& name, const Config& config, const Clocks& clocks);
+
+ private:
+  struct Counters {
+    MemoryCounters::Traffic global_load, global_store, global_atomic, local_load, local_store,
+        stack;
+    MemoryCounters::Lookups l1;
+    std::uint64_t constant_replays = 0, busy_cycles = 0, requests_full_cycles = 0;
   };
   /// A line of local memory is given a slot by a store, without being fetched.
   struct LineState {
@@ -56,37 +105,63 @@ class LoadStoreUnit : public Requester {
   static constexpr unsigned kWhole = ~0u;  ///< as a part
   enum class Space { kGlobal, kLocal, kShared, kConstant };
 
+  bool start(WarpRequest& request, sc_core::sc_time& delay) override;
+  void obey(const CacheCommand& command);
+  void take_counters(MemoryCounters& total);
+  MemoryCounters::Traffic& traffic_of(const Pending& pending, bool local);
+  Cycle ready_cycle() const;
+  void configure(const Launch& launch, Cycle cycle);
+  void clear_shared(std::uint32_t base, std::uint32_t size_bytes);
+  void abandon();
+  /// When it is done, or kNever if it waits for an answer.
+  Cycle start_access(WarpRequest& access, Cycle cycle);
+  void end_wait(Pending& pending, Cycle cycle);
   unsigned load_constants(Pending& pending, const ResolvedAccess& where, Cycle cycle);
+  void constant_arrived(const ConstantRead& read, bool mapped, Cycle cycle);
   unsigned access_shared(Pending& pending, const ResolvedAccess& where, Cycle cycle);
+  void limit_shared_atomics(const Pending& pending);
+
+  // In lines.cpp.
   unsigned access_lines(Pending& pending, const ResolvedAccess& where, Space space, unsigned part,
                         Cycle cycle);
+  /// The physical address of a virtual one, or nothing, and a fault on `lane`, if it is refused.
+  std::optional<std::uint64_t> translate(std::uint64_t address, WarpRequest& access, unsigned lane);
+  LinePacket& make_packet(std::uint64_t line_address, unsigned sectors);
+  void send(LinePacket& packet, Cycle cycle);
+  void leave_unit(LinePacket& packet, const LineAccess& line);
+  void arrived(LinePacket& packet, Cycle cycle);
   void load_past_l1(const LineAccess& line);
   void store_past_l1(const LineAccess& line);
   void atomic_past_l1(const LineAccess& line);
   void load_through_l1(const LineAccess& line);
   void store_into_l1(const LineAccess& line);
-  void leave_unit(Packet& packet, const LineAccess& line);
   bool can_serve(unsigned slot, const LineAccess& line) const;
   unsigned allocate(std::uint64_t line_address, Cycle cycle);
   void write_back(unsigned slot, Cycle cycle);
+  void write_back_l1(Cycle cycle);
+  /// Drops all lines but those that local stores have written.
+  void invalidate_l1();
+  static void wait_for(LinePacket& packet, const LineAccess& line);
   static void deliver(const Pending& pending, const std::uint8_t* line, LaneMask lanes,
                       unsigned part);
   static void gather(const LineAccess& line, std::uint8_t* bytes, std::uint8_t* enables);
 
-  void arrived(Packet& packet) override;
-  void serve(Packet& packet, const Packet::Waiter& waiter) override;
-  void retire(PendingAccess& pending) override;
-
-  const MemoryConfig& config_;
-  ReadOnlyCache& constants_;
-  SmMemorySink& sink_;
+  const Config config_;
+  Timeline& timeline_;
+  Jitter jitter_;
+  Throttle pipe_;
+  Fences fences_{timeline_};
+  Cycle full_since_ = 0;
+  Counters counters_;
   Pool<Pending> pending_;
-  std::optional<FillingCache> l1_;
+  PacketPool<BufferedLine> packets_;
+  std::optional<FillingCache<LinePacket>> l1_;
   std::vector<LineState> l1_states_;
   std::vector<std::array<std::uint8_t, kLineBytes>> l1_written_;  ///< byte enables of dirty lines
-  Payload shared_payload_;
-  SharedAccess shared_access_;
+  PayloadWith<SharedAccess> shared_;
   Lanes shared_enables_;
+  Ring<Cycle> shared_atomics_;  ///< when each of the latest is done
+  std::vector<std::uint8_t> zeros_;
 
   waves::Scope scope_{name()};
   waves::Bits id_signal_ = scope_.bits("id", 32);

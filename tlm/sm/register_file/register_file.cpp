@@ -8,22 +8,22 @@
 namespace heddle::model {
 namespace {
 
-std::uint32_t index_of(const tlm::tlm_generic_payload& access) {
-  return static_cast<std::uint32_t>(access.get_address()) / sizeof(Lanes);
+std::size_t index_of(const tlm::tlm_generic_payload& access) {
+  return access.get_address() / sizeof(Lanes);
 }
 
 }  // namespace
 
 RegisterFile::RegisterFile(const sc_core::sc_module_name& name, const RegisterFileConfig& config)
     : sc_module(name), config_(config), bank_free_ps_(config.ports * config.banks) {
-  from_sm.bind(*this);
+  from_core.bind(*this);
   // Reserved whole so that it never moves, but it costs the host only what launches use.
   registers_.reserve(config.registers);
 }
 
 inline Lanes* RegisterFile::locate(const tlm::tlm_generic_payload& access) {
   const std::size_t end = index_of(access) + access.get_data_length() / sizeof(Lanes);
-  if (end > config_.registers || access.get_address() >> 32 >= config_.ports ||
+  if (end > config_.registers ||
       (access.get_address() | access.get_data_length()) % sizeof(Lanes) != 0) {
     return nullptr;
   }
@@ -51,7 +51,9 @@ void RegisterFile::b_transport(tlm::tlm_generic_payload& access, sc_core::sc_tim
     }
   } else if (access.is_read()) {
     const std::uint64_t now_ps = simcontext()->time_stamp().value() + delay.value();
-    std::uint64_t* banks = &bank_free_ps_[(access.get_address() >> 32) * config_.banks];
+    const auto* reader = access.get_extension<RegisterAccess>();
+    const unsigned port = reader != nullptr ? reader->scheduler & (config_.ports - 1) : 0;
+    std::uint64_t* banks = &bank_free_ps_[port * config_.banks];
     for (unsigned word = 0; word < words; ++word) {
       data[word] = stored[word];
       std::uint64_t& free_ps = banks[(index_of(access) + word) & (config_.banks - 1)];

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tlm/base/lanes.h"
-#include "tlm/protocol/sockets.h"
+#include "tlm/protocol/register_access.h"
 #include "waveforms/probe.h"
 
 namespace heddle::model {
@@ -17,20 +17,14 @@ struct RegisterFileConfig {
   std::uint64_t cycle_ps = 1000;
 };
 
-/// One SM's registers. A transaction is one to four whole warp-wide registers at `address_of`, in a
-/// buffer aligned as Lanes are; on a write, byte enables for one register mark the lanes to keep.
-///
-/// A read holds its register's bank, and its `delay` is the wait for that bank. Writes have ports
-/// of their own. It never waits. An address past the end gets TLM_ADDRESS_ERROR_RESPONSE.
+/// One SM's registers; tlm/protocol/register_access.h says what a transaction means. A read holds
+/// its register's bank, and its `delay` is the wait for that bank. Writes have ports of their own.
+/// An address past the end gets TLM_ADDRESS_ERROR_RESPONSE.
 class RegisterFile : public sc_core::sc_module, BlockingTarget {
  public:
-  TargetSocket from_sm{"from_sm"};
+  TargetSocket from_core{"from_core"};
 
   RegisterFile(const sc_core::sc_module_name& name, const RegisterFileConfig& config);
-
-  static constexpr std::uint64_t address_of(unsigned port, std::uint32_t index) {
-    return std::uint64_t{port} << 32 | index * sizeof(Lanes);
-  }
 
  private:
   void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time& delay) override;

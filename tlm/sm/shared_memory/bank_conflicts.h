@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tlm/base/lanes.h"
-#include "tlm/chips/memory_config.h"
+#include "tlm/sm/shared_memory/shared_memory_config.h"
 
 namespace heddle::model {
 

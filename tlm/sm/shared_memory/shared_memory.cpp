@@ -10,14 +10,6 @@ namespace {
 /// Words this many apart share a lock.
 constexpr unsigned kLocks = 1024;
 
-LaneMask enabled_lanes(const tlm::tlm_generic_payload& payload) {
-  const unsigned char* enables = payload.get_byte_enable_ptr();
-  if (enables == nullptr) return kAllLanes;
-  LaneMask lanes = 0;
-  for (unsigned lane = 0; lane < 32; ++lane) lanes |= (enables[lane * 4] & 1u) << lane;
-  return lanes;
-}
-
 bool all_below(const Lanes& addresses, LaneMask lanes, std::uint32_t limit) {
   std::uint32_t any_past = 0;
   for (const std::uint32_t address : addresses.lane) any_past |= address >= limit;
@@ -30,19 +22,28 @@ bool all_below(const Lanes& addresses, LaneMask lanes, std::uint32_t limit) {
 
 }  // namespace
 
-SharedMemory::SharedMemory(const sc_core::sc_module_name& name, MemoryContext& context)
+SharedMemory::SharedMemory(const sc_core::sc_module_name& name, const SharedMemoryConfig& config,
+                           unsigned size_bytes, const Timeline& timeline)
     : sc_module(name),
-      context_(context),
-      config_(context.config.shared),
-      bytes_(context.options.shared_bytes) {
+      control_(nullptr, [this](MemoryCounters& total) { take_counters(total); }),
+      config_(config),
+      timeline_(timeline),
+      bytes_(size_bytes) {
   from_load_store.bind(*this);
+}
+
+void SharedMemory::take_counters(MemoryCounters& total) {
+  const Counters counted = std::exchange(counters_, {});
+  total.shared_requests += counted.requests;
+  total.shared_bank_conflicts += counted.bank_conflicts;
+  total.shared_lock_retries += counted.lock_retries;
 }
 
 void SharedMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   auto* access = payload.get_extension<SharedAccess>();
   if (access == nullptr) return payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
   const unsigned bytes = access->kind.bytes;
-  const LaneMask lanes = enabled_lanes(payload);
+  const LaneMask lanes = SharedAccess::lanes_of(payload);
   Lanes addresses = access->offsets;
   for (std::uint32_t& address : addresses.lane) address += payload.get_address();
   if (!all_below(addresses, lanes, bytes_.size() - bytes + 1)) {
@@ -57,29 +58,28 @@ void SharedMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_ti
   if (conflicts != 0) {
     latency += config_.conflict_latency_cycles + (conflicts + idle) * config_.pass_latency_cycles;
   }
-  MemoryCounters& counters = context_.counters;
-  ++counters.shared_requests;
-  counters.shared_bank_conflicts += conflicts;
+  ++counters_.requests;
+  counters_.bank_conflicts += conflicts;
   unsigned& rounds = access->lock_rounds = 0;
   if (access->kind.atomic()) {
-    const Cycle start = context_.timeline.cycle_after(delay);
+    const Cycle start = timeline_.cycle_after(delay);
     latency =
         take_locks(addresses, lanes, start, rounds) - start + (latency - config_.latency_cycles);
-    counters.shared_lock_retries += rounds - 1;
+    counters_.lock_retries += rounds - 1;
     passes = 2 * (rounds * (passes - conflicts) + conflicts);
   }
   access->busy_cycles = (passes + idle) * config_.pass_cycles;
 
   if (scope_) {
-    const Cycle start = context_.timeline.cycle_after(delay);
-    id_signal_.pulse(access->access->id, start, access->busy_cycles);
+    const Cycle start = timeline_.cycle_after(delay);
+    id_signal_.pulse(access->instruction_id, start, access->busy_cycles);
     command_signal_.pulse(payload.get_command(), start, access->busy_cycles);
     address_signal_.pulse(addresses[*SetBits(lanes)], start, access->busy_cycles);
     lanes_signal_.pulse(lanes, start, access->busy_cycles);
     passes_signal_.pulse(passes, start, access->busy_cycles);
     conflict_signal_.pulse(conflicts != 0, start, access->busy_cycles);
   }
-  delay += sc_core::sc_time::from_value(latency * context_.options.cycle_ps);
+  delay += sc_core::sc_time::from_value(latency * timeline_.cycle_ps());
 }
 
 void SharedMemory::move(const SharedAccess& access, const Lanes& addresses, LaneMask lanes,
@@ -95,16 +95,8 @@ void SharedMemory::move(const SharedAccess& access, const Lanes& addresses, Lane
     }
     return;
   }
-  for (const unsigned lane : SetBits(lanes)) {
-    std::uint8_t* place = memory + addresses[lane];
-    if (kind.atomic()) {
-      atomic_lane(kind, true, place, *access.access, lane);
-    } else if (kind.writes()) {
-      store_lane(kind, place, registers, lane);
-    } else {
-      load_lane(kind, place, registers, lane);
-    }
-  }
+  for (const unsigned lane : SetBits(lanes))
+    access.perform(lane, memory + addresses[lane], registers);
 }
 
 Cycle SharedMemory::take_locks(const Lanes& addresses, LaneMask lanes, Cycle cycle,

@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "tlm/memory/memory_context.h"
+#include "tlm/base/timeline.h"
+#include "tlm/protocol/cache_command.h"
 #include "tlm/protocol/shared_access.h"
-#include "tlm/protocol/sockets.h"
+#include "tlm/sm/shared_memory/shared_memory_config.h"
 #include "waveforms/probe.h"
 
 namespace heddle::model {
@@ -15,13 +16,22 @@ namespace heddle::model {
 /// An atomic is a loop that locks a word, changes it and unlocks it. Lanes and warps that want a
 /// locked word go round again, and each round takes a load's and a store's passes.
 /// An address past the end gets TLM_ADDRESS_ERROR_RESPONSE and changes nothing.
-class SharedMemory : public sc_core::sc_module, BlockingTarget {
- public:
-  TargetSocket from_load_store{"from_load_store"};
+class SharedMemory : public sc_core::sc_module, BlockingTargetOf<SharedMemoryProtocol> {
+  CacheControl control_;
 
-  SharedMemory(const sc_core::sc_module_name& name, MemoryContext& context);
+ public:
+  TargetSocketOf<SharedMemoryProtocol> from_load_store{"from_load_store"};
+  MessageTarget<CacheCommand>& control = control_.socket;
+
+  SharedMemory(const sc_core::sc_module_name& name, const SharedMemoryConfig& config,
+               unsigned size_bytes, const Timeline& timeline);
 
  private:
+  struct Counters {
+    std::uint64_t requests = 0, bank_conflicts = 0, lock_retries = 0;
+  };
+
+  void take_counters(MemoryCounters& total);
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
   unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
@@ -29,8 +39,9 @@ class SharedMemory : public sc_core::sc_module, BlockingTarget {
   /// Says when the last lane has let go of its lock.
   Cycle take_locks(const Lanes& addresses, LaneMask lanes, Cycle cycle, unsigned& rounds);
 
-  MemoryContext& context_;
-  const MemoryConfig::Shared& config_;
+  SharedMemoryConfig config_;
+  const Timeline& timeline_;
+  Counters counters_;
   std::vector<std::uint8_t> bytes_;
   std::vector<Cycle> unlocked_;  ///< made by the first atomic
 

@@ -1,0 +1,1 @@
+heddle_library(heddle_fast SOURCES fast_engine.cpp USES heddle_protocol heddle_semantics)

@@ -1,0 +1,3 @@
+heddle_library(heddle_protocol
+  SOURCES channel.cpp checker.cpp link_watch.cpp memory_client.cpp memory_port.cpp
+  USES heddle_base heddle_spec)

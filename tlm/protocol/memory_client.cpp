@@ -1,0 +1,87 @@
+#include "tlm/protocol/memory_client.h"
+
+#include <cstring>
+
+namespace heddle::model {
+
+MemoryClient::MemoryClient(const TlbConfig& tlb, bool texture, Timeline& timeline)
+    : RequestChannel("to_crossbar", timeline),
+      timeline_(timeline),
+      texture_(texture),
+      entry_shift_(std::countr_zero(tlb.l1_entry_kb * 1024)),
+      tags_(tlb.l1_entries, tlb.l1_entries),
+      filled_(tlb.l1_entries) {}
+
+void MemoryClient::send(Payload& packet, std::uint64_t virtual_address, Cycle cycle) {
+  const Cycle ready = entry_ready(virtual_address, cycle);
+  const bool translated = ready != kNever;
+  if (translated) cycle = std::max(cycle, ready);
+  if (translated && held_.empty()) return depart(packet, cycle);
+  held_.push({&packet, virtual_address >> entry_shift_, cycle, translated});
+}
+
+void MemoryClient::depart(Payload& packet, Cycle cycle) {
+  last_departure_ = std::max(last_departure_, cycle);
+  request(packet, last_departure_);
+}
+
+Cycle MemoryClient::entry_ready(std::uint64_t address, Cycle cycle) {
+  const std::uint64_t entry = address >> entry_shift_;
+  const unsigned slot = tags_.line_in(last_slot_) == entry ? last_slot_ : tags_.find(entry);
+  lookups_.count(slot != CacheTags::kMiss);
+  if (slot != CacheTags::kMiss) return filled_[last_slot_ = slot];
+
+  last_slot_ = tags_.victim_for(entry);
+  tags_.install(last_slot_, entry);
+  Translate& question = questions_.take() = {address, texture_};
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay = timeline_.delay_until(cycle);
+  if (across(mmu_.socket, [&] { return mmu_.socket->nb_transport_fw(question, phase, delay); }) ==
+      tlm::TLM_ACCEPTED) {
+    ++mmu_.asked;
+    return filled_[last_slot_] = kNever;
+  }
+  questions_.give_back(question);
+  return filled_[last_slot_] = timeline_.cycle_after(delay);
+}
+
+tlm::tlm_sync_enum MemoryClient::Port::nb_transport_bw(Translate& question, tlm::tlm_phase&,
+                                                       sc_core::sc_time& delay) {
+  ++answered;
+  client.entry_arrived(question, client.timeline_.cycle_after(delay));
+  return tlm::TLM_COMPLETED;
+}
+
+void MemoryClient::entry_arrived(Translate& question, Cycle cycle) {
+  const std::uint64_t entry = question.address >> entry_shift_;
+  questions_.give_back(question);
+  if (const unsigned slot = tags_.peek(entry); slot != CacheTags::kMiss) {
+    filled_[slot] = std::min(filled_[slot], cycle);
+  }
+  for (std::size_t i = 0; i < held_.size(); ++i) {
+    Held& held = held_[i];
+    if (held.translated || held.entry != entry) continue;
+    held.translated = true;
+    held.cycle = std::max(held.cycle, cycle);
+  }
+  while (!held_.empty() && held_.front().translated) {
+    const Held& held = held_.pop();
+    depart(*held.packet, held.cycle);
+  }
+}
+
+void LineBuffer::prepare_write(Payload& packet, std::uint64_t line_address) {
+  const auto* first =
+      static_cast<std::uint8_t*>(std::memchr(enables.data(), TLM_BYTE_ENABLED, kLineBytes));
+  if (first == nullptr) first = enables.data();
+  const auto* last =
+      static_cast<std::uint8_t*>(memrchr(enables.data(), TLM_BYTE_ENABLED, kLineBytes));
+  const unsigned offset = first - enables.data();
+  const unsigned size = last == nullptr ? 1 : last - first + 1;
+  prepare(packet, tlm::TLM_WRITE_COMMAND, line_address + offset, &data[offset], size);
+  if (std::memchr(first, TLM_BYTE_DISABLED, size) == nullptr) return;
+  packet.set_byte_enable_ptr(&enables[offset]);
+  packet.set_byte_enable_length(size);
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "tlm/base/cache_tags.h"
+#include "tlm/protocol/channel.h"
+#include "tlm/protocol/memory_counters.h"
+#include "tlm/protocol/memory_request.h"
+#include "tlm/protocol/mmu_link.h"
+#include "tlm/protocol/tlb_config.h"
+
+namespace heddle::model {
+
+/// The two sockets by which the load/store unit and the texture cache reach memory, with the first
+/// level of TLB between them. Packets leave for the crossbar in order, each once its translation is
+/// there. Make it a member of a module.
+class MemoryClient : public RequestChannel {
+ public:
+  MemoryClient(const TlbConfig& tlb, bool texture, Timeline& timeline);
+
+  MmuPort& mmu() { return mmu_; }
+
+  /// The packet leaves at `cycle`, or as much later as translating `virtual_address` takes.
+  void send(Payload& packet, std::uint64_t virtual_address, Cycle cycle);
+
+  void invalidate_tlb() { tags_.clear(); }
+  MemoryCounters::Lookups take_tlb_counters() { return std::exchange(lookups_, {}); }
+
+ protected:
+  /// Only system memory can refuse what the MMU has translated.
+  void check_response(const Payload& packet) const {
+    if (!packet.is_response_ok() && !(packet.get_address() & HEDDLE_PHYSICAL_SYSTEM)) {
+      require_success(packet);
+    }
+  }
+
+ private:
+  struct Port final : MmuPort, Ledger {
+    explicit Port(MemoryClient& owner) : client(owner) {}
+    tlm::tlm_sync_enum nb_transport_bw(Translate& question, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override;
+    MemoryClient& client;
+  };
+  /// A packet that waits for its own translation, or behind one that does.
+  struct Held {
+    Payload* packet;
+    std::uint64_t entry;
+    Cycle cycle;
+    bool translated;
+  };
+
+  /// When the entry is there, or kNever while the MMU reads the tables.
+  Cycle entry_ready(std::uint64_t address, Cycle cycle);
+  void entry_arrived(Translate& question, Cycle cycle);
+  void depart(Payload& packet, Cycle cycle);
+
+  Timeline& timeline_;
+  Port mmu_{*this};
+  bool texture_;
+  unsigned entry_shift_;
+  CacheTags tags_;
+  std::vector<Cycle> filled_;
+  unsigned last_slot_ = 0;
+  Pool<Translate> questions_;
+  Ring<Held> held_;
+  Cycle last_departure_ = 0;
+  MemoryCounters::Lookups lookups_;
+};
+
+/// The bytes of one line and their enables, as the notes of a packet.
+struct LineBuffer {
+  std::array<std::uint8_t, kLineBytes> data;
+  std::array<std::uint8_t, kLineBytes> enables;
+
+  /// Makes `packet` a read of these sectors of the line at `line_address`.
+  void prepare_read(Payload& packet, std::uint64_t line_address, unsigned sectors) {
+    const unsigned first = std::countr_zero(sectors) * kSectorBytes;
+    const unsigned end = std::bit_width(sectors) * kSectorBytes;
+    prepare(packet, tlm::TLM_READ_COMMAND, line_address + first, &data[first], end - first);
+  }
+  /// Makes it a write from the first enabled byte to the last, with enables only if there is a gap.
+  void prepare_write(Payload& packet, std::uint64_t line_address);
+};
+
+}  // namespace heddle::model

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tlm/semantics/block_barriers.h"
+#include "tlm/semantics/warp.h"
+#include "tlm/semantics/warp_flow.h"
+
+namespace heddle::model {
+
+/// What the blocks that are interpreted together share.
+struct InterpreterContext {
+  /// The clock counts instructions, each a fraction of a cycle if several SMs would be at work.
+  static constexpr unsigned kTicksPerCycle = 1024;
+
+  VirtualMemory& memory;
+  const std::vector<Observer*>& observers;
+  SpinDetector spin_detector{};
+  bool spin_check_due = false;
+  std::uint64_t ticks = 0;
+  std::uint64_t instructions = 0;
+
+  Cycle cycle() const { return ticks / kTicksPerCycle; }
+};
+
+/// Interprets one block, a warp at a time, with no timing. It can be used again for another block.
+class BlockInterpreter {
+ public:
+  explicit BlockInterpreter(InterpreterContext& context) : context_(context) {}
+
+  void start(const ResidentBlock& block);
+  /// Rotates among the warps until the block ends, faults, only waits or spins, or has had its
+  /// turn.
+  void take_turn();
+
+  const Block& block() const { return block_; }
+  bool ended() const { return barriers_.live() == 0; }
+  const std::optional<WarpFault>& fault() const { return fault_; }
+  void list_places(std::vector<WarpPlace>& places) const;
+
+ private:
+  struct InterpretedWarp : Warp {
+    WarpFlow flow;
+    Lanes* registers = nullptr;
+    /// The barrier instruction that it last waited at.
+    Executed barrier;
+
+    const Lanes* source(std::uint8_t index) const;
+  };
+  enum class Outcome : std::uint8_t { kGoesOn, kYields, kSpins };
+
+  template <bool kObserved>
+  Outcome run(InterpretedWarp& warp);
+  void show_issue(const InterpretedWarp& warp, Executed& now, std::array<Lanes[4], 3>& sources);
+  Outcome execute(InterpretedWarp& warp, Executed& now, Lanes* d);
+  LaneFault access_memory(InterpretedWarp& warp, const Executed& now, Lanes* d);
+  Outcome steer(InterpretedWarp& warp, const Executed& now);
+  Outcome arrive(InterpretedWarp& warp, const Executed& now);
+  Outcome end_warp(InterpretedWarp& warp, std::uint32_t pc);
+  void release(std::uint32_t warps, unsigned votes);
+  Outcome fail(const InterpretedWarp& warp, std::uint32_t pc, const LaneFault& cause);
+
+  InterpreterContext& context_;
+  ResidentBlock block_;
+  unsigned ticks_per_instruction_ = 0;
+  BlockBarriers barriers_;
+  std::vector<InterpretedWarp> warps_;
+  std::vector<Lanes> registers_;
+  std::vector<std::uint8_t> shared_;
+  std::optional<WarpFault> fault_;
+};
+
+}  // namespace heddle::model

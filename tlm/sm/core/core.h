@@ -1,0 +1,236 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tlm/base/event_wheel.h"
+#include "tlm/cosim/lockstep/warp_control.h"
+#include "tlm/protocol/sm_command.h"
+#include "tlm/semantics/warp.h"
+#include "tlm/sm/caches/cache_port.h"
+#include "tlm/sm/core/issue_checker.h"
+#include "tlm/sm/core/pipes.h"
+#include "tlm/sm/core/register_port.h"
+#include "tlm/sm/core/tesla_costs.h"
+#include "tlm/sm/core/unit_port.h"
+#include "tlm/sm/sm_array.h"
+
+namespace heddle::model {
+
+/// How one core is simulated and watched.
+struct CoreOptions {
+  PipeEngine engine = PipeEngine::kTwin;  ///< With any other, the schedulers are RTL too.
+  RtlOptions rtl{};
+  bool checks_issues = false;
+  bool counts_stalls = false;
+  std::vector<Observer*> observers{};
+};
+
+/// One SM's core: everything between the schedulers, which decide what issues, and the pipes, which
+/// compute. It fetches, collects operands, dispatches and writes back, and has no process of its
+/// own: the array steps it only in cycles where something happens.
+///
+/// Instruction n of SM s, both counted from 0, has the id n * SMs + s + 1.
+class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort::Listener {
+  struct InFlight;
+  struct LineRead {
+    unsigned warp_slot = 0, generation = 0, words = 0;
+    std::uint32_t pc = 0;
+    FetchLine bytes{};
+  };
+  struct ConstantRead {
+    InFlight* flight = nullptr;
+    unsigned generation = 0;
+    std::uint64_t address = 0;
+    std::array<std::uint32_t, 2> bytes{};
+  };
+
+  MessageReceiver<SmCommand> commands_;
+  MessageSender<SmReport> reports_{"to_distributor"};
+  RegisterPort registers_;
+  UnitPort load_store_, texture_;
+  CachePort<LineRead> instructions_;
+  CachePort<ConstantRead> constants_;
+
+ public:
+  MessageTarget<SmCommand>& from_distributor = commands_.socket;
+  MessageInitiator<SmReport>& to_distributor = reports_.socket;
+  InitiatorSocket& to_register_file = registers_.socket;
+  MessageInitiator<WarpRequest>& to_load_store = load_store_.socket;
+  MessageInitiator<WarpRequest>& to_texture_unit = texture_.socket;
+  InitiatorSocket& to_instruction_cache = instructions_.socket;
+  InitiatorSocket& to_constant_cache = constants_.socket;
+
+  /// Make it within the SM's module, whose name its RTL has in waveforms.
+  Core(const sc_core::sc_module_name& name, unsigned sm, const spec::Limits& limits,
+       const SmConfig& config, CoreOptions options, SmArray& array, Timeline& timeline);
+
+  /// Does the work of one cycle, and returns the next that has any, or kNever.
+  Cycle step(Cycle now);
+
+ private:
+  struct Event {
+    enum class Kind : std::uint8_t {
+      kLine,
+      kStackAccess,
+      kCollected,
+      kDispatch,
+      kResolve,
+      kArrive,
+      kRetire
+    };
+    Cycle due = 0;
+    std::uint64_t order = 0;
+    Event* next = nullptr;
+    Kind kind = Kind::kRetire;
+    std::uint8_t warp_slot = 0;
+  };
+
+  /// What the core alone knows of an instruction.
+  struct Progress {
+    const Operation* operation = nullptr;
+    std::uint32_t pc = 0, index = 0;
+    LaneMask active = 0, live = 0, source_predicate = 0, result_predicate = 0;
+    ResultTag tag = 0;
+    std::uint8_t second_of_pair = 0;
+    bool resumes_warp = false;
+    bool leaves_sm = false;  ///< It reads global, local or texture memory.
+    bool awaits_constant = false;
+    ExecutionUnit* unit = nullptr;
+    Cycle operands_ready = 0, earliest_write_back = 0;
+  };
+  /// One instruction from issue to write-back, whose id is `order`; or one access to a stack.
+  struct InFlight : Event, Progress, WarpRequest {
+    using WarpRequest::kind;
+
+    void take_constant(const ConstantRead& read) {
+      Lanes* operand = operation->c_is_constant() ? c_values : b_values;
+      for (unsigned word = 0; word < operation->bank_words(); ++word) {
+        operand[word] = broadcast(read.bytes[word]);
+      }
+    }
+  };
+
+  struct TimedWarp : Warp {
+    std::uint32_t registers = 0;  ///< Where r0 lies in the register file.
+    std::uint32_t last_pc = 0;
+    bool diverged = false;
+    Cycle last_issue = 0;
+    unsigned reads_out = 0;  ///< Its instructions that have left the SM.
+    TeslaCosts tesla_costs;
+    InFlight* barrier = nullptr;  ///< That it waits at.
+    Event line_event;
+    FetchLine line{};
+  };
+
+  struct Resident {
+    ResidentBlock block;
+    unsigned pending = 0;  ///< Its live warps and its instructions in flight.
+  };
+
+  struct SchedulerState {
+    unsigned collecting = 0;
+    /// Accesses that wait for a constant. Nothing may issue past them, or it could overtake.
+    unsigned held_accesses = 0;
+    Cycle replaying_until = 0;
+    SlotMask reads_out = 0;
+  };
+
+  // From the schedulers.
+  UnitsReady units_ready(unsigned scheduler) override;
+  void issue(unsigned scheduler, unsigned warp, const Issue& issue) override;
+  void fetch(unsigned warp, std::uint32_t pc) override;
+  void spill(unsigned warp, std::uint32_t index, const SpilledEntry& entry) override;
+  void fill(unsigned warp, std::uint32_t index) override;
+  void barrier_released(WarpMask warps, unsigned votes) override;
+  void warp_exited(unsigned warp, std::uint32_t stranded) override;
+  // From the pipes.
+  void complete(std::uint32_t tag, const Lanes* result, std::uint32_t predicate,
+                Cycle done) override;
+  // From the memory units.
+  void completed(UnitPort& port, WarpRequest& request, Cycle cycle) override;
+  void unblocked(Cycle cycle) override;
+
+  // Blocks, warps and the clock, in core.cpp.
+  void obey(SmCommand& command, Cycle cycle);
+  void start_block(const Block& block, Cycle cycle);
+  void stop();
+  void handle(Event& event);
+  void count_warp_states();
+  Cycle next_step(bool pipes_busy);
+  Cycle report_to_distributor(Cycle next);
+  void drop_pending(const Warp& warp);
+  void fail(const Warp& warp, std::uint32_t pc, const LaneFault& cause);
+
+  // An instruction's way, in core_pipeline.cpp.
+  InFlight& allocate(TimedWarp& warp);
+  void release(InFlight& flight);
+  void issue_one(TimedWarp& warp, const Issue& issue, unsigned position);
+  void collect_operands(TimedWarp& warp, InFlight& flight);
+  void collected(InFlight& flight);
+  void dispatch(InFlight& flight);
+  void dispatch_control(InFlight& flight, Cycle start);
+  void offer(InFlight& flight);
+  void resolve(InFlight& flight);
+  void arrive(InFlight& flight);
+  void retire(InFlight& flight);
+  void observe(const InFlight& flight, void (Observer::*call)(const Executed&, Cycle));
+
+  // What it asks of memory, in core_memory.cpp.
+  void line_arrived(const LineRead& read, bool mapped, Cycle cycle);
+  void read_constant(TimedWarp& warp, InFlight& flight);
+  void constant_arrived(const ConstantRead& read, bool mapped, Cycle cycle);
+  void start_access(TimedWarp& warp, InFlight& flight, Cycle cycle);
+  void take_replays(const InFlight& flight, unsigned cycles);
+  void access_stack(unsigned slot, std::uint32_t index, const SpilledEntry* spilled);
+  void end_stack_access(InFlight& flight);
+  void drain(unsigned launch);
+  void schedule_from_memory(Event& event, Event::Kind kind, Cycle due);
+
+  void schedule(Event& event, Event::Kind kind, Cycle due) {
+    event.kind = kind;
+    events_.insert(event, due);
+  }
+  Cycle issue_clock_from(Cycle cycle) const { return (cycle + issue_mask_) & ~issue_mask_; }
+  unsigned scheduler_of(unsigned warp) const { return warp & (config_.schedulers - 1); }
+  SlotMask slot_bit_of(unsigned warp) const { return SlotMask{1} << warp / config_.schedulers; }
+
+  const unsigned sm_, sms_;
+  const SmConfig config_;
+  CoreOptions options_;
+  SmArray& array_;
+  const unsigned place_in_array_ = array_.add(*this);
+  Timeline& timeline_;
+  const Cycle issue_mask_ = config_.issue_cycles - 1;
+  Pipes pipes_;
+  std::unique_ptr<WarpControl> control_;
+  std::optional<IssueChecker> checker_;
+  std::vector<Observer*> observers_ = options_.observers;  ///< With the checker.
+
+  Cycle now_ = 0;
+  bool stepping_ = false;
+  EventWheel<Event> events_;
+  std::vector<TimedWarp> warps_;
+  WarpMask live_warps_ = 0;
+  Grids grids_{nullptr};
+  std::array<Resident, kBlockSlots> blocks_;
+  std::vector<std::unique_ptr<InFlight>> flights_;
+  std::vector<InFlight*> spare_flights_;
+  Pool<WarpRequest> errands_;          ///< Requests that are no instruction's.
+  std::vector<Lanes> warp_registers_;  ///< A copy of one warp's.
+  std::array<SchedulerState, 4> schedulers_{};
+  std::uint64_t next_id_ = sm_ + 1;
+  unsigned awaiting_memory_ = 0;
+  unsigned generation_ = 0;  ///< Counts the stops, after which answers from the caches are stale.
+  Cycle states_counted_to_ = 0;
+  SpinDetector spin_detector_;
+
+  // What the distributor hears after the step.
+  std::uint32_t ended_blocks_ = 0;  ///< A bit for each slot.
+  bool spinning_ = false;
+  std::optional<WarpFault> fault_;
+};
+
+}  // namespace heddle::model
