@@ -83,21 +83,25 @@ std::vector<unsigned> lines_of(const Coverage::Point& point) {
   return lines;
 }
 
-/// A line has the hits of its least hit point, and each point that is not waived is a branch.
+/// Each point that is not waived is a branch of the line on which it starts. lcov 2 requires that
+/// line to be hit just if one of its branches is; any other has the hits of its least hit point.
 std::string lcov(const Files& files) {
   std::string text;
   for (const auto& [file, counted] : files) {
     text += fmt::format("SF:{}\n", file);
-    std::map<unsigned, std::uint64_t> lines;
+    std::map<unsigned, std::uint64_t> lines, branching_lines;
     unsigned branch = 0;
     for (const auto& [point, hits, is_waived] : counted) {
       if (is_waived) continue;
-      text += fmt::format("BRDA:{},0,{},{}\n", std::max(point.line, 1U), branch++, hits);
+      const unsigned start = std::max(point.line, 1U);
+      text += fmt::format("BRDA:{},0,{},{}\n", start, branch++, hits);
+      branching_lines[start] = std::max(branching_lines[start], hits);
       for (const unsigned line : lines_of(point)) {
         std::uint64_t& least = lines.try_emplace(line, hits).first->second;
         least = std::min(least, hits);
       }
     }
+    for (const auto& [line, hits] : branching_lines) lines[line] = hits;
     for (const auto& [line, hits] : lines) text += fmt::format("DA:{},{}\n", line, hits);
     text += "end_of_record\n";
   }
