@@ -20,6 +20,7 @@ void add_subcommands(Command heddle) {
   add_occupancy_command(heddle);
   add_bench_command(heddle);
   add_verify_command(heddle);
+  add_rtl_command(heddle);
   add_serve_command(heddle);
   add_doctor_command(heddle);
 }

@@ -45,7 +45,11 @@ std::string replay_command(const Words& command_line, const Words& options) {
   }
   words.insert(words.end(), options.begin(), options.end());
   words.insert(words.end(), dashes, command_line.end());
-  const char* changed_rtl = std::getenv("HEDDLE_RTL_PATH");
+  // With --rtl, the variable is of the command's own making.
+  const bool builds_rtl = std::any_of(command_line.begin(), dashes, [](const std::string& word) {
+    return word == "--rtl" || word.starts_with("--rtl=");
+  });
+  const char* changed_rtl = builds_rtl ? nullptr : std::getenv("HEDDLE_RTL_PATH");
   return (changed_rtl ? "HEDDLE_RTL_PATH=" + shell_words({changed_rtl}) + ' ' : "") +
          shell_words(words);
 }

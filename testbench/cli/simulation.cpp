@@ -10,6 +10,7 @@
 #include "testbench/cli/progress.h"
 #include "testbench/cli/recording_note.h"
 #include "testbench/cli/run_outputs.h"
+#include "testbench/cli/user_rtl.h"
 #include "testbench/verify/coverage.h"
 #include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/gpu.h"
@@ -66,6 +67,7 @@ void add_simulation_options(Command command, SimulationOptions& options) {
                  "The RTL (default), its twins with the same cycles, or no timing");
   command.choice("--check", gpu.check, {"cycles", "results", "off"},
                  "What the RTL is held to (default cycles)");
+  add_rtl_option(command, options.rtl_folder);
   command.option("--max-cycles", gpu.max_cycles, "Stop a launch that takes longer", 1);
   command.option("--fast-until", gpu.fast_until, "Run the first N launches in fast mode");
   command
@@ -93,6 +95,11 @@ int simulate(const SimulationOptions& options,
   const bool covers = !options.coverage_folder.empty();
   if (covers && options.gpu.mode != model::Mode::kRtl) {
     throw InputError("--coverage counts what the RTL does, and so needs --mode rtl");
+  }
+  if (options.gpu.mode == model::Mode::kRtl) {
+    use_rtl(options.rtl_folder, {.waves = !options.wave.file.empty(), .coverage = covers});
+  } else if (!options.rtl_folder.empty()) {
+    throw InputError("--rtl needs --mode rtl: the other modes run no RTL");
   }
   if (covers) verify::check_coverage_folder(options.coverage_folder);
   Progress progress;

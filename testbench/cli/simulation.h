@@ -25,7 +25,7 @@ struct SimulationOptions {
   model::GpuOptions gpu;
   HostSettings host;
   WaveOptions wave;
-  std::string stats_file, report_file, coverage_folder;
+  std::string stats_file, report_file, coverage_folder, rtl_folder;
   bool quiet = false;
 
   /// The files that these options ask for. Some may be empty.

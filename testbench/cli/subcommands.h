@@ -14,6 +14,7 @@ void add_occupancy_command(Command heddle);
 void add_bench_command(Command heddle);
 void add_verify_command(Command heddle);
 void add_verify_alu_command(Command verify);
+void add_rtl_command(Command heddle);
 void add_serve_command(Command heddle);
 void add_doctor_command(Command heddle);
 

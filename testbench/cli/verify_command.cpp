@@ -6,11 +6,13 @@
 
 #include "firmware/compiler/binary.h"
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/chip_option.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/process.h"
 #include "testbench/cli/recorded_trial.h"
 #include "testbench/cli/replay_command.h"
 #include "testbench/cli/subcommands.h"
+#include "testbench/cli/user_rtl.h"
 #include "testbench/verify/chip/generator.h"
 #include "testbench/verify/chip/shrink.h"
 #include "testbench/verify/chip/slurm.h"
@@ -31,7 +33,7 @@ const std::vector<std::string> kCheckNames = {"cycles", "results", "off"};
 struct Settings {
   std::uint64_t first_seed = 1, seeds = 0;
   unsigned jobs = std::max(std::thread::hardware_concurrency(), 1U);
-  std::string chip, profile_file, junit_file, outcomes_file;
+  std::string chip, rtl_folder, profile_file, junit_file, outcomes_file;
   std::string failures_folder = "heddle-failures";
   std::vector<std::string> test_files;
   verify::TrialOptions trial;
@@ -61,7 +63,7 @@ class Campaign {
       : settings_(settings),
         chip_names_(settings.chip.empty() ? model::builtin_chip_names()
                                           : std::vector{settings.chip}) {
-    for (const std::string& name : chip_names_) chips_.push_back(model::load_chip(name));
+    for (const std::string& name : chip_names_) chips_.push_back(read_chip(name));
     if (!settings.profile_file.empty()) {
       profile_ = verify::parse_profile(read_file(settings.profile_file, kMaxProfileBytes),
                                        settings.profile_file);
@@ -167,6 +169,7 @@ class Campaign {
       if (is_given) words.insert(words.end(), {option, value});
     };
     const verify::TrialOptions& trial = settings_.trial;
+    add(!settings_.rtl_folder.empty(), "--rtl", settings_.rtl_folder);
     add(!chip.empty(), "--chip", chip);
     add(tests.empty() && !settings_.profile_file.empty(), "--profile", settings_.profile_file);
     add(trial.check != model::Check::kCycles, "--check",
@@ -194,7 +197,6 @@ int status_of(Verdict verdict) {
 
 /// What one task of a job array does.
 int record_outcomes(const Campaign& campaign, const std::string& file) {
-  check_writable(file);
   std::ofstream outcomes(file);
   campaign.run([&](std::size_t, const Outcome& outcome) {
     return static_cast<bool>(outcomes << outcome.serialize() << std::flush);
@@ -203,7 +205,6 @@ int record_outcomes(const Campaign& campaign, const std::string& file) {
 }
 
 int run_and_report(const Campaign& campaign, const Settings& settings) {
-  if (!settings.junit_file.empty()) check_writable(settings.junit_file);
   const std::string& coverage_folder = settings.trial.coverage_folder;
   if (!coverage_folder.empty()) verify::check_coverage_folder(coverage_folder);
   std::vector<verify::NamedOutcome> cases;
@@ -246,6 +247,12 @@ int run_verify(const Settings& settings) {
     fmt::print("{}", campaign.program(0).text);
     return 0;
   }
+  for (const std::string& file : {settings.junit_file, settings.outcomes_file, settings.wave.file,
+                                  settings.wave.trace_file}) {
+    claim_output(file);
+  }
+  use_rtl(settings.rtl_folder, {.waves = !settings.wave.file.empty(),
+                                .coverage = !settings.trial.coverage_folder.empty()});
   return settings.outcomes_file.empty() ? run_and_report(campaign, settings)
                                         : record_outcomes(campaign, settings.outcomes_file);
 }
@@ -264,6 +271,7 @@ void add_verify_command(Command heddle) {
                  1, 1000);
   command.option("--chip", settings.chip, "Without it, seeds take the built-in chips in turn")
       .value_name("CHIP");
+  add_rtl_option(command, settings.rtl_folder);
   command.option("--profile", settings.profile_file, "Instruction weights and launch shapes")
       .value_name("FILE.toml");
   command.option("--test", settings.test_files, "Run this in place of random programs; may repeat")

@@ -58,13 +58,15 @@ def verilate(recipe: Recipe, sources: list[str], variant: Variant, work: Path) -
     if variant.waves:
         command += ["--trace-fst", "--trace-structs", "--no-trace-params"]
     # For RTL of a user's own. Of two modules with one name, Verilator would take ours.
-    command += ["-Werror-MODDUP", "--relative-includes", "--no-timing", "-Irtl/alu"]
+    command += ["-Werror-MODDUP", "--relative-includes", "--no-timing"]
+    command += sorted(f"-I{folder.relative_to(work)}" for folder in work.glob("rtl/*"))
     if variant.coverage:
         # Splitting a block can leave its counters in a part that never runs again.
         command += ["--coverage", "-fno-split", "-DCOVERAGE"]
         keep_packages(sources, work)
     subprocess.run([*command, *sources], cwd=work, check=True)
-    (work / "model/verilated_fst_c.h").write_text('#include "tlm/cosim/verilator/verilated_tracer.h"\n')
+    tracer = '#include "tlm/cosim/verilator/verilated_tracer.h"\n'
+    (work / "model/verilated_fst_c.h").write_text(tracer)
 
 
 def compile_model(recipe: Recipe, variant: Variant, work: Path) -> list[str]:

@@ -70,6 +70,7 @@ function(heddle_shape name)
   list(TRANSFORM roots PREPEND "${PROJECT_BINARY_DIR}/")
   heddle_json_list(includes ${roots})
   set(recipe "${PROJECT_BINARY_DIR}/rtl/${name}.json")
+  set_property(GLOBAL APPEND PROPERTY HEDDLE_RECIPES "${recipe}")
   file(GENERATE OUTPUT "${recipe}" CONTENT "{
   \"name\": \"${name}\",
   \"top\": \"${arg_TOP}\",

@@ -22,8 +22,6 @@ namespace {
 
 constexpr const char* kCountsFile = "counts.tsv";
 constexpr std::string_view kFormat = "heddle coverage 1";
-constexpr const char* kShapes[] = {"scheduler", "barrier_unit", "alu_slice",
-                                   "alu_sfu",   "alu_fp64",     "alu_cross_lane"};
 /// The kind of a row of the file that holds a shape's name and digest.
 constexpr std::string_view kShapeRow = "shape";
 
@@ -94,7 +92,7 @@ class FolderLock {
 
 Coverage Coverage::of_this_process() {
   model::add_instruction_bins();
-  for (const char* shape : kShapes) {
+  for (const char* shape : model::kShapes) {
     if (!model::CountedShape::all().contains(shape))
       model::make_rtl_instance(shape, {.coverage = true});
   }

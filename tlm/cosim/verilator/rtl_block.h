@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
@@ -8,6 +9,11 @@
 #include "waveforms/probe.h"
 
 namespace heddle::model {
+
+inline constexpr std::array kShapes = {"scheduler", "barrier_unit", "alu_slice",
+                                       "alu_sfu",   "alu_fp64",     "alu_cross_lane"};
+/// Names a folder whose libraries take the place of the built ones, so a change needs no link.
+inline constexpr const char* kRtlPathVariable = "HEDDLE_RTL_PATH";
 
 /// How a simulation treats its Verilated blocks.
 struct RtlOptions {
@@ -47,8 +53,11 @@ class RtlBlock : public RtlInstance {
   virtual void clock(const Inputs& in, Outputs& out) = 0;
 };
 
-/// Loads a shape's library at first use, and makes an instance of it. A library in the folder
-/// that HEDDLE_RTL_PATH names takes the place of the built one, so a changed shape needs no link.
+/// Says on standard error which libraries HEDDLE_RTL_PATH replaces, once in a process and at the
+/// latest when a shape is loaded. Throws InputError if it is set and replaces none.
+[[gnu::visibility("default")]] void announce_replaced_shapes();
+
+/// Loads a shape's library at first use, and makes an instance of it.
 [[gnu::visibility("default")]] std::unique_ptr<RtlInstance> make_rtl_instance(
     const std::string& shape, const RtlOptions& options);
 

@@ -1,6 +1,7 @@
 #include "tlm/cosim/verilator/verilated_runtime.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <verilated.h>
 
 #include <cstdarg>
@@ -8,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <utility>
+#include <vector>
 
 #include "rtl/spec/input_error.h"
 #include "tlm/cosim/verilator/rtl_block.h"
@@ -19,26 +21,54 @@ namespace {
 constexpr int kZeroReset = 0;
 constexpr int kRandomReset = 2;
 
-std::string failed_assertion;
+/// Verilator prints an assertion's name first, and then calls vl_stop.
+thread_local std::string failed_assertion;
 
-std::filesystem::path find_library(const std::string& shape, bool coverage) {
-  const std::string file = shape + (coverage ? ".coverage.so" : ".so");
-  if (const char* folder = std::getenv("HEDDLE_RTL_PATH")) {
-    if (!std::filesystem::is_directory(folder)) {
-      throw InputError(std::string("HEDDLE_RTL_PATH names no folder: ") + folder);
+namespace fs = std::filesystem;
+
+constexpr std::array kLibraryEndings = {".so", ".coverage.so"};
+
+/// The folder that HEDDLE_RTL_PATH names, or an empty path.
+fs::path check_and_announce_replacements() {
+  const char* folder = std::getenv(kRtlPathVariable);
+  if (folder == nullptr) return {};
+  if (!fs::is_directory(folder)) {
+    throw InputError(fmt::format("{} names no folder: {}", kRtlPathVariable, folder));
+  }
+  std::vector<std::string> libraries;
+  for (const std::string shape : kShapes) {
+    for (const char* ending : kLibraryEndings) {
+      if (fs::exists(fs::path(folder) / (shape + ending))) libraries.push_back(shape + ending);
     }
-    const auto changed = std::filesystem::absolute(folder) / file;
-    if (std::filesystem::exists(changed)) return changed;
+  }
+  if (libraries.empty()) {
+    throw InputError(fmt::format(
+        "{} names {}, which holds no shape's library, such as scheduler.so; for a folder of "
+        "SystemVerilog use --rtl",
+        kRtlPathVariable, folder));
+  }
+  fmt::print(stderr, "heddle: replaced {} from {}\n", fmt::join(libraries, ", "), folder);
+  return fs::absolute(folder);
+}
+
+const fs::path& replacements() {
+  static const fs::path folder = check_and_announce_replacements();
+  return folder;
+}
+
+fs::path find_library(const std::string& shape, bool coverage) {
+  const std::string file = shape + kLibraryEndings[coverage];
+  if (const fs::path& folder = replacements(); !folder.empty()) {
+    if (fs::exists(folder / file)) return folder / file;
     // To run the built library instead would pass off our RTL as the changed one.
-    if (std::filesystem::exists(changed.parent_path() /
-                                (shape + (coverage ? ".so" : ".coverage.so")))) {
-      throw InputError("HEDDLE_RTL_PATH has no " + file + ": run build_shape.py " +
-                       (coverage ? "with" : "without") + " --coverage too");
+    if (fs::exists(folder / (shape + kLibraryEndings[!coverage]))) {
+      throw InputError(fmt::format("{} has no {}: run build_shape.py {} --coverage too",
+                                   kRtlPathVariable, file, coverage ? "with" : "without"));
     }
   }
   Dl_info self{};
-  dladdr(&failed_assertion, &self);
-  return std::filesystem::path(self.dli_fname).replace_filename(file);
+  dladdr(&kLibraryEndings, &self);
+  return fs::path(self.dli_fname).replace_filename(file);
 }
 
 void choose_power_up_state(std::uint32_t seed) {
@@ -61,6 +91,8 @@ VerilatedContext& verilated_context() {
   }();
   return *context;
 }
+
+void announce_replaced_shapes() { replacements(); }
 
 std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape,
                                                const RtlOptions& options) {
