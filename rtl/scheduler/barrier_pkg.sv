@@ -1,8 +1,8 @@
 // Sizes and types of the barrier unit's pins.
 package barrier_pkg;
-  localparam int unsigned Warps = 64;
-  localparam int unsigned Blocks = 16;
-  localparam int unsigned Barriers = 16;
+  localparam int unsigned Warps = sizes_pkg::Warps;
+  localparam int unsigned Blocks = sizes_pkg::Blocks;
+  localparam int unsigned Barriers = sizes_pkg::Barriers;
 
   typedef logic [$clog2(Warps)-1:0] warp_t;
   typedef logic [Warps-1:0] warps_t;

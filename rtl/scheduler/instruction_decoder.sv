@@ -4,10 +4,11 @@ module instruction_decoder
   import isa_pkg::*;
   import scheduler_pkg::*;
 (
-  input  logic      valid_i,
-  input  word_t     word_i,
-  output head_t     head_o,
-  output operands_t operands_o
+  input  logic         valid_i,
+  input  word_t        word_i,
+  // From the opcode alone, and so early in the clock: the word is a transfer if it is legal.
+  output logic         transfers_o,
+  output instruction_t instruction_o
 );
   function automatic quad_t quad_of(registers_t run);
     quad_t quad;
@@ -25,33 +26,29 @@ module instruction_decoder
         opcode == OpBar ? Barrier : opcode == OpMembar ? MemoryBarrier : Transfer;
   endfunction
 
-  function automatic logic [$bits(head_t)+$bits(operands_t)-1:0] summarise(decoded_t decoded);
-    head_t head;
-    operands_t operands;
-    if (decoded.legal) begin
-      head = '{
-              effect: effect_of(decoded.opcode, decoded.unit),
-              unit: decoded.unit,
-              tag: {~decoded.pd, quad_of(decoded.d)}
-          };
-      operands.quads = {
-        head.tag.registers, quad_of(decoded.a), quad_of(decoded.b), quad_of(decoded.c)
-      };
-      operands.predicates = predicate_bit(decoded.guard) | predicate_bit(decoded.pd) |
-          predicate_bit(decoded.pa) | predicate_bit(decoded.ps);
-    end else begin
-      head = '{effect: Illegal, unit: UnitSystem, tag: '0};
-      operands = '0;
-    end
-    return {head, operands};
+  function automatic instruction_t instruction_of(decoded_t decoded);
+    instruction_t instruction;
+    instruction.effect = effect_of(decoded.opcode, decoded.unit);
+    instruction.unit = decoded.unit;
+    instruction.result = '{predicate_n: ~decoded.pd, registers: quad_of(decoded.d)};
+    instruction.operands.quads = {
+      instruction.result.registers, quad_of(decoded.a), quad_of(decoded.b), quad_of(decoded.c)
+    };
+    instruction.operands.predicates = predicate_bit(decoded.guard) | predicate_bit(decoded.pd) |
+        predicate_bit(decoded.pa) | predicate_bit(decoded.ps);
+    return decoded.legal ? instruction : '{Illegal, UnitSystem, '0, '0};
   endfunction
 
-  logic [$bits(head_t)+$bits(operands_t)-1:0] summary;
+  function automatic logic [$bits(instruction_t):0] summarise(decoded_t decoded);
+    return {effect_of(decoded.opcode, decoded.unit) == Transfer, instruction_of(decoded)};
+  endfunction
+
+  logic [$bits(instruction_t):0] summary;
 
   always_comb begin
     summary = '0;
     if (valid_i) summary = summarise(decode(word_i));
   end
 
-  assign {head_o, operands_o} = summary;
+  assign {transfers_o, instruction_o} = summary;
 endmodule

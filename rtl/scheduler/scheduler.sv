@@ -1,4 +1,9 @@
-// One warp scheduler: 32 warps, one instruction or one pair a clock. docs/rtl.md gives each port.
+// One warp scheduler, which issues an instruction or a pair a clock. docs/rtl.md gives each port.
+//
+//   fetch -> decode -> scoreboard -> (issue window) -> pick -> issue
+//
+// The first three stages are the front end. They keep each warp's queue filled, two instructions a
+// pass, and run ahead of issue as far as the next transfer. The flow unit then sends the warp on.
 //
 // Every output comes from state alone, and is valid for one clock: the SM cannot refuse an issue, a
 // request or an exit. It holds issue back with units_ready_i instead, which is sampled on the edge
@@ -56,169 +61,170 @@ module scheduler
   output slots_t         states_o             [StateFaulted+1],
   output logic           quiet_o
 );
-  // Straps hold still after reset. Taken through a register, they are on no path from a pin.
-  logic dual_issue_q;
-  always_ff @(posedge clk_i) dual_issue_q <= dual_issue_i;
-
-  slots_t eligible, unwinding, running, moved, fetching, blocked, owed;
-  logic table_quiet, buffer_quiet, scoreboard_quiet;
-
-  logic grant, partner_blocked, advances, next_at_join, next_valid;
-  word_t issue_words[3];
-  logic issue_present[3];
-  head_t head, next_head;
-  tag_t first_tag, second_tag;
-  operands_t partner_operands, next_operands;
-  pc_t issue_join, next_pc, fetch_slot_pc;
-
-  slot_t wake_slot;
-  pc_t wake_pc;
-  word_t wake_word;
-  logic wake_present, wake_valid;
-  head_t wake_head;
-  operands_t wake_operands;
-
-  slot_t flow_slot;
-  word_t flow_word;
-  logic launch;
+  // Fetch and decode
+  logic fetched, has_line, has_room;
+  place_t place;
+  word_t fetched_words[2];
+  pc_t next_pc;
+  slots_t pass_ends;
+  // Scoreboard
+  pass_t pass;
+  word_t words[2];
+  instruction_t instructions[2];
+  tag_t busy, tags[2];
+  waiter_t waiters[2];
+  // The issue window
+  slots_t unblocked, paired, with_room, with_first, owed;
+  unit_bits_t unit_bits;
+  // Pick and issue
+  slots_t ready, pick, pauses;
+  logic picks, ends_path;
+  effect_e effect;
+  // The flow unit
   outcome_e outcome;
-  pc_t flow_pc, flow_next_pc;
+  logic flow_steps, launch;
+  slot_t flow_slot;
+  place_t flow_place;
+  lanes_t flow_active, flow_live;
+  slots_t draining;
 
-  warp_arbiter u_arbiter (
+  logic fetch_quiet, flow_quiet;
+
+  fetch_stage u_fetch (
+    .clk_i,
+    .rst_ni,
+    .flow_steps_i    (flow_steps),
+    .flow_slot_i     (flow_slot),
+    .redirect_i      (outcome == Run),
+    .launch_i        (launch),
+    .redirect_place_i(flow_place),
+    .has_room_i      (with_room),
+    .line_valid_i,
+    .line_slot_i,
+    .line_i,
+    .valid_o         (fetched),
+    .slot_o          (fetch_slot_o),
+    .place_o         (place),
+    .has_line_o      (has_line),
+    .has_room_o      (has_room),
+    .words_o         (fetched_words),
+    .next_pc_i       (next_pc),
+    .requests_i      (fetch_valid_o),
+    .pass_ends_i     (pass_ends),
+    .quiet_o         (fetch_quiet)
+  );
+
+  decode_stage u_decode (
+    .clk_i,
+    .rst_ni,
+    .valid_i       (fetched),
+    .slot_i        (fetch_slot_o),
+    .place_i       (place),
+    .has_line_i    (has_line),
+    .has_room_i    (has_room),
+    .words_i       (fetched_words),
+    .next_pc_o     (next_pc),
+    .pass_ends_o   (pass_ends),
+    .request_o     (fetch_valid_o),
+    .request_pc_o  (fetch_pc_o),
+    .pass_o        (pass),
+    .words_o       (words),
+    .instructions_o(instructions)
+  );
+
+  scoreboard u_scoreboard (
+    .clk_i,
+    .next_valid_i  (fetched),
+    .next_slot_i   (fetch_slot_o),
+    .valid_i       (pass.valid),
+    .slot_i        (pass.slot),
+    .instructions_i(instructions),
+    .busy_i        (busy),
+    .tags_o        (tags),
+    .waiters_o     (waiters)
+  );
+
+  issue_window u_window (
+    .clk_i,
+    .rst_ni,
+    .push_i     (pass.valid),
+    .push_slot_i(pass.slot),
+    .waiters_i  (waiters),
+    .tags_i     (tags),
+    .busy_o     (busy),
+    .write_back_valid_i,
+    .write_back_slot_i,
+    .write_back_tag_i,
+    .unblocked_o(unblocked),
+    .unit_bits_o(unit_bits),
+    .pick_i     (pick),
+    .dual_issue_i,
+    .units_ready_i,
+    .units_ready_for_two_i,
+    .paired_o   (paired),
+    .has_room_o (with_room),
+    .has_first_o(with_first),
+    .owed_o     (owed)
+  );
+
+  pick_stage u_pick (
     .clk_i,
     .rst_ni,
     .policy_i,
     .launch_i     (launch),
     .launch_slot_i(flow_slot),
-    .eligible_i   (eligible),
-    .grant_o      (grant),
-    .grant_slot_o (issue_slot_o)
+    .ready_i      (ready),
+    .unit_bits_i  (unit_bits),
+    .units_wanted_o,
+    .units_ready_i,
+    .valid_o      (picks),
+    .pick_o       (pick),
+    .pauses_o     (pauses)
   );
 
   issue_stage u_issue (
     .clk_i,
-    .dual_issue_i      (dual_issue_q),
-    .units_ready_i,
-    .units_ready_for_two_i,
-    .grant_i           (grant),
-    .head_i            (head),
-    .pc_i              (issue_pc_o),
-    .join_i            (issue_join),
-    .words_i           (issue_words),
-    .present_i         (issue_present),
-    .first_tag_o       (first_tag),
-    .partner_operands_o(partner_operands),
-    .partner_blocked_i (partner_blocked),
-    .second_tag_o      (second_tag),
-    .next_operands_o   (next_operands),
-    .count_o           (issue_count_o),
-    .advances_o        (advances),
-    .next_pc_o         (next_pc),
-    .next_at_join_o    (next_at_join),
-    .next_valid_o      (next_valid),
-    .next_head_o       (next_head)
+    .rst_ni,
+    .redirect_i     (flow_steps),
+    .redirect_slot_i(flow_slot),
+    .redirect_pc_i  (flow_place.pc),
+    .active_i       (flow_active),
+    .live_i         (flow_live),
+    .pass_i         (pass),
+    .words_i        (words),
+    .instructions_i (instructions),
+    .tags_i         (tags),
+    .pick_valid_i   (picks),
+    .pick_slot_i    (number_of(pick)),
+    .paired_i       (paired),
+    .count_o        (issue_count_o),
+    .slot_o         (issue_slot_o),
+    .pc_o           (issue_pc_o),
+    .active_o       (issue_active_o),
+    .live_o         (issue_live_o),
+    .words_o        (issue_word_o),
+    .tags_o         (issue_tag_o),
+    .effect_o       (effect),
+    .ends_path_o    (ends_path)
   );
 
   warp_table u_table (
     .clk_i,
     .rst_ni,
-    .issue_i        (grant),
-    .issue_slot_i   (issue_slot_o),
-    .issue_pc_o,
-    .issue_head_o   (head),
-    .advances_i     (advances),
-    .next_pc_i      (next_pc),
-    .next_at_join_i (next_at_join),
-    .next_valid_i   (next_valid),
-    .next_head_i    (next_head),
-    .wake_slot_o    (wake_slot),
-    .wake_pc_o      (wake_pc),
-    .wake_present_i (wake_present),
-    .wake_valid_o   (wake_valid),
-    .wake_head_i    (wake_head),
-    .unwinding_o    (unwinding),
-    .flow_slot_i    (flow_slot),
-    .launch_i       (launch),
-    .outcome_i      (outcome),
-    .flow_pc_o      (flow_pc),
-    .flow_next_pc_i (flow_next_pc),
-    .running_o      (running),
-    .moved_o        (moved),
-    .fetch_slot_i   (fetch_slot_o),
-    .fetch_slot_pc_o(fetch_slot_pc),
-    .fetching_i     (fetching),
-    .line_valid_i,
-    .line_slot_i,
-    .blocked_i      (blocked),
-    .owed_i         (owed),
-    .units_ready_i,
-    .units_wanted_o,
-    .eligible_o     (eligible),
+    .has_first_i (with_first),
+    .unblocked_i (unblocked),
+    .has_room_i  (with_room),
+    .ready_o     (ready),
+    .pauses_i    (pauses),
+    .issue_slot_i(issue_slot_o),
+    .effect_i    (effect),
+    .ends_path_i (ends_path),
+    .flow_slot_i (flow_slot),
+    .launch_i    (launch),
+    .outcome_i   (outcome),
+    .draining_i  (draining),
     .resume_i,
-    .exit_valid_o,
-    .exit_slot_o,
-    .states_o,
-    .quiet_o        (table_quiet)
-  );
-
-  instruction_buffer u_buffer (
-    .clk_i,
-    .rst_ni,
-    .running_i      (running),
-    .moved_i        (moved),
-    .launch_i       (launch),
-    .launch_slot_i  (flow_slot),
-    .fetching_o     (fetching),
-    .issue_slot_i   (issue_slot_o),
-    .issue_pc_i     (issue_pc_o),
-    .issue_words_o  (issue_words),
-    .issue_present_o(issue_present),
-    .wake_slot_i    (wake_slot),
-    .wake_pc_i      (wake_pc),
-    .wake_word_o    (wake_word),
-    .wake_present_o (wake_present),
-    .flow_slot_i    (flow_slot),
-    .flow_pc_i      (flow_pc),
-    .flow_word_o    (flow_word),
-    .fetch_slot_pc_i(fetch_slot_pc),
-    .fetch_valid_o,
-    .fetch_slot_o,
-    .fetch_pc_o,
-    .line_valid_i,
-    .line_slot_i,
-    .line_i,
-    .quiet_o        (buffer_quiet)
-  );
-
-  instruction_decoder u_wake_decoder (
-    .valid_i   (wake_valid),
-    .word_i    (wake_word),
-    .head_o    (wake_head),
-    .operands_o(wake_operands)
-  );
-
-  scoreboard u_scoreboard (
-    .clk_i,
-    .rst_ni,
-    .launch_i         (launch),
-    .launch_slot_i    (flow_slot),
-    .issue_i          (grant),
-    .issue_slot_i     (issue_slot_o),
-    .first_tag_i      (first_tag),
-    .partner_i        (partner_operands),
-    .partner_blocked_o(partner_blocked),
-    .second_tag_i     (second_tag),
-    .next_valid_i     (next_valid),
-    .next_i           (next_operands),
-    .wake_valid_i     (wake_valid),
-    .wake_slot_i      (wake_slot),
-    .wake_i           (wake_operands),
-    .write_back_valid_i,
-    .write_back_slot_i,
-    .write_back_tag_i,
-    .blocked_o        (blocked),
-    .owed_o           (owed),
-    .quiet_o          (scoreboard_quiet)
+    .states_o
   );
 
   flow_unit u_flow (
@@ -230,29 +236,28 @@ module scheduler
     .command_lanes_i,
     .command_target_i,
     .command_entry_i,
-    .unwinding_i (unwinding),
-    .slot_o      (flow_slot),
-    .pc_i        (flow_pc),
-    .word_i      (flow_word),
-    .launch_o    (launch),
-    .outcome_o   (outcome),
-    .pc_o        (flow_next_pc),
-    .issue_slot_i(issue_slot_o),
-    .issue_join_o(issue_join),
-    .issue_active_o,
-    .issue_live_o,
-    .exit_slot_i (exit_slot_o),
-    .exit_live_o (exit_stranded_o),
+    .pass_i     (pass),
+    .words_i    (words),
+    .ends_path_i(only(issue_slot_o, ends_path)),
+    .owed_i     (owed),
+    .outcome_o  (outcome),
+    .steps_o    (flow_steps),
+    .launch_o   (launch),
+    .slot_o     (flow_slot),
+    .place_o    (flow_place),
+    .active_o   (flow_active),
+    .live_o     (flow_live),
     .stack_request_o,
     .stack_index_o,
-    .stack_entry_o
+    .stack_entry_o,
+    .draining_o (draining),
+    .exit_valid_o,
+    .exit_slot_o,
+    .exit_stranded_o,
+    .quiet_o    (flow_quiet)
   );
 
-  assign issue_illegal_o = head.effect == Illegal;
-  assign issue_word_o[0] = issue_words[0];
-  assign issue_word_o[1] = issue_words[1];
-  assign issue_tag_o[0] = first_tag;
-  assign issue_tag_o[1] = second_tag;
+  assign issue_illegal_o = effect == Illegal;
   assign stack_slot_o = flow_slot;
-  assign quiet_o = !grant && outcome == Idle && table_quiet && buffer_quiet && scoreboard_quiet;
+  assign quiet_o = fetch_quiet && !pass.valid[0] && issue_count_o == '0 && flow_quiet;
 endmodule

@@ -1,8 +1,8 @@
-// Grants one eligible slot a clock. The grant is registered, and is never refused.
+// Picks one of the eligible slots, within the clock. The pick is never refused.
 //
-// Loose round-robin takes the first eligible slot after the last one granted, so a slot that stays
-// eligible waits for at most 31 others. Greedy-then-oldest stays with a slot while it is eligible
-// and then takes the one launched first; it lets older warps starve younger ones by design.
+// Loose round-robin takes the first eligible slot after the last one picked, so a slot that stays
+// eligible waits for each of the others at most once. Greedy-then-oldest stays with a slot while it
+// is eligible and then takes the one launched first; it lets older warps starve younger ones.
 module warp_arbiter
   import scheduler_pkg::*;
 (
@@ -12,71 +12,56 @@ module warp_arbiter
   // From the flow unit
   input  logic    launch_i,
   input  slot_t   launch_slot_i,
-  // From the warp table
+  // From the pick stage and back
   input  slots_t  eligible_i,
-  // To the issue stage
-  output logic    grant_o,
-  output slot_t   grant_slot_o
+  output slots_t  pick_o         // one bit, or none
 );
-  // The slots' ages are the numbers 0 to 31, kept as one mask for each bit of the number.
-  typedef slots_t [SlotBits-1:0] ages_t;
-  ages_t ages_q;
+  // For each slot, those launched before it. A launch orders its slot against all others, so
+  // this needs no reset.
+  typedef slots_t [Slots-1:0] elders_t;
 
-  function automatic slot_t next_in_turn(slots_t eligible, slot_t last);
-    slots_t after;
-    after = eligible & (~slots_t'(1) << last);
-    return lowest(after != '0 ? after : eligible);
-  endfunction
+  elders_t elders_q;
+  slots_t last_q, in_turn;
 
-  function automatic slot_t oldest(slots_t eligible);
-    for (int i = SlotBits - 1; i >= 0; i--) begin
-      if ((eligible & ages_q[i]) != '0) eligible &= ages_q[i];
-    end
-    return lowest(eligible);
-  endfunction
-
-  // The launched slot becomes the youngest, and those that were younger age by one.
-  function automatic ages_t after_launch(slot_t slot);
-    slots_t carry;
-    carry = '0;
-    for (int i = 0; i < SlotBits; i++) begin
-      carry = ages_q[i][slot] ? carry | ~ages_q[i] : carry & ~ages_q[i];
-    end
-    for (int i = 0; i < SlotBits; i++) begin
-      after_launch[i] = (ages_q[i] ^ carry) & ~only(slot, 1'b1);
-      carry &= ages_q[i];
+  function automatic elders_t after_launch(slots_t launched);
+    for (int slot = 0; slot < Slots; slot++) begin
+      after_launch[slot] = (elders_q[slot] | {Slots{launched[slot]}}) & ~launched;
     end
   endfunction
 
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      grant_o <= 1'b0;
-      grant_slot_o <= '0;
+  round_robin #(.Width(Slots)) u_turns (
+    .clk_i,
+    .rst_ni,
+    .requests_i(eligible_i),
+    .grant_o   (in_turn)
+  );
+
+  always_comb begin
+    if (policy_i == LooseRoundRobin) begin
+      pick_o = in_turn;
+    end else if ((eligible_i & last_q) != '0) begin
+      pick_o = last_q;
     end else begin
-      grant_o <= eligible_i != '0;
-      if (eligible_i != '0) begin
-        if (policy_i == LooseRoundRobin) grant_slot_o <= next_in_turn(eligible_i, grant_slot_o);
-        else if (!eligible_i[grant_slot_o]) grant_slot_o <= oldest(eligible_i);
+      for (int slot = 0; slot < Slots; slot++) begin
+        pick_o[slot] = eligible_i[slot] && (eligible_i & elders_q[slot]) == '0;
       end
     end
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) ages_q <= SlotNumbers;
-    else if (launch_i) ages_q <= after_launch(launch_slot_i);
+    if (!rst_ni) last_q <= '0;
+    else if (eligible_i != '0) last_q <= pick_o;
+    if (launch_i) elders_q <= after_launch(only(launch_slot_i, 1'b1));
   end
 
 `ifdef COVERAGE
   // verilator coverage_off
-  logic oldest_is_not_lowest;
-  assign oldest_is_not_lowest = oldest(eligible_i) != lowest(eligible_i);
-
   RoundRobinWraps: cover property (@(posedge clk_i)
-      policy_i == LooseRoundRobin && eligible_i != '0 && eligible_i >> grant_slot_o == '0);
+      policy_i == LooseRoundRobin && pick_o != '0 && pick_o < last_q);
   GreedyStays: cover property (@(posedge clk_i)
-      policy_i == GreedyThenOldest && eligible_i[grant_slot_o] && $countones(eligible_i) > 1);
+      policy_i == GreedyThenOldest && pick_o == last_q && $countones(eligible_i) > 1);
   OldestIsNotLowest: cover property (@(posedge clk_i)
-      policy_i == GreedyThenOldest && !eligible_i[grant_slot_o] && oldest_is_not_lowest);
+      policy_i == GreedyThenOldest && pick_o != last_q && pick_o != (eligible_i & -eligible_i));
   // verilator coverage_on
 `endif
 endmodule

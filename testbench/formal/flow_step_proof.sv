@@ -7,124 +7,92 @@ module flow_step_proof
   import scheduler_pkg::*;
 (
   input logic       clk_i,
+  input logic [4:0] lane_i,
   input command_e   command_i,
-  input slot_t      command_slot_i,
-  input lanes_t     command_lanes_i,
-  input pc_t        command_target_i,
-  input entry_t     command_entry_i,
-  input slots_t     unwinding_i,
-  input pc_t        pc_i,
+  input slot_t      slot_i,
+  input lanes_t     lanes_i,
+  input pc_t        target_i,
+  input entry_t     entry_i,
+  input pass_t      pass_i,
   input word_t      word_i,
-  input logic [4:0] lane_i
+  input slots_t     slots_i
 );
-  slot_t slot, watched;
-  outcome_e outcome;
-  pc_t next_pc;
-
+  // Its registers and the words that it has read power up with any value.
   flow_unit dut (
     .clk_i,
     .rst_ni          (1'b1),
     .command_i,
-    .command_ready_o (),
-    .command_slot_i,
-    .command_lanes_i,
-    .command_target_i,
-    .command_entry_i,
-    .unwinding_i,
-    .slot_o          (slot),
-    .pc_i,
-    .word_i,
-    .launch_o        (),
-    .outcome_o       (outcome),
-    .pc_o            (next_pc),
-    .issue_slot_i    (watched),
-    .issue_join_o    (),
-    .issue_active_o  (),
-    .issue_live_o    (),
-    .exit_slot_i     (watched),
-    .exit_live_o     (),
-    .stack_request_o (),
-    .stack_index_o   (),
-    .stack_entry_o   ()
+    .command_slot_i  (slot_i),
+    .command_lanes_i (lanes_i),
+    .command_target_i(target_i),
+    .command_entry_i (entry_i),
+    .pass_i,
+    .words_i         ('{word_i, word_i}),
+    .ends_path_i     (slots_i),
+    .owed_i          (slots_i)
   );
 
-  typedef struct packed {
-    pc_t    join_pc;
-    lanes_t active, live, broken, returned;
-  } path_t;
-
-  function automatic path_t path_of(slot_t of);
-    return '{dut.joins_q[of], dut.active_q[of], dut.live_q[of], dut.broken_q[of],
-             dut.returned_q[of]};
-  endfunction
-
-  path_t was, now, expected;
-  logic started = 1'b0;
-
-  assign was = path_of(slot);
-  assign now = '{dut.join_d, dut.active_d, dut.live_d, dut.broken_d, dut.returned_d};
-
-  always_ff @(posedge clk_i) begin
-    {started, watched} <= {1'b1, watched};
-    expected <= slot == watched && outcome != Idle ? now : path_of(watched);
-  end
-
   opcode_e opcode;
-  pc_t own_pc, target;
-  entry_t entry;
-  logic resolves, enters, branches, taken, leaves, runs, is_pushed, is_at_join, is_free;
+  pc_t pc, own_pc, target;
+  path_t was, now;
+  logic branches, taken, leaves, runs, is_pushed, is_at_join;
 
-  assign opcode = opcode_e'(word_i[OpcodeLsb+:OpcodeBits]);
-  assign target = word_i[TargetLsb+:TargetBits];
-  assign resolves = dut.command_q == Resolve;
+  assign {opcode, pc, target} = {dut.transfer.opcode, dut.transfer.pc, dut.transfer.target};
+  assign {was, now} = {dut.path, dut.planned_path};
   assign branches = opcode inside {OpBra, OpBrx};
-  assign taken = dut.lanes_q[lane_i];
+  assign taken = dut.plan_lanes_q[lane_i];
   assign leaves = taken && opcode inside {OpRet, OpBrk, OpExit};
   assign own_pc = opcode == OpCal || opcode == OpBra && taken ? target :
-      opcode == OpBrx && dut.lanes_q != '0 ? (taken ? dut.target_q : pc_i) : pc_i + 1'b1;
+      opcode == OpBrx && dut.plan_lanes_q != '0 ? (taken ? dut.plan_target_q : pc) : pc + 1'b1;
 
   assign runs = now.active[lane_i];
   assign is_pushed = branches && dut.push && dut.pushed.lanes[lane_i];
   assign is_at_join = branches && !runs && !dut.push && own_pc == now.join_pc;
 
-  assign enters = dut.command_q == Fill || dut.pop && dut.top_on_chip;
-  assign entry = dut.command_q == Fill ? dut.filled_q : dut.top;
-  assign is_free = was.live[lane_i] && (!was.broken[lane_i] || entry.kind == BreakEntry) &&
-      (!was.returned[lane_i] || entry.kind == CallEntry);
-
   always_comb begin
-    if (started) EachWarpKeepsItsOwnPath: assert (path_of(watched) == expected);
-
-    if (resolves) begin
+    if (dut.plan_step_q == ResolveStep) begin
       assume (opcode inside {OpBra, OpBrx, OpCal, OpRet, OpPbk, OpBrk, OpExit});
-      assume ((dut.lanes_q & ~was.active) == '0);
-      LanesLeaveAsTheyAsked:
+      assume ((dut.plan_lanes_q & ~was.active) == '0);
+      LanesLeaveAsTheyAsked :
       assert (now.live[lane_i] == (was.live[lane_i] && !(taken && opcode == OpExit)) &&
               now.broken[lane_i] == (was.broken[lane_i] || taken && opcode == OpBrk) &&
               now.returned[lane_i] == (was.returned[lane_i] || taken && opcode == OpRet));
-      if (outcome == Repeat || opcode inside {OpCal, OpPbk}) begin
-        MeetingPointHoldsAllLanes:
-        assert (dut.push && dut.pushed.lanes == was.active && now.active == was.active &&
-                dut.pushed.join_pc == was.join_pc &&
-                dut.pushed.kind == (branches ? PathEntry : opcode == OpCal ? CallEntry : BreakEntry) &&
-                dut.pushed.pc == (branches ? now.join_pc : opcode == OpCal ? pc_i + 1'b1 : target));
+      if (dut.repeats || opcode inside {OpCal, OpPbk}) begin
+        MeetingPointHoldsAllLanes :
+        assert (dut.push && now.active == was.active && dut.pushed == entry_t'{
+          kind: branches ? PathEntry : opcode == OpCal ? CallEntry : BreakEntry,
+          join_pc: was.join_pc,
+          pc: branches ? dut.transfer.meeting : opcode == OpCal ? pc + 1'b1 : target,
+          lanes: was.active
+        });
       end
-      if (outcome != Repeat) begin
-        LaneGoesToOnePlace:
+      if (!dut.repeats) begin
+        LaneGoesToOnePlace :
         assert (3'(runs) + 3'(is_pushed) + 3'(is_at_join) + 3'(leaves) == 3'(was.active[lane_i]) ||
                 is_at_join && !was.active[lane_i]);
-        LaneKeepsItsPc:
-        assert ((!runs || next_pc == own_pc) && (!is_pushed || dut.pushed.pc == own_pc));
-        SideIsPushed: cover (is_pushed);
-        SideWaitsAtTheJoin: cover (was.active[lane_i] && is_at_join);
+        LaneKeepsItsPc :
+        assert ((!runs || dut.planned_pc == own_pc) && (!is_pushed || dut.pushed.pc == own_pc));
+        SideIsPushed : cover (is_pushed);
+        SideWaitsAtTheJoin : cover (was.active[lane_i] && is_at_join);
       end
     end
+  end
 
-    if (enters) begin
-      PopWakesItsFreeLanes:
-      assert (runs == (entry.lanes[lane_i] && is_free) && next_pc == entry.pc &&
-              now.join_pc == entry.join_pc && now.live == was.live);
-      ReturnedLaneResumes: cover (runs && was.returned[lane_i]);
+  entry_t entry;
+  path_t parked, woken;
+  logic is_free;
+
+  assign {parked, woken} = {dut.commit_path_q, dut.new_path};
+  assign entry = dut.commit_step_q == FillStep ? dut.commit_entry_q : dut.stack_entry_o;
+  assign is_free = parked.live[lane_i] && (!parked.broken[lane_i] || entry.kind == BreakEntry) &&
+      (!parked.returned[lane_i] || entry.kind == CallEntry);
+
+  always_comb begin
+    if (dut.planned_q == Run && dut.commit_step_q inside {PopStep, FillStep}) begin
+      PopWakesItsFreeLanes :
+      assert (woken.active[lane_i] == (entry.lanes[lane_i] && is_free) &&
+              dut.new_pc == entry.pc && woken.join_pc == entry.join_pc && woken.live == parked.live);
+      ReturnedLaneResumes : cover (woken.active[lane_i] && parked.returned[lane_i]);
     end
   end
 endmodule

@@ -6,100 +6,87 @@ module flow_unit_proof
   import isa_pkg::*;
   import scheduler_pkg::*;
 (
-  input logic   clk_i,
-  input lanes_t lanes_i,
-  input pc_t    target_i,
-  input word_t  word_i
+  input logic       clk_i,
+  input logic [1:0] lanes_i,
+  input logic [3:0] target_i,
+  input logic [3:0] meeting_i,
+  input opcode_e    opcode_i,
+  input logic       fall_first_i
 );
-  // flow_step_proof is of every slot and lane.
-  localparam slot_t Slot = 21;
-  localparam int unsigned Lane = 13;
+  // flow_step_proof is of all lanes and PCs. Here there are two lanes, and targets have four bits.
+  localparam slot_t Slot = 1;
 
-  logic rst_n = 1'b0, offered_launch = 1'b0, launched = 1'b0, ended = 1'b0, unwinding = 1'b0;
-  logic launch;
-  lanes_t active, live;
+  logic rst_n = 1'b0, launched = 1'b0, resolves = 1'b0, ended = 1'b0, resumed = 1'b0;
   outcome_e outcome;
-  pc_t pc, next_pc;
+  place_t place;
+  lanes_t active, live, taken;
   word_t word;
+  // The transfer that the warp has come to
+  opcode_e opcode;
+  pc_t pc, target;
+  lanes_t running;
 
-  // A resolution is on offer at every edge. Which lanes it may name is assumed once it acts.
-  command_e command;
-  assign command = !offered_launch ? Launch : outcome inside {Run, Idle} ? Resolve : NoCommand;
+  assign taken = lanes_t'(lanes_i) & (resolves ? running : '1);
 
+  always_comb begin
+    word = word_t'(opcode_i) << OpcodeLsb;
+    word[TargetLsb+:TargetBits] = pc_t'(target_i);
+    word[JoinLsb+:JoinBits] = &meeting_i ? NoJoin : pc_t'(meeting_i);
+    word[ModifiersLsb] = fall_first_i;
+  end
+
+  // Every instruction is a transfer, which is resolved as soon as the warp comes to it.
   flow_unit dut (
     .clk_i,
     .rst_ni          (rst_n),
-    .command_i       (ended ? NoCommand : command),
-    .command_ready_o (),
+    .command_i       (!launched ? Launch : resolves ? Resolve : NoCommand),
     .command_slot_i  (Slot),
-    .command_lanes_i (lanes_i),
-    .command_target_i(target_i),
+    .command_lanes_i (taken),
+    .command_target_i(pc_t'(target_i)),
     .command_entry_i ('0),
-    .unwinding_i     (only(Slot, unwinding)),
-    .slot_o          (),
-    .pc_i            (pc),
-    .word_i          (word),
-    .launch_o        (launch),
+    .pass_i          ('{{1'b0, outcome == Run}, Slot, place.pc, AtTransfer}),
+    .words_i         ('{word, word}),
+    .ends_path_i     ('0),
+    .owed_i          ('0),
     .outcome_o       (outcome),
-    .pc_o            (next_pc),
-    .issue_slot_i    (Slot),
-    .issue_join_o    (),
-    .issue_active_o  (active),
-    .issue_live_o    (live),
-    .exit_slot_i     (Slot),
-    .exit_live_o     (),
-    .stack_request_o (),
-    .stack_index_o   (),
-    .stack_entry_o   ()
+    .place_o         (place),
+    .active_o        (active),
+    .live_o          (live)
   );
 
-  opcode_e opcode;
   pc_t own_pc;
-  logic resolves, runs, taken, exited, left;
-  logic resumed = 1'b0;
-
-  assign opcode = opcode_e'(word[OpcodeLsb+:OpcodeBits]);
-  assign resolves = rst_n && dut.command_q == Resolve && outcome != Repeat;
-  assign runs = resolves && active[Lane];
-  assign taken = dut.lanes_q[Lane];
+  logic exited, left;
 
   always_ff @(posedge clk_i) begin
     rst_n <= 1'b1;
-    if (rst_n) begin
-      offered_launch <= 1'b1;
-      launched <= launched || launch;
-      ended <= ended || outcome == End;
-      unwinding <= outcome == Unwind;
-      if (outcome != Idle) pc <= next_pc;
-      if (outcome != Repeat) word <= word_i;
-    end
-    if (launched && dut.pop && !active[Lane] && dut.active_d[Lane]) resumed <= 1'b1;
-    if (launch) begin
-      own_pc <= dut.target_q;
-      exited <= !taken;
+    launched <= rst_n;
+    resolves <= rst_n && outcome == Run;
+    ended <= rst_n && (ended || outcome == End);
+    if (outcome == Run) {opcode, pc, target, running} <= {opcode_i, place.pc, pc_t'(target_i), active};
+    if (rst_n && dut.enters && active[0] && !running[0]) resumed <= 1'b1;
+    if (!launched) begin
+      own_pc <= pc_t'(target_i);
+      exited <= !taken[0];
       left   <= 1'b0;
-    end else if (runs) begin
-      exited <= opcode == OpExit && taken;
-      left   <= (opcode == OpRet || opcode == OpBrk) && taken;
-      if (opcode == OpCal || opcode == OpBra && taken) own_pc <= word[TargetLsb+:TargetBits];
-      else if (opcode == OpBrx && taken) own_pc <= dut.target_q;
-      else if (opcode == OpBrx && dut.lanes_q != '0) own_pc <= pc;
+    end else if (resolves && running[0]) begin
+      exited <= opcode == OpExit && taken[0];
+      left   <= opcode inside {OpRet, OpBrk} && taken[0];
+      if (opcode == OpCal || opcode == OpBra && taken[0]) own_pc <= target;
+      else if (opcode == OpBrx && taken[0]) own_pc <= pc_t'(target_i);
+      else if (opcode == OpBrx && taken != '0) own_pc <= pc;
       else own_pc <= pc + 1'b1;
     end
   end
 
   always_comb begin
-    assume (opcode inside {OpBra, OpBrx, OpCal, OpRet, OpPbk, OpBrk, OpExit});
-    // No code lies at the PC that means "no join".
-    assume (!(&pc[TargetBits-1:1]) && target_i != NoJoin && word[TargetLsb+:TargetBits] != NoJoin);
-    if (rst_n && dut.command_q == Resolve) assume ((dut.lanes_q & ~active) == '0);
-    if (launched) begin
-      LaneRunsItsOwnPath : assert (!runs || left || pc == own_pc);
-      ExitedLaneStaysOut : assert (!(runs && exited) && live[Lane] == !exited);
-      NoLaneIsLost : assert (!ended || exited || left);
-
-      LaneResumesFromTheStack : cover (runs && dut.u_stack.depth == 1 && resumed);
-      WarpEndsAfterDiverging : cover (ended && resumed && exited);
+    assume (opcode_i inside {OpBra, OpBrx, OpCal, OpRet, OpPbk, OpBrk, OpExit});
+    if (launched && outcome == Run) begin
+      LaneRunsItsOwnPath : assert (!active[0] || left || place.pc == own_pc);
+      ExitedLaneStaysOut : assert (!(active[0] && exited) && live[0] == !exited);
     end
+    NoLaneIsLost : assert (!ended || exited || left);
+
+    LaneResumesFromTheStack : cover (resumed && resolves);
+    WarpEndsAfterDiverging : cover (ended && resumed && exited);
   end
 endmodule

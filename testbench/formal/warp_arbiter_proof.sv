@@ -1,6 +1,6 @@
-// The arbiter grants only eligible slots, and always one if there is one. Round-robin passes over a
-// slot that stays eligible at most 31 times. Greedy-then-oldest never leaves a slot for one that
-// has an eligible elder.
+// The arbiter picks one eligible slot whenever there is one. Round-robin passes over a slot that
+// stays eligible at most once for each other slot. Greedy-then-oldest never leaves a slot for one
+// that has an eligible elder.
 module warp_arbiter_proof
   import scheduler_pkg::*;
 (
@@ -15,61 +15,59 @@ module warp_arbiter_proof
   slot_t watched, other;
   always_ff @(posedge clk_i) {rst_n, policy, watched, other} <= {1'b1, policy, watched, other};
 
-  logic  grant;
-  slot_t slot;
+  slots_t pick;
 
   warp_arbiter dut (
     .clk_i,
-    .rst_ni      (rst_n),
-    .policy_i    (policy),
+    .rst_ni  (rst_n),
+    .policy_i(policy),
     .launch_i,
     .launch_slot_i,
     .eligible_i,
-    .grant_o     (grant),
-    .grant_slot_o(slot)
+    .pick_o  (pick)
   );
 
-  slots_t offered;
-  logic [SlotBits:0] passed_before, passed;
-  logic other_is_elder, must_prefer_other;
-
-  assign passed = offered[watched] && slot != watched ? passed_before + 1'b1 : '0;
+  slot_t last_q, still_ahead;
+  logic [SlotBits:0] passed_q;
+  logic has_picked_q, is_ordered_q, other_is_elder_q, stays;
 
   always_ff @(posedge clk_i) begin
-    offered <= rst_n ? eligible_i : '0;
-    passed_before <= passed;
-    if (!rst_n || launch_i && launch_slot_i == other) other_is_elder <= 1'b0;
-    else if (launch_i && launch_slot_i == watched) other_is_elder <= 1'b1;
-    must_prefer_other <= rst_n && other_is_elder && eligible_i[other] && !eligible_i[slot];
+    passed_q <= rst_n && eligible_i[watched] && !pick[watched] ? passed_q + 1'b1 : '0;
+    has_picked_q <= rst_n && (has_picked_q || pick != '0);
+    if (!rst_n) last_q <= '1;
+    else if (pick != '0) last_q <= number_of(pick);
+    if (launch_i && (launch_slot_i == watched || launch_slot_i == other)) begin
+      is_ordered_q <= watched != other;
+      other_is_elder_q <= launch_slot_i == watched;
+    end
+    if (!rst_n) is_ordered_q <= 1'b0;
   end
 
-  function automatic slot_t age(slot_t of);
-    for (int i = 0; i < SlotBits; i++) age[i] = dut.ages_q[i][of];
-  endfunction
-
-  function automatic logic ages_differ(slot_t one, slot_t another);
-    return one == another || age(one) != age(another);
-  endfunction
-
-  slot_t still_ahead;
-  assign still_ahead = watched - slot - 1'b1;
+  assign still_ahead = watched - last_q - 1'b1;
+  assign stays = has_picked_q && eligible_i[last_q];
 
   always_comb begin
     if (rst_n) begin
-      GrantsWheneverItCan : assert (grant == (offered != '0));
-      GrantsAnEligibleSlot : assert (!grant || offered[slot]);
+      PicksOnlyEligibleSlots : assert ((pick & ~eligible_i) == '0);
       if (policy == LooseRoundRobin) begin
-        NoStarvation : assert (7'(passed) + 7'(still_ahead) < 7'(Slots));
-        WaitsForAllOthers : cover (passed == 6'(Slots - 1));
+        PicksOneWheneverItCan : assert (eligible_i == '0 || $countones(pick) == 1);
+        NoStarvation : assert (7'(passed_q) + 7'(still_ahead) < 7'(Slots));
+        InvariantTurn : assert (dut.u_turns.ahead_q == ~slots_t'(1) << last_q);
+        WaitsForAllOthers : cover (passed_q == (SlotBits + 1)'(Slots - 1));
       end else begin
-        OldestGoesFirst : assert (!(must_prefer_other && slot == watched));
-        ElderIsPreferred : cover (must_prefer_other && offered[watched] && other > watched);
+        // Any two launched slots are ordered, as shown here; so just one of them is the oldest.
+        assume (eligible_i == '0 || $countones(pick) == 1);
+        GreedyStays : assert (!stays || pick[last_q]);
+        OldestGoesFirst :
+        assert (stays || !(is_ordered_q && other_is_elder_q && eligible_i[other] && pick[watched]));
+        InvariantLast : assert (dut.last_q == only(last_q, has_picked_q));
+        InvariantOrder :
+        assert (!is_ordered_q || watched != other &&
+                dut.elders_q[watched][other] == other_is_elder_q &&
+                dut.elders_q[other][watched] == !other_is_elder_q);
+        ElderIsPreferred :
+        cover (is_ordered_q && !stays && eligible_i[watched] && pick[other] && other > watched);
       end
-      InvariantAgesDiffer : assert (ages_differ(watched, other));
-      // That is shown of any two slots, so the step to the next clock may use it of these.
-      if (launch_i) assume (ages_differ(watched, launch_slot_i));
-      if (launch_i) assume (ages_differ(other, launch_slot_i));
-      InvariantElderIsOlder : assert (!other_is_elder || age(other) > age(watched));
     end
   end
 endmodule

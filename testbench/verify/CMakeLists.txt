@@ -1,5 +1,6 @@
 add_subdirectory(alu)
 add_subdirectory(chip)
+add_subdirectory(scheduler)
 
 find_package(tomlplusplus REQUIRED)
 heddle_library(heddle_coverage SOURCES coverage.cpp coverage_report.cpp waivers.cpp

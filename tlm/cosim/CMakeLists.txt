@@ -16,7 +16,8 @@ target_include_directories(heddle_verilated SYSTEM PRIVATE ${HEDDLE_VERILATOR_IN
 target_link_libraries(heddle_verilated PRIVATE heddle_tlm_cosim_headers ${CMAKE_DL_LIBS} atomic)
 
 heddle_library(heddle_scheduler_twin
-  SOURCES twins/scheduler.cpp twins/reconvergence_stack.cpp twins/barrier_unit.cpp USES heddle_spec)
+  SOURCES twins/scheduler.cpp twins/reconvergence_stack.cpp twins/barrier_unit.cpp
+          twins/decoded_word.cpp USES heddle_spec)
 heddle_library(heddle_cosim SOURCES lockstep/mismatch.cpp twins/twin_probes.cpp USES heddle_verilated)
 heddle_library(heddle_warp_control SOURCES lockstep/warp_control.cpp lockstep/scheduler_lockstep.cpp
                lockstep/instruction_coverage.cpp

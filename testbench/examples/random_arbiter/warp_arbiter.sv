@@ -9,26 +9,19 @@ module warp_arbiter
   input  logic    launch_i,
   input  slot_t   launch_slot_i,
   input  slots_t  eligible_i,
-  output logic    grant_o,
-  output slot_t   grant_slot_o
+  output slots_t  pick_o
 );
   logic [15:0] lfsr_q;
-  slots_t from_start;
+  slots_t from_start, searched;
 
   assign from_start = eligible_i & ('1 << lfsr_q[SlotBits-1:0]);
+  assign searched = from_start != '0 ? from_start : eligible_i;
+  assign pick_o = searched & -searched;
 
+  // The LFSR steps only with a pick: a quiet scheduler is not clocked, and must not change.
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      grant_o <= 1'b0;
-      lfsr_q  <= 16'hace1;
-    end else begin
-      grant_o <= eligible_i != '0;
-      // The LFSR steps only with a grant: a quiet scheduler is not clocked, and must not change.
-      if (eligible_i != '0) begin
-        grant_slot_o <= lowest(from_start != '0 ? from_start : eligible_i);
-        lfsr_q <= {lfsr_q[14:0], ^(lfsr_q & 16'hb400)};
-      end
-    end
+    if (!rst_ni) lfsr_q <= 16'hace1;
+    else if (eligible_i != '0) lfsr_q <= {lfsr_q[14:0], ^(lfsr_q & 16'hb400)};
   end
 
   logic unused;

@@ -1,7 +1,6 @@
 heddle_test(scheduler_test
-            SOURCES scheduler_test.cpp scheduler_pins_test.cpp barrier_unit_test.cpp
-                    scheduler_bench.cpp
-            USES heddle_warp_control heddle_semantics heddle_coverage)
+            SOURCES scheduler_test.cpp scheduler_pins_test.cpp
+            USES heddle_verify_scheduler heddle_coverage)
 
 # The command once more, with the mistake in its twin that test_scheduler_checkers.py plants in the
 # RTL. Its own object comes before the library's.

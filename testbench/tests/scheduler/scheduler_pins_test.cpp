@@ -15,11 +15,11 @@ namespace {
 using testing::HasSubstr;
 using enum FlowCommand::Kind;
 
-/// Gives the inputs in turn, and then two idle clocks.
+/// Gives the inputs in turn, and then three idle clocks.
 template <class Outputs, class Inputs>
 std::string failure_of(const char* shape, std::vector<Inputs> clocks) {
   const auto block = make_rtl_block<RtlBlock<Inputs, Outputs>>(shape, shape, {});
-  clocks.resize(clocks.size() + 2);
+  clocks.resize(clocks.size() + 3);
   try {
     Outputs out;
     for (const Inputs& in : clocks) block->clock(in, out);
@@ -44,8 +44,9 @@ SchedulerInputs command(FlowCommand::Kind kind, std::uint8_t slot, std::uint32_t
 std::string failure_after_a_branch(const std::vector<SchedulerInputs>& rest) {
   const FetchLine line{spec::encode(spec::assemble("@p0 bra 2, 3"))};
   const SchedulerInputs idle{.units = {0xffff, 0}, .command = {}};
-  std::vector clocks = {command(kLaunch, 0, 0xf), idle, idle, idle, idle, idle, idle};
-  clocks[2].line = &line;
+  std::vector clocks(10, idle);
+  clocks[0] = command(kLaunch, 0, 0xf);
+  clocks[3].line = &line;
   clocks.insert(clocks.end(), rest.begin(), rest.end());
   return failure_of(clocks);
 }
@@ -59,6 +60,12 @@ TEST(SchedulerPins, ALineThatNobodyAskedForFailsAnAssertion) {
   const FetchLine line{};
   EXPECT_THAT(failure_of({{.units = {}, .command = {}, .line = &line}}),
               HasSubstr("LineWasAskedFor"));
+}
+
+TEST(SchedulerPins, AResultThatIsNotOwedFailsAnAssertion) {
+  EXPECT_THAT(failure_after_a_branch(
+                  {{.units = {}, .command = {}, .write_back_count = 1, .write_backs = {{{0, 1}}}}}),
+              HasSubstr("OnlyOwedResultsComeBack"));
 }
 
 TEST(SchedulerPins, ATransferOfAnInactiveLaneFailsAnAssertion) {

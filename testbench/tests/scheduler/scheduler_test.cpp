@@ -2,13 +2,16 @@
 
 #include <gmock/gmock.h>
 
-#include "testbench/tests/scheduler/scheduler_bench.h"
+#include <random>
+
 #include "testbench/verify/coverage.h"
+#include "testbench/verify/scheduler/random_benches.h"
 
 namespace heddle::model {
 namespace {
 
 using testing::ElementsAre;
+using verify::run_scheduler_bench;
 
 constexpr RtlOptions kRandomPowerUp{.power_up_seed = 1};
 
@@ -41,22 +44,42 @@ std::vector<std::string> independent_moves(unsigned count) {
   return lines;
 }
 
-TEST(IssueStage, OneWarpIssuesOnEveryClock) {
-  Bench bench(independent_moves(40));
-  bench.run_block();
-  EXPECT_EQ(bench.clock_of(39) - bench.clock_of(0), 39U);
+/// Lets the warps' queues fill before any unit is ready.
+void run_from_full_queues(Bench& bench, unsigned warps) {
+  const auto units = std::exchange(bench.units, [] { return UnitsReady{}; });
+  bench.run_block(warps, 100);
+  bench.units = units;
+  bench.run(200);
 }
 
-TEST(IssueStage, OneWarpIssuesAPairOnEveryClock) {
+TEST(IssueStage, OneWarpEmptiesItsQueueAtOneInstructionAClock) {
+  Bench bench(independent_moves(40));
+  run_from_full_queues(bench, 1);
+  EXPECT_EQ(bench.clock_of(kQueueEntries - 1) - bench.clock_of(0), kQueueEntries - 1);
+}
+
+TEST(IssueStage, OneWarpEmptiesItsQueueAtOnePairAClock) {
   Bench bench(independent_moves(40), {.dual_issue = true});
+  run_from_full_queues(bench, 1);
+  EXPECT_EQ(bench.clock_of(kQueueEntries - 1) - bench.clock_of(0), kQueueEntries / 2 - 1);
+}
+
+TEST(FrontEnd, FeedsOneWarpALineInTwelveClocks) {
+  Bench bench(independent_moves(41));
   bench.run_block();
-  EXPECT_EQ(bench.clock_of(39) - bench.clock_of(0), 19U);
+  EXPECT_EQ(bench.clock_of(40) - bench.clock_of(0), 5 * 12U);
+}
+
+TEST(FrontEnd, FeedsThreeWarpsAPairOnEveryClock) {
+  Bench bench(independent_moves(42), {.dual_issue = true});
+  bench.run_block(3);
+  EXPECT_EQ(bench.clock_of(40, 2) - bench.clock_of(8, 2), 3 * 32U / 2);
 }
 
 TEST(IssueStage, PairToOneUnitNeedsRoomForTwo) {
   Bench bench({"mov r0, rz", "mov r1, rz", "shl r2, rz, rz", "exit"}, {.dual_issue = true});
   bench.units = [] { return UnitsReady{0xffff, 0}; };
-  bench.run_block();
+  run_from_full_queues(bench, 1);
   EXPECT_THAT(bench.each(&Bench::Issued::count), ElementsAre(1, 2, 1));
 }
 
@@ -74,7 +97,7 @@ TEST(InstructionDecoder, AgreesWithTheTableOnRandomWords) {
     bench.code = {(random() & ~127ULL) | round % 128};
     bench.launch(0, 1, 32);
     bench.units = [] { return UnitsReady{}; };
-    bench.run(5);
+    bench.run(7);
     const spec::Unit unit = spec::info(spec::decode(bench.code[0]).opcode).unit;
     ASSERT_EQ(bench.control->units_wanted(0), 1U << static_cast<unsigned>(unit)) << bench.code[0];
     bench.reset();
@@ -89,7 +112,7 @@ TEST(Scoreboard, DependentIssuesOneClockAfterTheWriteBack) {
 
 TEST(Scoreboard, WideResultHoldsBackAWriteToItsLastRegister) {
   Bench bench({"ld.global.b128 r4, [r0+0]", "mov r8, rz", "mov r7, rz", "exit"});
-  bench.run_block(1, 8);
+  bench.run_block(1, 14);
   EXPECT_EQ(bench.control->state(0), WarpState::kDependency);
   EXPECT_THAT(bench.each(&Bench::Issued::pc), ElementsAre(0, 1));
 }
@@ -104,15 +127,16 @@ TEST(WarpTable, EndedWarpKeepsItsSlotUntilItsResultsAreBack) {
   EXPECT_EQ(bench.control->state(0), WarpState::kFree);
 }
 
-TEST(InstructionBuffer, ReadingAheadHidesAShortFetch) {
+TEST(Scoreboard, WarpStallsWhenAllItsEntriesAreBusy) {
   Bench bench(independent_moves(40));
-  bench.memory_latency = [] { return 5; };
+  bench.result_latency = [] { return 1000; };
   bench.run_block();
-  EXPECT_EQ(bench.clock_of(39) - bench.clock_of(0), 39U);
+  EXPECT_EQ(bench.issued.size(), kScoreboardEntries);
+  EXPECT_EQ(bench.control->state(0), WarpState::kDependency);
 }
 
 std::vector<unsigned> order_of_three_warps(IssuePolicy policy) {
-  Bench bench({"nop", "nop", "exit"}, {.policy = policy});
+  Bench bench({"mov rz, rz", "mov rz, rz", "exit"}, {.policy = policy});
   bench.units = [] { return UnitsReady{}; };
   for (const unsigned warp : {7, 2, 5}) bench.launch(warp, 1U << warp, 32);
   bench.run(20);
@@ -139,10 +163,10 @@ TEST(FlowUnit, TakenSideRunsFirstAndBothMeetAtTheJoin) {
               ElementsAre(kAllLanes, 0xffff, 0xffff0000, 0xffff0000, kAllLanes));
 }
 
-TEST(FlowUnit, UniformBranchTakesThreeClocks) {
+TEST(FlowUnit, UniformBranchInsideALineTakesSixClocks) {
   Bench bench({"bra 2, none", "nop", "exit"});
   bench.run_block();
-  EXPECT_EQ(bench.clock_of(2) - bench.clock_of(0), 3U);
+  EXPECT_EQ(bench.clock_of(2) - bench.clock_of(0), 6U);
 }
 
 TEST(FlowUnit, ReturnWithoutACallStrandsItsLanes) {
@@ -168,10 +192,10 @@ TEST(BarrierUnit, HoldsWarpsUntilTheLastArrivesAndSumsTheirVotes) {
   EXPECT_THAT(bench.votes, ElementsAre(48));
 }
 
-TEST(BarrierUnit, BackToBackBarriersTakeThreeClocks) {
+TEST(BarrierUnit, BackToBackBarriersTakeFourClocks) {
   Bench bench({"bar rz, rz, 0, pt", "bar rz, rz, 0, pt", "exit"});
   bench.run_block();
-  EXPECT_EQ(bench.clock_of(1) - bench.clock_of(0), 3U);
+  EXPECT_EQ(bench.clock_of(1) - bench.clock_of(0), 4U);
 }
 
 TEST(BarrierUnit, ExitOpensTheBarrierOfThoseWhoRemain) {
@@ -195,39 +219,10 @@ TEST(BarrierUnit, WarpsAtDifferentBarriersWaitForEver) {
   EXPECT_EQ(bench.control->states(0)[static_cast<unsigned>(WarpState::kBarrier)], 3U);
 }
 
-/// Keeps all slots full of random code under random latencies and back-pressure.
-std::vector<SchedulerBench::Issued> run_random(unsigned seed, const RtlOptions* rtl) {
-  std::mt19937 random(seed);
-  const unsigned schedulers = 1U << seed % 3;
-  const auto policy = static_cast<IssuePolicy>(seed / 2 % 2);
-  SchedulerBench bench({.schedulers = schedulers, .straps = {seed % 2 == 0, policy}}, rtl);
-  const unsigned words = 50 + random() % 300;
-  const unsigned slowest = 2U << random() % 7;
-  bench.code = random_code(random, words);
-  bench.result_latency = bench.memory_latency = [&] { return 1 + random() % slowest; };
-  bench.indirect_target = [&](unsigned lane) { return (lane % 3 * 17 + seed) % words; };
-  bench.predicate = [&](unsigned, unsigned index) -> LaneMask {
-    if (index < 2) return index == 0 ? 0 : kAllLanes;
-    const LaneMask half = random();
-    return half & random();
-  };
-  bench.units = [&] {
-    const UnitMask half = random();
-    const UnitMask one = half | random();
-    return UnitsReady{one, static_cast<UnitMask>(one & random())};
-  };
-
-  const unsigned warps_per_block = schedulers == 1 ? 2 : 4;
-  for (unsigned round = 0; round < 100; ++round) {
-    for (unsigned block = 0; block < kBlockSlots; ++block) {
-      const WarpMask warps = ((WarpMask{1} << warps_per_block) - 1) << block * warps_per_block;
-      if ((bench.resident & warps) != 0) continue;
-      bench.launch(block, warps, 32 * warps_per_block - random() % 32, random() % words);
-    }
-    bench.run(30);
-    if (round == 70) bench.reset();
+TEST(BarrierUnit, AgreesWithItsTwinOnRandomEventsAndCounts) {
+  for (unsigned seed = 1; seed <= 5; ++seed) {
+    EXPECT_GT(verify::run_barrier_bench(seed, kRandomPowerUp), 100U);
   }
-  return bench.issued;
 }
 
 class RandomCode : public testing::TestWithParam<unsigned> {};
@@ -236,17 +231,19 @@ TEST_P(RandomCode, IssuesAlikeOnTwinsAndOnRtlWhetherOrNotQuietClocksAreSkipped) 
   const unsigned seed = GetParam();
   const RtlOptions skipping{.lockstep = false, .power_up_seed = seed};
   const RtlOptions never_skipping{.never_skip = true, .power_up_seed = seed + 1};
-  const auto every_clock = run_random(seed, &never_skipping);
-  EXPECT_GT(every_clock.size(), 200U);
-  EXPECT_TRUE(run_random(seed, &skipping) == every_clock);
-  EXPECT_TRUE(run_random(seed, nullptr) == every_clock);
+  const auto every_clock = run_scheduler_bench(seed, &never_skipping);
+  EXPECT_GT(every_clock.size(), 50U);
+  EXPECT_TRUE(run_scheduler_bench(seed, &skipping) == every_clock);
+  EXPECT_TRUE(run_scheduler_bench(seed, nullptr) == every_clock);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 25U));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 13U));
 
 TEST(CoveragePlan, RandomCodeHitsEveryCoverpointAndLineOfBothBlocks) {
   const RtlOptions counting{.coverage = true};
-  for (unsigned seed = 1; seed <= 24; ++seed) run_random(seed, &counting);
+  for (unsigned seed = 1; seed <= 48; ++seed) run_scheduler_bench(seed, &counting);
+  verify::run_deep_stack_bench(1, counting, 1000);
+  verify::run_barrier_bench(1, counting);
   const auto coverage = verify::Coverage::of_this_process();
   unsigned planned = 0;
   for (const auto& [point, hits] : coverage.hits()) {

@@ -3,7 +3,6 @@
 import re
 import struct
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,21 +13,19 @@ KERNEL = Path(__file__).with_name("diverge.hasm")
 RIGHT = [(thread ^ 128) + 2 - thread % 2 for thread in range(256)]
 START = ".kernel leave\n.param u64 out\n"
 RETURNS_FROM_NO_CALL = START + " s2r.laneid r0\n isetp.lt p0, r0, 16, pt\n @p0 exit\n ret\n"
-EXITS_BEFORE_A_COLD_LINE = START + " bra last, none\n" + " nop\n" * 254 + "last: exit\n nop\n"
+EXITS_AT_ONCE = START + " exit\n" + " nop\n" * 300
 # For each assertion, the kernel that shows its fault if diverge.hasm does not.
 TRIPPED_BY = {
     "PairsNeedTheStrap": None,
     "QuietMeansSilent": None,
     "OnlyReadyWarpsIssue": None,
     "OneAlignedFetchAWarp": None,
-    "SteeredWarpHasNoHead": None,
-    "NoHazardIssues": None,
-    "NothingOwedAtLaunch": None,
+    "SteeredWarpHasEmptyQueue": None,
     "IssueHasLiveLanes": None,
     "DepthNeverWraps": None,
     "OnlyArrivedWarpsAreReleased": None,
     "QuietReleasesNobody": None,
-    "ExitLeavesNoFetch": EXITS_BEFORE_A_COLD_LINE,
+    "ExitLeavesNoFetch": EXITS_AT_ONCE,
     "ParkedLanesDoNotRun": RETURNS_FROM_NO_CALL,
     "NoPopWhenEmpty": RETURNS_FROM_NO_CALL,
 }
@@ -93,8 +90,8 @@ def test_every_assertion_of_the_rtl_is_tripped_by_some_test():
         ("wrong_pc", "fetch_valid_o", "the pc"),
         ("wrong_word", "issue_word_o", "the instruction word"),
         ("IssueHasLiveLanes", "issue_live_o", "the live mask"),
-        ("NoHazardIssues", "states_o", "the readiness of p1"),
-        ("early_end", "states_o", "of a warp that ends"),
+        ("hazard", "states_o", "the readiness of"),
+        ("early_end", "in scheduler 0", "of a warp that ends"),
         ("deaf", "states_o", "being able to go on"),
         ("opens_early", "barrier unit: released_o", "the barrier's being open"),
     ],
@@ -144,12 +141,8 @@ def test_coverage_never_falls_back_on_the_built_rtl(launch, fault):
     assert "HEDDLE_RTL_PATH has no scheduler.coverage.so" in done.stderr
 
 
-def test_another_arbiter_passes_once_timing_is_left_to_it(heddle, launch, tmp_path):
-    command = [sys.executable, ROOT / "testbench/cmake/build_shape.py", "-O0", "-o", tmp_path]
-    command += ["--replace", ROOT / "testbench/examples/random_arbiter/warp_arbiter.sv"]
-    subprocess.run([*command, BUILD / "rtl/scheduler.json"], check=True)
-    changed = {"HEDDLE_RTL_PATH": str(tmp_path)}
-
-    assert "issue_slot_o" in launch(env=changed, status=4).stderr
-    assert launch("--check", "results", env=changed).words == RIGHT
-    heddle("verify", "--seeds", "1..3", "--check", "results", env=changed)
+def test_another_arbiter_passes_once_timing_is_left_to_it(heddle, launch):
+    changed = ("--rtl", ROOT / "testbench/examples/random_arbiter")
+    assert "issue_slot_o" in launch(*changed, status=4).stderr
+    assert launch(*changed, "--check", "results").words == RIGHT
+    heddle("verify", "--seeds", "1..3", "--check", "results", *changed)

@@ -91,8 +91,8 @@ def test_fermis_replays_take_the_turns_of_their_scheduler(cycles):
 @pytest.mark.parametrize(("chip", "alone", "paired"), [("gf104", 32, 48), ("gk104", 128, 173)])
 def test_only_pairs_of_independent_instructions_fill_all_lanes(cycles, chip, alone, paired):
     (lanes, pair_lanes) = (
-        4 * 32 / cycles(chip, f"fadd r8, r8, r9; fadd {other}, {other}, r11;" * 2, warps=32)
-        for other in ["r8", "r10"]
+        4 * 32 / cycles(chip, "".join(f"fadd r{i}, r{i}, r{i + 1};" for i in chains), warps=32)
+        for chains in [(8, 8, 8, 8), (4, 6, 8, 10)]
     )
     assert lanes <= alone
     assert pair_lanes == pytest.approx(paired, rel=0.1)

@@ -15,24 +15,48 @@ def prove(unit, *options):
     return subprocess.run([*command, *options], capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("unit", ["warp_arbiter", "barrier_unit"])
+@pytest.mark.parametrize("unit", ["warp_arbiter", "reconvergence_stack"])
 def test_a_unit_is_proven(unit):
     assert prove(unit).stdout == f"{unit}: proven by induction, covers reached\n"
 
 
 @pytest.mark.parametrize(
-    ("unit", "old", "new"),
+    "unit", ["warp_arbiter", "scoreboard", "reconvergence_stack", "barrier_unit"]
+)
+def test_a_unit_is_proven_at_the_small_sizes(unit):
+    small = ROOT / "testbench/examples/small_scheduler/sizes_pkg.sv"
+    assert prove(unit, "--replace", small).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("unit", "old", "new", "broken"),
     [
-        ("warp_arbiter", "~slots_t'(1) << last", "~slots_t'(0) << last"),
+        ("warp_arbiter", "& last_q) != '0", "& last_q) > 1", "GreedyStays"),
         # Each of these is a fault of one slot alone.
-        ("barrier_unit", "<= waiting;", "<= {block_q, barrier} == 8'h9d ? warp : waiting;"),
-        ("reconvergence_stack", "<= push_entry_i;", "<= slot_i == 29 ? top_o : push_entry_i;"),
-        ("scoreboard", "if (issue_i) begin", "if (issue_i && issue_slot_i != 6) begin"),
+        (
+            "barrier_unit",
+            "<= record.exited;",
+            "<= find_q.block == 9 ? '0 : record.exited;",
+            "Invariant",
+        ),
+        (
+            "reconvergence_stack",
+            "writes_q <= push_i;",
+            "writes_q <= push_i && slot_i != 29;",
+            "Invariant",
+        ),
+        (
+            "scoreboard",
+            "if (valid_i[0]) begin",
+            "if (valid_i[0] && slot_i != 6) begin",
+            "EachResult",
+        ),
     ],
 )
-def test_a_planted_fault_breaks_its_proof(tmp_path, unit, old, new):
+def test_a_planted_fault_breaks_its_proof_and_leaves_a_waveform(tmp_path, unit, old, new, broken):
     changed = tmp_path / f"{unit}.sv"
     changed.write_text((ROOT / "rtl/scheduler" / changed.name).read_text().replace(old, new))
-    done = prove(unit, "--replace", changed)
+    done = prove(unit, "--replace", changed, "--failures", tmp_path)
     assert done.returncode == 1
-    assert "FAILED: asserts" in done.stdout
+    assert broken in done.stdout.partition("FAILED")[2]
+    assert "clk_i" in (tmp_path / f"{unit}_proof.vcd").read_text()

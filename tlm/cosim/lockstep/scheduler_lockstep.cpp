@@ -16,12 +16,10 @@ std::uint64_t number(Value value) {
 }
 
 std::string scheduler_scope(const BlockSite& site) {
-  return fmt::format("gpu.sm{}.scheduler{}", site.sm, site.index);
+  return fmt::format("{}.scheduler{}", site.scope, site.index);
 }
 
-std::string barrier_scope(const BlockSite& site) {
-  return fmt::format("gpu.sm{}.barrier_unit", site.sm);
-}
+std::string barrier_scope(const BlockSite& site) { return site.scope + ".barrier_unit"; }
 
 }  // namespace
 

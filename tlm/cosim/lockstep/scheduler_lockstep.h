@@ -19,6 +19,7 @@ struct BlockSite {
   unsigned index = 0;
   unsigned schedulers = 1;
   const std::uint64_t* cycle = nullptr;
+  std::string scope{};  ///< the SM's
 };
 
 /// A Verilated scheduler, with its twin beside it if the options ask for lockstep.

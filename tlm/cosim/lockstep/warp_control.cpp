@@ -5,40 +5,13 @@
 #include <utility>
 #include <vector>
 
+#include "tlm/base/ring.h"
 #include "tlm/cosim/lockstep/scheduler_lockstep.h"
 #include "tlm/cosim/twins/barrier_unit.h"
 #include "tlm/cosim/twins/scheduler.h"
 
 namespace heddle::model {
 namespace {
-
-/// A queue that allocates only when it is longer than ever before.
-template <class Item>
-class PinQueue {
- public:
-  bool empty() const { return head_ == tail_; }
-  const Item& front() const { return items_[head_ & mask_]; }
-  void pop() { ++head_; }
-  void clear() { head_ = tail_; }
-  void push(const Item& item) {
-    if (tail_ - head_ > mask_) [[unlikely]] {
-      grow();
-    }
-    items_[tail_++ & mask_] = item;
-  }
-
- private:
-  [[gnu::noinline]] void grow() {
-    std::rotate(items_.begin(), items_.begin() + (head_ & mask_), items_.end());
-    head_ = 0;
-    tail_ = items_.size();
-    items_.resize(2 * items_.size());
-    mask_ = items_.size() - 1;
-  }
-
-  std::vector<Item> items_ = std::vector<Item>(2);
-  unsigned mask_ = 1, head_ = 0, tail_ = 0;
-};
 
 /// Queues inputs at the pins of the blocks, and turns their outputs into calls of the client.
 template <class SchedulerBlock, class BarrierBlock>
@@ -50,10 +23,10 @@ class WarpControlOf final : public WarpControl {
         scheduler_bits_(std::countr_zero(config.schedulers)),
         scheduler_mask_(config.schedulers - 1),
         never_skip_(never_skip),
-        barrier_unit_(make_barrier_unit(BlockSite{config.sm, 0, config.schedulers, &cycle_})) {
+        barrier_unit_(make_barrier_unit(site_of(config, 0))) {
     ports_.reserve(config.schedulers);
     for (unsigned index = 0; index < config.schedulers; ++index) {
-      ports_.push_back({.block = make_scheduler({config.sm, index, config.schedulers, &cycle_})});
+      ports_.push_back({.block = make_scheduler(site_of(config, index))});
     }
   }
 
@@ -152,11 +125,16 @@ class WarpControlOf final : public WarpControl {
   struct Port {
     SchedulerOutputs out{};
     SlotMask resume = 0;
-    PinQueue<WriteBack> write_backs{};
-    PinQueue<FlowCommand> commands{};
-    PinQueue<Line> lines{};
+    Ring<WriteBack> write_backs{};
+    Ring<FlowCommand> commands{};
+    Ring<Line> lines{};
     SchedulerBlock block;
   };
+
+  BlockSite site_of(const WarpControlConfig& config, unsigned index) const {
+    return {config.sm, index, config.schedulers, &cycle_,
+            config.scope.empty() ? "gpu.sm" + std::to_string(config.sm) : config.scope};
+  }
 
   std::uint8_t slot_of(unsigned warp) const { return warp >> scheduler_bits_; }
 
@@ -232,7 +210,7 @@ class WarpControlOf final : public WarpControl {
   unsigned first_scheduler_ = 0;
   std::uint64_t cycle_ = 0;
   std::vector<Port> ports_;
-  PinQueue<BarrierEvent> barrier_events_;
+  Ring<BarrierEvent> barrier_events_;
   BarrierOutputs barrier_out_;
   std::array<std::uint8_t, kWarpsPerSm> block_of_{};
   BarrierBlock barrier_unit_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "tlm/cosim/twins/scheduler_ports.h"
 #include "tlm/cosim/verilator/rtl_block.h"
@@ -25,7 +26,7 @@ class WarpControlClient {
   /// The last three and an illegal instruction, which stops its warp, always issue alone.
   virtual void issue(unsigned scheduler, unsigned warp, const Issue& issue) = 0;
 
-  /// Answer with deliver_line(). A warp has one fetch in flight. It reads one line ahead, so a
+  /// Answer with deliver_line(). A warp has one fetch in flight. It runs ahead of issue, so a
   /// line past the end of the code must be answered (with zeros) and is no fault.
   virtual void fetch(unsigned warp, std::uint32_t pc) = 0;
 
@@ -47,9 +48,10 @@ class WarpControlClient {
 };
 
 struct WarpControlConfig {
-  unsigned sm = 0;          ///< for scope names and reports
+  unsigned sm = 0;          ///< for reports
   unsigned schedulers = 1;  ///< 1, 2 or 4: warp W is in slot W / schedulers of W % schedulers
   SchedulerStraps straps;
+  std::string scope{};  ///< the SM's path in a waveform; if empty, gpu.smN
 };
 
 /// One SM's schedulers and its barrier unit: twins alone, or RTL.
@@ -59,13 +61,15 @@ struct WarpControlConfig {
 /// resolution or stack entry a clock, and the barrier unit one event. Then, in clocks:
 ///
 ///   write_back at N                    a dependent instruction issues at N + 1
-///   issue at N                         the warp's next independent instruction issues at N + 1
-///   deliver_line at N                  its first instruction issues at N + 1
-///   resolve at N                       the next instruction issues at N + 2, if it is buffered
-///   the last arrive, or resume, at N   the warps issue at N + 2, or N + 1
+///   issue at N                         the warp's next independent instruction issues at N + 1,
+///                                      or N + 2 after one of unit control or system
+///   deliver_line at N                  its first instruction issues at N + 4
+///   resolve at N                       the next instruction issues at N + 5 if it lies in the same
+///                                      line, and otherwise its fetch shows at N + 2
+///   the last arrive, or resume, at N   the warps issue at N + 3, or N + 1
 ///
-/// A warp buffers two lines and may have any number of results outstanding. Its registers are
-/// guarded against read-after-write and write-after-write.
+/// A warp buffers one line and kQueueEntries instructions, and may be owed kScoreboardEntries
+/// results. Its registers are guarded against read-after-write and write-after-write.
 class WarpControl {
  public:
   virtual ~WarpControl() = default;

@@ -1,6 +1,7 @@
 #include "tlm/cosim/twins/barrier_unit.h"
 
 #include <bit>
+#include <utility>
 
 namespace heddle::model {
 namespace {
@@ -10,8 +11,15 @@ constexpr unsigned kVoteMask = 2047;
 }  // namespace
 
 void BarrierUnit::clock(const BarrierEvent& event, BarrierOutputs& out) {
+  out = std::exchange(next_, {});
+  if (event.kind == BarrierEvent::Kind::kNone) return;
+  out.quiet = false;
+  take(event, next_);
+}
+
+void BarrierUnit::take(const BarrierEvent& event, BarrierOutputs& out) {
   using Kind = BarrierEvent::Kind;
-  out = {.quiet = event.kind == Kind::kNone};
+  out.quiet = event.kind == Kind::kLaunch;
   Block& block = blocks_[event.block];
   const WarpMask warp = WarpMask{1} << event.warp;
 
@@ -24,7 +32,7 @@ void BarrierUnit::clock(const BarrierEvent& event, BarrierOutputs& out) {
     if (block.live != 0) {
       open_if_complete(block, block.barriers[last_barrier_[std::countr_zero(block.live)]], out);
     }
-  } else if (event.kind != Kind::kNone) {
+  } else {
     Barrier& barrier = block.barriers[event.barrier];
     (event.kind == Kind::kSync ? barrier.waiting : out.released) |= warp;
     barrier.votes = (barrier.votes + event.votes) & kVoteMask;

@@ -26,8 +26,10 @@ class BarrierUnit {
     std::array<Barrier, kBarriersPerBlock> barriers{};
   };
 
+  void take(const BarrierEvent& event, BarrierOutputs& out);
   static void open_if_complete(const Block& block, Barrier& barrier, BarrierOutputs& out);
 
+  BarrierOutputs next_;  ///< what the last event does, which shows a clock later
   std::array<Block, kBlockSlots> blocks_{};
   std::array<std::uint8_t, kWarpsPerSm> last_barrier_{};
 };

@@ -20,6 +20,12 @@ Outcome go_to(WarpPath& path, std::uint32_t pc) {
 
 }  // namespace
 
+Outcome ReconvergenceStack::start(WarpPath& path, const FlowCommand& launch) {
+  broken_ = returned_ = depth_ = on_chip_ = 0;
+  path = {.active = launch.lanes, .live = launch.lanes};
+  return go_to(path, launch.target);
+}
+
 Outcome ReconvergenceStack::transfer(WarpPath& path, std::uint64_t word, const FlowCommand& command,
                                      StackRequest& request) {
   using spec::Opcode;

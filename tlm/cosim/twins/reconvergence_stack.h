@@ -20,7 +20,7 @@ struct WarpPath {
 };
 
 /// The twin of one warp's share of rtl/scheduler/flow_unit.sv and reconvergence_stack.sv. Each call
-/// is one clock's work, and so at most one push or pop.
+/// is one step, and so at most one push or pop.
 class ReconvergenceStack {
  public:
   enum class Outcome : std::uint8_t {
@@ -31,7 +31,7 @@ class ReconvergenceStack {
     kEnd,
   };
 
-  void clear() { broken_ = returned_ = depth_ = on_chip_ = 0; }
+  Outcome start(WarpPath& path, const FlowCommand& launch);
   Outcome transfer(WarpPath& path, std::uint64_t word, const FlowCommand& command,
                    StackRequest& request);
   Outcome pop(WarpPath& path, StackRequest& request);

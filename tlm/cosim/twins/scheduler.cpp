@@ -1,302 +1,309 @@
 #include "tlm/cosim/twins/scheduler.h"
 
-#include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace heddle::model {
 namespace {
 
-constexpr std::uint32_t kNoLine = ~std::uint32_t{0};
+using Effect = DecodedWord::Effect;
 
-// A tag holds a mask of four registers, then which four, then the inverted result predicate.
-constexpr unsigned kTagQuadShift = 4;
-constexpr unsigned kTagPredicateShift = 9;
-constexpr unsigned kRealPredicates = (1U << spec::kTruePredicate) - 1;
+constexpr unsigned kAllTags = (1U << kScoreboardEntries) - 1;
 
 constexpr SlotMask bit(unsigned slot) { return SlotMask{1} << slot; }
 constexpr unsigned lowest(SlotMask slots) { return std::countr_zero(slots); }
 constexpr unsigned index(spec::Unit unit) { return static_cast<unsigned>(unit); }
+constexpr std::uint32_t following(std::uint32_t pc) { return (pc + 1) & kPcMask; }
 
-bool may_pair(spec::Unit unit) {
-  return unit != spec::Unit::kControl && unit != spec::Unit::kSystem;
+void assign(SlotMask& mask, unsigned slot, bool value) {
+  mask = (mask & ~bit(slot)) | SlotMask{value} << slot;
+}
+
+/// Round-robin; `ahead` is the slots above the last one taken.
+unsigned take_turn(SlotMask requests, SlotMask& ahead) {
+  const unsigned slot = lowest((requests & ahead) != 0 ? requests & ahead : requests);
+  ahead = ~SlotMask{1} << slot;
+  return slot;
 }
 
 }  // namespace
 
-inline void Scheduler::Registers::toggle(ResultTag tag) {
-  const unsigned first = (tag >> kTagQuadShift & 31) * 4;
-  general[first / 64] ^= std::uint64_t{tag & 15U} << first % 64;
-  predicates ^= 1U << (spec::kTruePredicate - (tag >> kTagPredicateShift)) & kRealPredicates;
-}
-
-Scheduler::Decoded Scheduler::decode(std::uint64_t word) {
-  const spec::Instruction instruction = spec::decode(word);
-  const spec::OpcodeInfo& row = spec::info(instruction.opcode);
-  Decoded out{.unit = row.unit, .effect = Effect::kAdvance};
-  if (row.unit == spec::Unit::kControl) out.effect = Effect::kTransfer;
-  if (instruction.opcode == spec::Opcode::kBar) out.effect = Effect::kBarrier;
-  if (instruction.opcode == spec::Opcode::kMembar) out.effect = Effect::kMemoryBarrier;
-  if (instruction.opcode == spec::Opcode::kIllegal) out.effect = Effect::kIllegal;
-
-  const auto name = [&](unsigned first, const spec::RegisterSpan& span) -> unsigned {
-    if (first == spec::kZeroRegister) return 0;
-    const std::uint64_t run = (1U << span.count(instruction.modifiers)) - 1;
-    out.named.general[first / 64] |= run << first % 64;
-    return run << first % 4 | first / 4 << kTagQuadShift;
-  };
-  out.tag = name(instruction.d, row.d) | (spec::kTruePredicate - instruction.pd)
-                                             << kTagPredicateShift;
-  name(instruction.a, row.a);
-  name(instruction.b, row.b);
-  name(instruction.c, row.c);
-  out.named.predicates = (1U << instruction.guard.index | 1U << instruction.pd |
-                          1U << instruction.pa.index | 1U << instruction.ps.index) &
-                         kRealPredicates;
-  return out;
-}
-
-/// All warps of all SMs meet the same few words, so each is decoded once.
-inline const Scheduler::Decoded& Scheduler::decoded(std::uint64_t word) {
-  constexpr unsigned kIndexBits = 12;
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  struct Entry {
-    std::uint64_t word = 0;
-    Decoded decoded;
-  };
-  alignas(64) static constinit std::array<Entry, 1U << kIndexBits> remembered{};
-  Entry& entry = remembered[word * kGoldenRatio >> (64 - kIndexBits)];
-  if (entry.word != word || word == 0) [[unlikely]] {
-    entry = {word, decode(word)};
-  }
-  return entry.decoded;
-}
-
-// The RTL's stages work side by side on the state that the edge left. Here they run in turn, each
+// The RTL's stages work side by side on the state before the edge. Here they run in turn, each
 // before any that would change what it reads.
 void Scheduler::clock(const SchedulerInputs& in, SchedulerOutputs& out) {
-  SlotMask eligible = 0;
-  for (const unsigned unit : SetBits(units_wanted_ & in.units.for_one)) {
-    eligible |= heads_by_unit_[unit] & ready_;
+  const SlotMask to_fetch = fetchable(), had_room = has_room_, waiting = waiting_for_flow_unit();
+  const Step committed = committing_;
+  out.issue.count = 0;
+  out.fetch.valid = false;
+
+  unwinding_ |= std::exchange(ends_path_, 0);
+  at_barrier_ &= ~in.resume;
+  at_membar_ &= ~in.resume;
+  pauses_ = 0;
+  if (waiting != 0 || in.command.kind != FlowCommand::Kind::kNone ||
+      planning_.kind != Step::Kind::kNone || committed.kind != Step::Kind::kNone) {
+    clock_flow_unit(in.command, waiting, out);
+  }
+
+  if (const UnitMask units = units_wanted_ & in.units.for_one; units != 0) {
+    SlotMask eligible = ready_;
+    for (const unsigned unit : SetBits(units_wanted_ & ~units)) {
+      eligible &= ~ready_for_[unit];
+    }
+    issue(pick(eligible), in.units, out.issue);
+  }
+
+  if (scoring_.count != 0) enqueue(scoring_);
+  if (decoding_.count == 0) between_passes_ |= decoding_.slot_bit;
+  scoring_ = std::exchange(decoding_, {});
+  if (in.line != nullptr) {
+    warps_[in.line_slot].line = *in.line;
+    awaits_line_ &= ~bit(in.line_slot);
+  }
+  if (committed.kind != Step::Kind::kNone) {
+    if (committed.outcome == Outcome::kRun) {
+      decoding_ = redirect(committed, (had_room & bit(committed.slot)) != 0, out.fetch);
+    }
+  } else if (to_fetch != 0) {
+    decoding_ = decode(take_turn(to_fetch, fetch_ahead_), out.fetch);
   }
 
   for (unsigned port = 0; port < in.write_back_count; ++port) write_back(in.write_backs[port]);
-  if (in.line != nullptr) take_line(in.line_slot, *in.line);
-  if (in.command.kind != FlowCommand::Kind::kNone && out.command_ready) command_ = in.command;
-  at_barrier_ &= ~in.resume;
-  at_memory_barrier_ &= ~in.resume;
-
-  const SlotMask to_fetch = wants_fetch_ & ~fetching_ & resident_ & ~draining_;
-  const SlotMask to_wake = needs_head_ & ~starved_;
-  const bool to_steer = command_.kind != FlowCommand::Kind::kNone || unwinding_ != 0;
-  out.issue.count = 0;
-  out.fetch.valid = false;
-  out.stack.kind = StackRequest::Kind::kNone;
-  out.command_ready = unwinding_ == 0;
-  out.exit_valid = draining_ != 0 && retire(out);
-  out.quiet =
-      (eligible | to_fetch | to_wake | in.write_back_count) == 0 && !to_steer && !out.exit_valid;
-
-  if (to_fetch != 0) fetch(lowest(to_fetch), out.fetch);
-  if (to_wake != 0) wake(lowest(to_wake));
-  if (to_steer) steer(out);
-  if (eligible != 0) issue(pick(eligible), in.units, out.issue);
   report(out);
 }
 
-inline unsigned Scheduler::pick(SlotMask eligible) const {
-  if (straps_.policy == IssuePolicy::kLooseRoundRobin) {
-    const SlotMask after = eligible & ~SlotMask{1} << last_issued_;
-    return lowest(after != 0 ? after : eligible);
-  }
-  if ((eligible & bit(last_issued_)) != 0) return last_issued_;
+inline unsigned Scheduler::pick(SlotMask eligible) {
+  if (straps_.policy == IssuePolicy::kLooseRoundRobin) return take_turn(eligible, pick_ahead_);
+  if ((eligible & last_pick_) != 0) return lowest(last_pick_);
   unsigned slot = lowest(eligible);
-  while ((eligible &= older_[slot]) != 0) slot = lowest(eligible);
+  while ((eligible &= elders_[slot]) != 0) slot = lowest(eligible);
+  last_pick_ = bit(slot);
   return slot;
-}
-
-inline void Scheduler::write_back(const WriteBack& result) {
-  Warp& warp = warps_[result.slot];
-  warp.pending.toggle(result.tag);
-  blocked_ &= ~(SlotMask{!warp.pending.meet(warp.head.named)} << result.slot);
-}
-
-inline void Scheduler::take_line(unsigned slot, const FetchLine& line) {
-  Warp& warp = warps_[slot];
-  const std::uint32_t pc = fetch_pcs_[slot];
-  std::ranges::copy(line, &warp.words[pc % warp.words.size()]);
-  warp.line_pcs[pc / kFetchWords % 2] = pc;
-  fetching_ &= ~bit(slot);
-  starved_ &= ~bit(slot);
-}
-
-bool Scheduler::retire(SchedulerOutputs& out) {
-  for (const unsigned slot : SetBits(draining_ & ~fetching_)) {
-    const Warp& warp = warps_[slot];
-    if (warp.pending.meet(warp.pending)) continue;
-    out.exit_slot = slot;
-    out.exit_stranded = warp.path.live;
-    draining_ &= ~bit(slot);
-    resident_ &= ~bit(slot);
-    return true;
-  }
-  return false;
-}
-
-inline void Scheduler::fetch(unsigned slot, FetchRequest& request) {
-  Warp& warp = warps_[slot];
-  std::uint32_t pc = warp.path.pc - warp.path.pc % kFetchWords;
-  if (warp.holds(pc)) {
-    wants_fetch_ &= ~bit(slot);
-    pc = (pc + kFetchWords) & kPcMask;
-    if (warp.holds(pc)) return;
-  }
-  warp.line_pcs[pc / kFetchWords % 2] = kNoLine;
-  fetch_pcs_[slot] = pc;
-  fetching_ |= bit(slot);
-  request = {true, static_cast<std::uint8_t>(slot), pc};
-}
-
-inline void Scheduler::wake(unsigned slot) {
-  const Warp& warp = warps_[slot];
-  if (warp.holds(warp.path.pc)) {
-    needs_head_ &= ~bit(slot);
-    set_head(slot);
-  } else {
-    starved_ |= bit(slot);
-  }
-}
-
-void Scheduler::steer(SchedulerOutputs& out) {
-  using Outcome = ReconvergenceStack::Outcome;
-  const bool commanded = command_.kind != FlowCommand::Kind::kNone;
-  const unsigned slot = commanded ? command_.slot : lowest(unwinding_);
-  Warp& warp = warps_[slot];
-  ReconvergenceStack& stack = stacks_[slot];
-  out.stack.slot = slot;
-
-  Outcome outcome = Outcome::kRun;
-  switch (command_.kind) {
-    case FlowCommand::Kind::kLaunch:
-      launch(command_);
-      break;
-    case FlowCommand::Kind::kResolve:
-      outcome = stack.transfer(warp.path, warp.word(warp.path.pc), command_, out.stack);
-      break;
-    case FlowCommand::Kind::kFill:
-      outcome = stack.enter(warp.path, command_.entry);
-      break;
-    case FlowCommand::Kind::kNone:
-      unwinding_ &= ~bit(slot);
-      outcome = stack.pop(warp.path, out.stack);
-      break;
-  }
-
-  if (outcome == Outcome::kRepeat) {
-    out.command_ready = false;
-    return;
-  }
-  command_.kind = FlowCommand::Kind::kNone;
-  if (outcome == Outcome::kUnwind) unwinding_ |= bit(slot);
-  if (outcome == Outcome::kEnd) draining_ |= bit(slot);
-  if (outcome == Outcome::kRun) {
-    needs_head_ |= bit(slot);
-    wants_fetch_ |= bit(slot);
-  }
-}
-
-void Scheduler::launch(const FlowCommand& command) {
-  Warp& warp = warps_[command.slot];
-  warp.path = {.pc = command.target, .active = command.lanes, .live = command.lanes};
-  warp.line_pcs = {kNoLine, kNoLine};
-  stacks_[command.slot].clear();
-  resident_ |= bit(command.slot);
-  older_[command.slot] = ~SlotMask{0};
-  for (SlotMask& older : older_) older &= ~bit(command.slot);
-}
-
-inline bool Scheduler::pairs_with(const Warp& warp, const Decoded& partner,
-                                  const UnitsReady& units) const {
-  const UnitMask room = partner.unit == warp.head.unit ? units.for_two : units.for_one;
-  return may_pair(partner.unit) && (room >> index(partner.unit) & 1) != 0 &&
-         !warp.pending.meet(partner.named);
 }
 
 inline void Scheduler::issue(unsigned slot, const UnitsReady& units, Issue& out) {
   Warp& warp = warps_[slot];
   WarpPath& path = warp.path;
-  const Decoded& head = warp.head;
-  out.count = 1;
-  out.slot = last_issued_ = slot;
-  out.illegal = head.effect == Effect::kIllegal;
+  out.slot = slot;
   out.pc = path.pc;
   out.active = path.active;
   out.live = path.live;
-  out.words[0] = warp.word(path.pc);
-  out.tags[0] = head.tag;
-  warp.pending.toggle(head.tag);
+  const auto send = [&](unsigned place) {
+    out.count = place + 1;
+    out.words[place] = warp.at(path.pc).word;
+    out.tags[place] = warp.tags[path.pc % kQueueEntries];
+    warp.at(path.pc).result.toggle_in(warp.pending);
+    --warp.queued;
+    path.pc = following(path.pc);
+  };
 
-  has_head_ &= ~bit(slot);
-  ready_ &= ~bit(slot);
-  SlotMask& same_unit = heads_by_unit_[index(head.unit)];
-  same_unit &= ~bit(slot);
-  units_wanted_ &= ~(unsigned{(same_unit & ready_) == 0} << index(head.unit));
-
-  if (head.effect != Effect::kAdvance) {
-    if (head.effect == Effect::kBarrier) at_barrier_ |= bit(slot);
-    if (head.effect == Effect::kMemoryBarrier) at_memory_barrier_ |= bit(slot);
+  const DecodedWord& first = warp.at(path.pc);
+  send(0);
+  out.illegal = first.effect == Effect::kIllegal;
+  if (first.issues_alone()) {
+    pauses_ = bit(slot);
+    if (first.effect == Effect::kBarrier) at_barrier_ |= bit(slot);
+    if (first.effect == Effect::kMemoryBarrier) at_membar_ |= bit(slot);
     if (out.illegal) faulted_ |= bit(slot);
-    if (out.illegal || head.effect == Effect::kTransfer) return;
-  }
-
-  std::uint32_t pc = (path.pc + 1) & kPcMask;
-  if (straps_.dual_issue && may_pair(head.unit) && pc != path.join && warp.holds(pc)) {
-    const Decoded& partner = decoded(warp.word(pc));
-    if (pairs_with(warp, partner, units)) {
-      out.count = 2;
-      out.words[1] = warp.word(pc);
-      out.tags[1] = partner.tag;
-      warp.pending.toggle(partner.tag);
-      pc = (pc + 1) & kPcMask;
+  } else if (straps_.dual_issue && warp.queued != 0) {
+    const DecodedWord& second = warp.at(path.pc);
+    const UnitMask room = second.unit == first.unit ? units.for_two : units.for_one;
+    if (!second.issues_alone() && (room >> index(second.unit) & 1) != 0 &&
+        !warp.pending.meets(second.named)) {
+      send(1);
     }
   }
 
-  wants_fetch_ |= SlotMask{(pc ^ path.pc) >= kFetchWords} << slot;
-  path.pc = pc;
-  if (pc == path.join) {
-    unwinding_ |= bit(slot);
-  } else if (warp.holds(pc)) {
-    set_head(slot);
+  if (first.effect == Effect::kTransfer) {
+    path.pc = out.pc;
+    steered_ |= bit(slot);
+  } else if (path.pc == path.join && !out.illegal) {
+    ends_path_ = bit(slot);
+    steered_ |= bit(slot);
+  }
+
+  ready_ &= ~bit(slot);
+  SlotMask& same_unit = ready_for_[index(first.unit)];
+  same_unit &= ~bit(slot);
+  units_wanted_ &= ~(unsigned{same_unit == 0} << index(first.unit));
+  assign(has_first_, slot, warp.queued != 0);
+  look_at_first(slot);
+  look_for_room(slot);
+}
+
+inline void Scheduler::write_back(const WriteBack& result) {
+  if (result.tag == 0) return;
+  Warp& warp = warps_[result.slot];
+  warp.results[lowest(result.tag)].toggle_in(warp.pending);
+  warp.busy &= ~result.tag;
+  assign(owed_, result.slot, warp.busy != 0);
+  look_at_first(result.slot);
+  look_for_room(result.slot);
+}
+
+inline void Scheduler::look_at_first(unsigned slot) {
+  Warp& warp = warps_[slot];
+  assign(unblocked_, slot, !warp.pending.meets(warp.at(warp.path.pc).named));
+}
+
+inline void Scheduler::look_for_room(unsigned slot) {
+  const Warp& warp = warps_[slot];
+  const unsigned free = ~warp.busy & kAllTags;
+  assign(has_room_, slot, (warp.queued + 2U <= kQueueEntries) & ((free & (free - 1)) != 0));
+}
+
+inline void Scheduler::enqueue(const Pass& pass) {
+  const unsigned slot = lowest(pass.slot_bit);
+  Warp& warp = warps_[slot];
+  unsigned free = ~warp.busy;
+  for (unsigned i = 0; i < pass.count; ++i, free &= free - 1) {
+    const unsigned position = (pass.position + i) % kQueueEntries;
+    const ResultNames result = warp.queue[position].result;
+    warp.results[lowest(free)] = result;
+    warp.busy |= warp.tags[position] = result.empty() ? 0 : free & -free;
+  }
+  warp.queued += pass.count;
+  has_first_ |= pass.slot_bit;
+  if (warp.busy != 0) owed_ |= pass.slot_bit;
+  if (pass.goes_on) between_passes_ |= pass.slot_bit;
+  look_at_first(slot);
+  look_for_room(slot);
+}
+
+inline Scheduler::Pass Scheduler::decode(unsigned slot, FetchRequest& request) {
+  Warp& warp = warps_[slot];
+  between_passes_ &= ~bit(slot);
+  std::uint32_t pc = warp.fetch_pc;
+  Pass pass{.slot_bit = bit(slot), .position = static_cast<std::uint8_t>(pc % kQueueEntries)};
+  do {
+    const std::uint64_t word = warp.line[pc % kFetchWords];
+    DecodedWord& decoded = remembered_[pc % remembered_.size()];
+    if (decoded.word != word) [[unlikely]] {
+      decoded = DecodedWord(word);
+    }
+    warp.at(pc) = decoded;
+    ++pass.count;
+    pc = following(pc);
+    if (decoded.transfers || pc == warp.path.join) return pass;
+  } while (pass.count < 2 && pc % kFetchWords != 0);
+
+  pass.goes_on = true;
+  warp.fetch_pc = pc;
+  if (pc % kFetchWords == 0) request_line(slot, request);
+  return pass;
+}
+
+Scheduler::Pass Scheduler::redirect(const Step& step, bool has_room, FetchRequest& request) {
+  Warp& warp = warps_[step.slot];
+  const std::uint32_t buffered = std::exchange(warp.fetch_pc, warp.path.pc) / kFetchWords;
+  if (step.kind == Step::Kind::kLaunch || warp.fetch_pc / kFetchWords != buffered) {
+    request_line(step.slot, request);
+  } else if (has_room) {
+    return decode(step.slot, request);
+  }
+  return {.slot_bit = bit(step.slot)};
+}
+
+inline void Scheduler::request_line(unsigned slot, FetchRequest& request) {
+  awaits_line_ |= bit(slot);
+  const std::uint32_t pc = warps_[slot].fetch_pc;
+  request = {true, static_cast<std::uint8_t>(slot), pc - pc % kFetchWords};
+}
+
+void Scheduler::clock_flow_unit(const FlowCommand& command, SlotMask waiting,
+                                SchedulerOutputs& out) {
+  if (committing_.kind != Step::Kind::kNone) commit(committing_);
+  committing_ = planning_.kind == Step::Kind::kExit ? Step{} : planning_;
+  out.stack = planned_request_;
+  out.stack.slot = committing_.slot;
+  out.exit_valid = false;
+  planned_request_.kind = StackRequest::Kind::kNone;
+
+  if (planning_.outcome == Outcome::kRepeat) {
+    planning_ = take_command();
+  } else if (waiting != 0) {
+    planning_ = take_waiting(lowest(waiting), out);
   } else {
-    needs_head_ |= bit(slot);
+    command_ = command;
+    planning_ = take_command();
   }
 }
 
-inline void Scheduler::set_head(unsigned slot) {
+Scheduler::Step Scheduler::take_command() {
+  const std::uint8_t slot = command_.slot;
   Warp& warp = warps_[slot];
-  const Decoded& head = decoded(warp.word(warp.path.pc));
-  warp.head = head;
-  has_head_ |= bit(slot);
-  heads_by_unit_[index(head.unit)] |= bit(slot);
-  blocked_ = (blocked_ & ~bit(slot)) | SlotMask{warp.pending.meet(head.named)} << slot;
+  ReconvergenceStack& stack = stacks_[slot];
+  switch (command_.kind) {
+    case FlowCommand::Kind::kLaunch:
+      elders_[slot] = ~SlotMask{0};
+      for (SlotMask& elders : elders_) elders &= ~bit(slot);
+      return {Step::Kind::kLaunch, stack.start(warp.path, command_), slot};
+    case FlowCommand::Kind::kResolve:
+      return {Step::Kind::kOther,
+              stack.transfer(warp.path, warp.at(warp.path.pc).word, command_, planned_request_),
+              slot};
+    case FlowCommand::Kind::kFill:
+      return {Step::Kind::kOther, stack.enter(warp.path, command_.entry), slot};
+    case FlowCommand::Kind::kNone:
+      break;
+  }
+  return {};
+}
+
+Scheduler::Step Scheduler::take_waiting(unsigned slot, SchedulerOutputs& out) {
+  Step step{.kind = Step::Kind::kOther, .slot = static_cast<std::uint8_t>(slot)};
+  if ((unwinding_ & bit(slot)) != 0) {
+    unwinding_ &= ~bit(slot);
+    step.outcome = stacks_[slot].pop(warps_[slot].path, planned_request_);
+  } else {
+    draining_ &= ~bit(slot);
+    step.kind = Step::Kind::kExit;
+    out.exit_valid = true;
+    out.exit_slot = slot;
+    out.exit_stranded = warps_[slot].path.live;
+  }
+  return step;
+}
+
+void Scheduler::commit(const Step& step) {
+  const SlotMask slot = bit(step.slot);
+  if (step.kind == Step::Kind::kLaunch) alive_ |= slot;
+  if (step.outcome == Outcome::kUnwind) unwinding_ |= slot;
+  if (step.outcome == Outcome::kRun || step.outcome == Outcome::kEnd) steered_ &= ~slot;
+  if (step.outcome == Outcome::kEnd) {
+    alive_ &= ~slot;
+    draining_ |= slot;
+  }
 }
 
 inline void Scheduler::report(SchedulerOutputs& out) {
-  const SlotMask held = at_barrier_ | at_memory_barrier_;
-  const SlotMask ready = has_head_ & ~blocked_ & ~held;
+  const SlotMask stopped = at_barrier_ | at_membar_ | faulted_;
+  const SlotMask ready = has_first_ & unblocked_ & ~stopped & ~pauses_;
   for (const unsigned slot : SetBits(ready & ~ready_)) {
-    units_wanted_ |= 1U << index(warps_[slot].head.unit);
+    const unsigned unit = index(warps_[slot].at(warps_[slot].path.pc).unit);
+    ready_for_[unit] |= bit(slot);
+    units_wanted_ |= 1U << unit;
   }
   ready_ = ready;
   out.units_wanted = units_wanted_;
-  out.states = {~resident_,
+
+  const SlotMask running = alive_ & ~stopped & ~steered_;
+  const SlotMask needs_result = (has_first_ & ~unblocked_) | (~has_first_ & ~has_room_);
+  out.states = {~alive_ & ~draining_,
                 ready,
-                has_head_ & blocked_ & ~held,
-                needs_head_ & ~held,
-                resident_ & ~(has_head_ | needs_head_ | held | draining_ | faulted_),
+                running & needs_result,
+                running & ~needs_result & ~ready,
+                steered_ & ~stopped,
                 at_barrier_,
-                at_memory_barrier_,
+                at_membar_,
                 draining_,
                 faulted_};
+
+  const SlotMask waiting = waiting_for_flow_unit();
+  out.command_ready = waiting == 0 && planning_.outcome != Outcome::kRepeat;
+  out.quiet =
+      (waiting | fetchable() | decoding_.slot_bit | scoring_.count | out.issue.count) == 0 &&
+      planning_.kind == Step::Kind::kNone && committing_.kind == Step::Kind::kNone;
 }
 
 }  // namespace heddle::model

@@ -5,13 +5,16 @@
 
 #include "rtl/spec/isa.h"
 #include "tlm/base/lanes.h"
+#include "tlm/cosim/twins/decoded_word.h"
 #include "tlm/cosim/twins/reconvergence_stack.h"
 #include "tlm/cosim/twins/scheduler_ports.h"
 
 namespace heddle::model {
 
-/// The twin of rtl/scheduler/scheduler.sv: the same outputs after every clock. Its cost follows
-/// the events of a clock, not the number of warps.
+/// The twin of rtl/scheduler/scheduler.sv: the same outputs after every clock. It does all the work
+/// of a pass or a step as that starts, and only holds the effects back for as long as the RTL's
+/// stages do. It finds hazards its own way, from a bit for each register. Its cost follows the
+/// events of a clock, not the number of warps.
 class Scheduler {
  public:
   explicit Scheduler(const SchedulerStraps& straps) : straps_(straps) {}
@@ -21,81 +24,80 @@ class Scheduler {
   void reset() { *this = Scheduler(straps_); }
 
  private:
-  /// What issue does to the warp, besides reserving the results.
-  enum class Effect : std::uint8_t { kIllegal, kAdvance, kTransfer, kBarrier, kMemoryBarrier };
+  using Outcome = ReconvergenceStack::Outcome;
 
-  struct [[gnu::packed]] Registers {
-    std::uint64_t general[2]{};
-    std::uint8_t predicates = 0;
-
-    bool meet(const Registers& other) const {
-      return ((general[0] & other.general[0]) | (general[1] & other.general[1]) |
-              (predicates & other.predicates)) != 0;
-    }
-    void toggle(ResultTag tag);
-  };
-
-  struct Decoded {
-    Registers named{};
-    ResultTag tag = 0;
-    spec::Unit unit{};
-    Effect effect{};
-  };
-
-  /// All but the words fills one cache line of the host.
   struct alignas(64) Warp {
-    Decoded head;
-    Registers pending;
-    WarpPath path;
-    std::array<std::uint32_t, 2> line_pcs{};  ///< of the buffered lines, or kNoLine
-    std::array<std::uint64_t, 2 * kFetchWords> words{};
+    RegisterSet pending;  ///< written by instructions that have issued
+    std::uint8_t queued = 0;
+    ResultTag busy = 0;
+    WarpPath path;  ///< its PC is that of the next instruction to issue
+    std::uint32_t fetch_pc = 0;
+    std::array<ResultTag, kQueueEntries> tags{};
+    std::array<DecodedWord, kQueueEntries> queue{};
+    std::array<ResultNames, kScoreboardEntries> results{};
+    FetchLine line{};
 
-    bool holds(std::uint32_t pc) const {
-      return line_pcs[pc / kFetchWords % 2] == pc - pc % kFetchWords;
-    }
-    std::uint64_t word(std::uint32_t pc) const { return words[pc % words.size()]; }
+    DecodedWord& at(std::uint32_t pc) { return queue[pc % kQueueEntries]; }
   };
 
-  static Decoded decode(std::uint64_t word);
-  static const Decoded& decoded(std::uint64_t word);
+  /// Up to two instructions in the front end.
+  struct Pass {
+    SlotMask slot_bit = 0;  ///< 0 if the stage is empty
+    std::uint8_t count = 0;
+    std::uint8_t position = 0;
+    bool goes_on = false;
+  };
 
-  unsigned pick(SlotMask eligible) const;
-  void write_back(const WriteBack& result);
-  void take_line(unsigned slot, const FetchLine& line);
-  bool retire(SchedulerOutputs& out);
-  void fetch(unsigned slot, FetchRequest& request);
-  void wake(unsigned slot);
-  void steer(SchedulerOutputs& out);
-  void launch(const FlowCommand& command);
+  /// One step of the flow unit.
+  struct Step {
+    enum class Kind : std::uint8_t { kNone, kExit, kLaunch, kOther };
+    Kind kind = Kind::kNone;
+    Outcome outcome{};
+    std::uint8_t slot = 0;
+  };
+
+  unsigned pick(SlotMask eligible);
   void issue(unsigned slot, const UnitsReady& units, Issue& out);
-  bool pairs_with(const Warp& warp, const Decoded& partner, const UnitsReady& units) const;
-  void set_head(unsigned slot);
+  void write_back(const WriteBack& result);
+  void look_at_first(unsigned slot);
+  void look_for_room(unsigned slot);
+
+  void enqueue(const Pass& pass);
+  Pass decode(unsigned slot, FetchRequest& request);
+  Pass redirect(const Step& step, bool has_room, FetchRequest& request);
+  void request_line(unsigned slot, FetchRequest& request);
+
+  void clock_flow_unit(const FlowCommand& command, SlotMask waiting, SchedulerOutputs& out);
+  Step take_command();
+  Step take_waiting(unsigned slot, SchedulerOutputs& out);
+  void commit(const Step& step);
+
+  SlotMask fetchable() const { return between_passes_ & has_room_ & ~awaits_line_; }
+  SlotMask waiting_for_flow_unit() const { return unwinding_ | (draining_ & ~owed_); }
   void report(SchedulerOutputs& out);
 
   SchedulerStraps straps_;
-  FlowCommand command_;
-  unsigned last_issued_ = 0;
+  Pass decoding_, scoring_;
+  Step planning_, committing_;
 
-  SlotMask resident_ = 0;
-  SlotMask has_head_ = 0;  ///< its next instruction is decoded
-  SlotMask blocked_ = 0;   ///< that instruction names a pending register
+  // The masks have the names of the RTL's.
+  SlotMask between_passes_ = 0, awaits_line_ = 0;
+  SlotMask has_first_ = 0, unblocked_ = 0, has_room_ = ~SlotMask{0}, owed_ = 0;
+  SlotMask alive_ = 0, steered_ = 0, unwinding_ = 0, draining_ = 0;
+  SlotMask at_barrier_ = 0, at_membar_ = 0, faulted_ = 0, pauses_ = 0;
+  SlotMask fetch_ahead_ = 0, pick_ahead_ = 0, last_pick_ = 0;
+  SlotMask ends_path_ = 0;
   SlotMask ready_ = 0;
-  SlotMask needs_head_ = 0;
-  SlotMask starved_ = 0;  ///< needs a head, and is known to lack the line
-  SlotMask wants_fetch_ = 0;
-  SlotMask fetching_ = 0;
-  SlotMask unwinding_ = 0;
-  SlotMask at_barrier_ = 0;
-  SlotMask at_memory_barrier_ = 0;
-  SlotMask draining_ = 0;
-  SlotMask faulted_ = 0;
   UnitMask units_wanted_ = 0;
-  std::array<SlotMask, spec::kUnits> heads_by_unit_{};
+  std::array<SlotMask, spec::kUnits> ready_for_{};
 
+  FlowCommand command_;
+  StackRequest planned_request_;
   std::array<Warp, kWarpSlots> warps_{};
-  std::array<std::uint32_t, kWarpSlots> fetch_pcs_{};
-  std::array<SlotMask, kWarpSlots> older_{};
+  std::array<SlotMask, kWarpSlots> elders_{};
   std::array<ReconvergenceStack, kWarpSlots> stacks_{};
+  /// By PC. The warps meet the same words, and decoding is slow.
+  std::array<DecodedWord, 512> remembered_{};
 };
 
 }  // namespace heddle::model

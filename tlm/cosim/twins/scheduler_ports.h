@@ -13,6 +13,8 @@ namespace heddle::model {
 inline constexpr unsigned kWarpSlots = 32;  ///< in one scheduler
 inline constexpr unsigned kFetchWords = 8;
 inline constexpr unsigned kWriteBackPorts = 3;
+inline constexpr unsigned kQueueEntries = 4;        ///< for each warp
+inline constexpr unsigned kScoreboardEntries = 12;  ///< for each warp
 
 /// An instruction that waits for a write-back taken at clock N issues at clock N + 1.
 inline constexpr unsigned kWriteBackToIssueClocks = 1;

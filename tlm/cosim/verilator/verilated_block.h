@@ -61,8 +61,12 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
 
   void clock(const typename Pins::Inputs& in, typename Pins::Outputs& out) override {
     Pins::drive(*rtl_, in);
-    settle();
-    if constexpr (requires { Pins::sample_before_edge; }) Pins::sample_before_edge(*rtl_, out);
+    if constexpr (requires { Pins::sample_before_edge; }) {
+      settle();
+      Pins::sample_before_edge(*rtl_, out);
+    } else if (VM_COVERAGE || tracer_ || !forget_edge(*rtl_->rootp)) {
+      settle();
+    }
     edge();
     Pins::sample(*rtl_, out);
   }
@@ -90,6 +94,16 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
 #else
     rtl_->eval();
 #endif
+  }
+
+  /// Has the next evaluation see a rising edge again, which spares one with the clock low.
+  /// Returns false if this Verilator remembers the clock under another name.
+  static bool forget_edge(auto& root) {
+    if constexpr (requires { root.__Vtrigrprev__TOP__clk_i; }) {
+      root.__Vtrigrprev__TOP__clk_i = 0;
+      return true;
+    }
+    return false;
   }
 
   void settle() {

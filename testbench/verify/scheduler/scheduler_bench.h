@@ -1,20 +1,23 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "tlm/cosim/lockstep/warp_control.h"
+#include "tlm/cosim/twins/barrier_unit.h"
 #include "tlm/semantics/warp_flow.h"
 
 namespace heddle::model {
 
 /// Stands in for the SM round the schedulers and the barrier unit. It computes nothing, and throws
-/// std::logic_error if a warp leaves the path of WarpFlow or issues over a pending register.
+/// RtlMismatch if a warp leaves the path of WarpFlow, issues over a pending register, is released
+/// from a barrier wrongly, or is stuck. Those checks assume no timing.
 class SchedulerBench : private WarpControlClient {
  public:
   struct Issued {
@@ -33,7 +36,9 @@ class SchedulerBench : private WarpControlClient {
   /// The clock at which `warp` first issued `pc`.
   unsigned clock_of(unsigned pc, unsigned warp = 0) const;
 
+  /// It starts at `origin`, and repeats every `period` words. The rest of each period is zeros.
   std::vector<std::uint64_t> code;
+  std::uint32_t origin = 0, period = spec::kNoJoin + 1;
   /// Clocks from a request to its answer, at least 1.
   std::function<unsigned()> result_latency = [] { return 8; };
   std::function<unsigned()> memory_latency = [] { return 1; };
@@ -50,10 +55,15 @@ class SchedulerBench : private WarpControlClient {
   unsigned spills = 0;
 
  private:
+  /// The registers, and then the predicates.
+  using Names = std::bitset<spec::kZeroRegister + 1 + spec::kTruePredicate>;
+
   struct Warp {
     WarpFlow flow;
-    std::vector<bool> pending;
-    std::map<std::uint32_t, SpilledEntry> spilled;
+    Names pending;
+    std::vector<SpilledEntry> spilled;
+    std::uint8_t block = 0;
+    bool waits = false;  ///< for a barrier or memory barrier
   };
 
   UnitsReady units_ready(unsigned scheduler) override;
@@ -64,6 +74,10 @@ class SchedulerBench : private WarpControlClient {
   void barrier_released(WarpMask warps, unsigned sum) override;
   void warp_exited(unsigned warp, std::uint32_t lanes) override;
 
+  std::uint64_t word_at(std::uint32_t pc) const;
+  void require(bool holds, unsigned warp, const char* broken_promise) const;
+  void check_progress() const;
+  void expect_of_barriers(const BarrierEvent& event);
   void reserve(unsigned warp, const spec::Instruction& instruction, ResultTag tag);
   void steer(unsigned warp, const spec::Instruction& instruction);
   void after(unsigned clocks, std::function<void()> action);
@@ -71,10 +85,9 @@ class SchedulerBench : private WarpControlClient {
   unsigned clock_ = 0;
   std::array<UnitsReady, 4> offered_{};
   std::array<Warp, kWarpsPerSm> warps_;
+  BarrierUnit barriers_;
+  std::deque<BarrierOutputs> releases_;  ///< that are due
   std::multimap<unsigned, std::function<void()>> actions_;
 };
-
-/// Dense hazards and unstructured flow of every kind, ending in an exit.
-std::vector<std::uint64_t> random_code(std::mt19937& random, unsigned words);
 
 }  // namespace heddle::model
