@@ -10,7 +10,7 @@ THREADS = 80
 MULTIPLIER, INCREMENT = 1664525, 1013904223
 STEP = f"mad.lo.u32 %r0, %r0, {MULTIPLIER}, {INCREMENT};"
 # Each thread has a cell in each of two rows, and uses the rows in turn. %r1 is the row's offset.
-START = f""".shared .u32 cells[256]; mul.lo.u32 %r0, %t, 0x9e3779b9; mov.u32 %r1, 0;
+START = """.shared .u32 cells[256]; mul.lo.u32 %r0, %t, 0x9e3779b9; mov.u32 %r1, 0;
     mov.u32 %r2, cells; mad.lo.u32 %r2, %t, 4, %r2;
     st.shared.u32 [%r2], 0; st.shared.u32 [%r2+512], 0;"""
 PUBLISH = "add.u32 %r3, %r2, %r1; st.shared.u32 [%r3], %r0;"

@@ -17,8 +17,8 @@ def test_a_packed_structure_is_read_and_written_at_any_byte(bench, chip, in_fram
         ld.param.b64 %d, [given+1]; ld.param.s16 %r0, [given+11]; ld.param.u16 %r1, [given+13];
         ld.param.v2.b32 {{%r2, %r3}}, [given+14];
         st.param.b8 [back], 0; st.param.b16 [back+1], %r1; st.param.b64 [back+3], %d;
-        st.param.b16 [back+11], %r2; st.param.b8 [back+13], 0; st.param.v2.b32 [back+14], {{%r0, %r3}};
-        st.param.b16 [back+22], 0; }}"""
+        st.param.b16 [back+11], %r2; st.param.b8 [back+13], 0;
+        st.param.v2.b32 [back+14], {{%r0, %r3}}; st.param.b16 [back+22], 0; }}"""
     words = list(enumerate(struct.unpack("<6I", PATTERN)))
     body = ".param .align 1 .b8 p[24]; .param .align 1 .b8 q[24];"
     body += "".join(f"st.param.b32 [p+{4 * i}], {word};" for i, word in words)
