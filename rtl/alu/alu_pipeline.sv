@@ -1,48 +1,56 @@
-// The control of every arithmetic block: two stages, each with a valid bit and a tag. The data
-// registers belong to the block, which loads them when told to. Latency 2; one operation a cycle.
-// in_ready_o follows out_ready_i within the cycle; out_valid_o never waits for ready.
+// The control of every arithmetic block. Each stage has a valid bit, a tag, and a bit for each unit
+// of the datapath that is set if its beat uses that unit. The data registers belong to the units,
+// which load them when enabled. Latency Stages; one beat a cycle.
+// A refused result stops all stages, so in_ready_o follows out_ready_i within the cycle.
+// out_valid_o never waits for ready.
 module alu_pipeline
   import alu_pkg::*;
-(
-  input  logic clk_i,
-  input  logic rst_ni,
+#(
+  parameter int unsigned Stages = 2,
+  parameter type enables_t = logic [Stages-1:0]  // a field of Stages bits for each unit
+) (
+  input  logic     clk_i,
+  input  logic     rst_ni,
   // From operand collection
-  input  logic in_valid_i,
-  output logic in_ready_o,
-  input  tag_t in_tag_i,
+  input  logic     in_valid_i,
+  output logic     in_ready_o,
+  input  tag_t     in_tag_i,
+  input  enables_t in_route_i,  // the first stage of each unit that the offered beat uses
   // To the datapath
-  output logic load_first_o,
-  output logic load_second_o,
+  output logic     advance_o,   // something moves at the next edge
+  output enables_t enable_o,    // the registers that load at the next edge
   // To write-back
-  output logic out_valid_o,
-  input  logic out_ready_i,
-  output tag_t out_tag_o,
-  output logic quiet_o
+  output logic     out_valid_o,
+  input  logic     out_ready_i,
+  output tag_t     out_tag_o,
+  output logic     quiet_o
 );
-  logic first_valid_q;
-  tag_t first_tag_q;
-  logic second_free;
+  localparam enables_t FirstStages = {($bits(enables_t) / Stages) {Stages'(1)}};
 
-  assign second_free = !out_valid_o || out_ready_i;
-  assign in_ready_o = !first_valid_q || second_free;
-  assign load_first_o = in_valid_i && in_ready_o;
-  assign load_second_o = first_valid_q && second_free;
-  assign quiet_o = !first_valid_q && !out_valid_o;
+  logic [Stages-1:0] valid_q;
+  tag_t [Stages-1:0] tag_q;
+  enables_t waiting_q;  // the units and stages that the beats in the pipeline enter next
+
+  assign out_valid_o = valid_q[Stages-1];
+  assign out_tag_o = tag_q[Stages-1];
+  assign quiet_o = valid_q == '0;
+  assign in_ready_o = !out_valid_o || out_ready_i;
+  assign advance_o = in_ready_o && (in_valid_i || in_route_i != '0 || !quiet_o);
+  assign enable_o = in_ready_o ? waiting_q | in_route_i : '0;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      first_valid_q <= 1'b0;
-      out_valid_o   <= 1'b0;
-    end else begin
-      if (in_ready_o) first_valid_q <= in_valid_i;
-      if (second_free) out_valid_o <= first_valid_q;
+      valid_q   <= '0;
+      waiting_q <= '0;
+    end else if (advance_o) begin
+      valid_q   <= {valid_q[Stages-2:0], in_valid_i};
+      waiting_q <= enable_o << 1 & ~FirstStages;
     end
-    if (load_first_o) first_tag_q <= in_tag_i;
-    if (load_second_o) out_tag_o <= first_tag_q;
+    if (advance_o) tag_q <= {tag_q[Stages-2:0], in_tag_i};
   end
 
-  BeatsBackToBack: cover property (@(posedge clk_i) load_first_o && load_second_o && out_valid_o);
-  BubbleClosesInAStall: cover property (@(posedge clk_i) load_first_o && !second_free);
-  FullPipeRefusesABeat: cover property (@(posedge clk_i) in_valid_i && !in_ready_o);
+  EveryStageHoldsABeat: cover property (@(posedge clk_i) &valid_q);
+  BubbleWaitsInAStall: cover property (@(posedge clk_i) !in_ready_o && !(&valid_q));
+  StallRefusesABeat: cover property (@(posedge clk_i) in_valid_i && !in_ready_o);
   ResetDropsABeat: cover property (@(posedge clk_i) !rst_ni && !quiet_o);
 endmodule

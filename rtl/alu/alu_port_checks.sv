@@ -44,6 +44,13 @@ module alu_port_checks
 endmodule
 // verilator coverage_on
 
+`ifdef VERILATOR
+// Waveforms show each stage's registers, and not the temporaries of the blocks that load them.
+`verilator_config
+tracing_off -scope "*unnamedblk*"
+`verilog
+`endif
+
 bind `ALU_BLOCK alu_port_checks #(
   .ResultBits($bits(out_result_o))
 ) port_checks (

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "rtl/spec/input_error.h"
+#include "testbench/cli/bench_recording.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/subcommands.h"
 #include "testbench/verify/alu/block_bench.h"
@@ -28,7 +29,7 @@ struct Settings {
   unsigned warps = 20'000;
   unsigned block = kBlockKinds;
   Check check = Check::kCycles;
-  std::string coverage_folder;
+  std::string coverage_folder, wave_file;
   verify::VectorFile vectors;
   std::vector<std::string> sweeps;
   bool sfu_error = false;
@@ -38,6 +39,11 @@ struct Settings {
 int check_blocks(const Settings& settings) {
   const bool covers = !settings.coverage_folder.empty();
   if (covers) verify::check_coverage_folder(settings.coverage_folder);
+  std::optional<BenchRecording> recording;
+  if (!settings.wave_file.empty()) {
+    if (settings.block == kBlockKinds) throw InputError("--wave records one block: give --block");
+    recording.emplace(settings.wave_file);
+  }
   for (unsigned block = 0; block < kBlockKinds; ++block) {
     if (settings.block != kBlockKinds && settings.block != block) continue;
     const auto kind = static_cast<model::PipeKind>(block);
@@ -45,13 +51,18 @@ int check_blocks(const Settings& settings) {
     const bool lockstep = settings.check == Check::kCycles;
     try {
       verify::run_block_bench(kind, settings.seed, settings.warps,
-                              {.lockstep = lockstep, .coverage = covers});
+                              {.lockstep = lockstep, .coverage = covers},
+                              recording ? &recording->cycle : nullptr);
     } catch (const model::RtlMismatch& mismatch) {
-      fmt::print(
-          stderr, "heddle: {}\nreplay: heddle verify alu --block {} --seed {} --warps {}{}\n",
-          mismatch.what(), name, settings.seed, settings.warps, lockstep ? "" : " --check results");
+      fmt::print(stderr,
+                 "heddle: {}\nreplay: heddle verify alu --block {} --seed {} --warps {}{} --wave "
+                 "failure.fst\n",
+                 mismatch.what(), name, settings.seed, settings.warps,
+                 lockstep ? "" : " --check results");
+      if (recording) recording->finish(verify::bench_scope(kind), &mismatch);
       return kRtlMismatch;
     }
+    if (recording) recording->finish(verify::bench_scope(kind), nullptr);
     fmt::print("{}: {} warps agree with the twin\n", name, settings.warps);
   }
   if (covers) {
@@ -104,9 +115,10 @@ int verify_alu(const Settings& settings) {
   if (int{vectors} + int{!settings.sweeps.empty()} + int{settings.sfu_error} > 1) {
     throw InputError("give only one of --vectors, --sweep and --sfu-error");
   }
-  if (!settings.coverage_folder.empty() &&
-      (vectors || !settings.sweeps.empty() || settings.sfu_error)) {
-    throw InputError("--coverage counts only the random bench");
+  if (vectors || !settings.sweeps.empty() || settings.sfu_error) {
+    if (!settings.coverage_folder.empty())
+      throw InputError("--coverage counts only the random bench");
+    if (!settings.wave_file.empty()) throw InputError("--wave records only the random bench");
   }
   if (vectors) return run_vectors(settings.vectors);
   if (!settings.sweeps.empty()) return sweep(settings);
@@ -127,6 +139,9 @@ void add_verify_alu_command(Command verify) {
       .group(bench);
   command.option("--coverage", settings.coverage_folder, "Add to the counts and the report there")
       .value_name("DIR")
+      .group(bench);
+  command.option("--wave", settings.wave_file, "Record the cycles before a failure, or the end")
+      .value_name("FILE")
       .group(bench);
 
   const std::string vectors = "TestFloat vectors";

@@ -16,8 +16,9 @@ TIMEOUT_SECONDS = 300
 
 def is_equivalent(recipe_file: Path, changed: Path) -> bool:
     """False means not proven."""
-    # A module is compared alone. A package needs the shape, and so does fma_pipe for its format.
-    top = recipe_file.stem if changed.stem.endswith(("_pkg", "_pipe")) else changed.stem
+    # A module is compared alone. A package needs the shape, and so does a module with parameters.
+    needs_shape = changed.stem.endswith("_pkg") or "  parameter " in changed.read_text()
+    top = recipe_file.stem if needs_shape else changed.stem
     with tempfile.TemporaryDirectory() as work:
         for name, replacements in (("old.aig", []), ("new.aig", [changed])):
             gates = run_yosys(recipe_file, replacements, top, TO_GATES, one_lane=True)

@@ -6,33 +6,36 @@ PIPELINE = "rtl/alu/alu_pipeline.sv"
 FAULTS = [
     (
         PIPELINE,
-        "assign quiet_o = !first_valid_q && !out_valid_o;",
-        "assign quiet_o = (!first_valid_q || FAULT(TakenBeatEndsQuiet)) &&"
+        "assign quiet_o = valid_q == '0;",
+        "assign quiet_o = (!valid_q[0] || FAULT(TakenBeatEndsQuiet)) &&"
         " (!out_valid_o || FAULT(QuietBlockHasNoResult)) &&"
         " (out_ready_i || !FAULT(QuietLastsUntilAnOffer)) && !FAULT(never_quiet);",
     ),
     (
         PIPELINE,
-        "if (load_second_o) out_tag_o <= first_tag_q;",
-        "if (load_second_o || FAULT(StalledTagHolds))"
-        " out_tag_o <= first_tag_q ^ tag_t'(FAULT(wrong_tag)) << 8;",
+        "if (advance_o) tag_q <= {tag_q[Stages-2:0], in_tag_i};",
+        "if (advance_o || FAULT(StalledTagHolds))"
+        " tag_q <= {tag_q[Stages-2:0], in_tag_i ^ tag_t'(FAULT(wrong_tag)) << 8};",
     ),
     (
         "rtl/alu/alu_cross_lane.sv",
-        "if (load_second)",
-        "if (load_second || FAULT(StalledResultHolds))",
+        "if (enable[Exchange])",
+        "if (enable[Exchange] || FAULT(StalledResultHolds))",
     ),
     (
         PIPELINE,
-        "assign in_ready_o = !first_valid_q || second_free;",
-        "assign in_ready_o = !first_valid_q || second_free && !FAULT(slower);",
+        "assign in_ready_o = !out_valid_o || out_ready_i;",
+        "logic moves;"
+        " assign moves = (!out_valid_o || out_ready_i) && !FAULT(hung);"
+        " assign in_ready_o = moves && !(valid_q[0] && FAULT(slower));",
     ),
+    (PIPELINE, "= in_ready_o && (in_valid_i || in_route_i != '0 || !quiet_o);", "= moves;"),
     (
         PIPELINE,
-        "if (in_ready_o) first_valid_q <= in_valid_i;",
-        "first_valid_q <= load_first_o || !second_free && first_valid_q;",
+        "in_ready_o ? waiting_q | in_route_i",
+        "moves ? waiting_q | (in_ready_o ? in_route_i : '0)",
     ),
-    (PIPELINE, "second_free = !out", "second_free = FAULT(hung) ? 1'b0 : !out"),
+    (PIPELINE, "in_valid_i};", "in_valid_i && in_ready_o};"),
 ]
 BENCH = ("verify", "alu", "--block", "cross_lane", "--warps", 1000)
 VOTES = ".kernel votes\n.param u64 memory\n" + "  vote.any rz, pt, rz, pt\n" * 8 + "  exit\n"

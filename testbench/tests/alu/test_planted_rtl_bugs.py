@@ -22,9 +22,38 @@ KERNEL = """
 THREADS = 64
 
 
+# Each of these changes a result only where a rounding decision hangs on one bit.
+ROUNDING_BUGS = {
+    "sticky_drops_lowest_product_bit": (
+        "fp_aligner.sv",
+        "sticky = (trailing &",
+        "sticky = (trailing & ~(window_t'(FAULT({})) << 3) &",
+    ),
+    "ftz_flushes_before_rounding": ("fp_rounder.sv", "(!normal ||", "(!normal || FAULT({}) ||"),
+    "normaliser_drops_its_last_bit": (
+        "fp_normaliser.sv",
+        "shifted[Window-Precision-2:0] != 0",
+        "shifted[Window-Precision-2:0] >> FAULT({}) != 0",
+    ),
+    "whole_numbers_ignore_a_quarter": (
+        "fp_adder.sv",
+        "trailing[Ones-2:0] != 0",
+        "trailing[Ones-2:0] << FAULT({}) != (Ones - 1)'(0)",
+    ),
+}
+
+
 @pytest.fixture(scope="module")
-def xor_is_or(plant):
-    return plant("alu_slice", "rtl/alu/integer_pkg.sv", "bitwise = a ^ b;", "bitwise = a | b;")
+def bugs(plant_all):
+    edits = [("rtl/alu/int_alu.sv", "x ^ y_i;", "FAULT(xor_is_or) ? x | y_i : x ^ y_i;")]
+    for name, (file, old, new) in ROUNDING_BUGS.items():
+        edits.append((f"rtl/alu/{file}", old, new.format(name)))
+    return plant_all("alu_slice", edits)
+
+
+@pytest.fixture
+def xor_is_or(bugs):
+    return {**bugs, "FAULT": "xor_is_or"}
 
 
 @pytest.fixture
@@ -55,3 +84,23 @@ def test_a_checked_run_stops_and_says_where(run, xor_is_or, check, tmp_path):
 def test_an_unchecked_run_gives_what_the_bug_computes(run, xor_is_or, tmp_path):
     run("--check", "off", env=xor_is_or)
     assert output(tmp_path) == [n | 6 for n in range(THREADS)]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("bug", ROUNDING_BUGS)
+def test_the_bench_finds_a_rounding_bug(heddle, bugs, bug, seed):
+    bench = ("verify", "alu", "--block", "slice", "--seed", seed)
+    assert "out_result_o" in heddle(*bench, env={**bugs, "FAULT": bug}, status=4).stderr
+
+
+def test_the_bench_names_registers_and_its_replay_records_the_failure(heddle, xor_is_or, tmp_path):
+    message = heddle("verify", "alu", env=xor_is_or, status=4).stderr
+    assert re.search(r"lop\.xor\S* r\d+, (r\d+), (r\d+) with \1 = 0x\w+, \2 = 0x\w+\n", message)
+    replay = re.search(r"replay: heddle (.*)", message)[1].split()
+    again = heddle(*replay, env=xor_is_or, status=4).stderr
+    assert again.startswith(message)
+    cycle = re.search(r"at cycle (\d+)", message)[1]
+    assert re.search(rf"recorded cycles \d+\.\.{cycle}\b", again)
+    shown = (tmp_path / "failure.gtkw").read_text()
+    assert "gpu.sm0.alu.slice0.checked.twin" in shown
+    assert "datapath.fp.trailing_q" in shown

@@ -1,5 +1,6 @@
 """`heddle verify alu` and the comparison with MPFR."""
 
+import re
 import subprocess
 
 import pytest
@@ -76,3 +77,16 @@ def test_a_sweep_covers_each_sfu_instruction(heddle):
 def test_the_rtl_agrees_with_mpfr_in_every_rounding_mode():
     output = subprocess.check_output([BUILD / "bin" / "alu_mpfr", "32000"], text=True)
     assert output.count("32000 agree") == 24
+
+
+def test_a_waveform_needs_one_block_and_the_random_bench(heddle):
+    assert "give --block" in heddle("verify", "alu", "--wave", "w.fst", status=2).stderr
+    done = heddle("verify", "alu", "--sfu-error", "--wave", "w.fst", status=2)
+    assert "only the random bench" in done.stderr
+
+
+def test_a_bench_that_passes_records_its_last_cycles(heddle, tmp_path):
+    done = heddle("verify", "alu", "--block", "fp64", "--warps", 100, "--wave", "w.vcd")
+    first, last = map(int, re.search(r"recorded cycles (\d+)\.\.(\d+)", done.stderr).groups())
+    assert last - first == 1000
+    assert "trailing_q" in (tmp_path / "w.vcd").read_text()

@@ -113,7 +113,7 @@ def test_memory_that_depends_on_timing_differs_from_fast_mode(heddle, tmp_path):
 
 @pytest.fixture(scope="module")
 def wrong_ballot(plant):
-    return plant("alu_cross_lane", "rtl/alu/alu_cross_lane.sv", "voters & ayes", "ayes")
+    return plant("alu_cross_lane", "rtl/alu/cross_lane_select.sv", "<= voters & ayes", "<= ayes")
 
 
 def test_a_planted_bug_is_reported_replayed_and_shrunk(heddle, tmp_path, wrong_ballot):

@@ -50,7 +50,8 @@ def faulty_slice(plant):
           if (rst_ni && in_valid_i && FAULT(assertion)) Planted: assert (0);
         end
         endmodule"""
-    return plant("alu_slice", "rtl/alu/alu_slice.sv", "brev(b)", "brev(b) ^ 1", "endmodule", more)
+    wrong = "in_b_i[lane] ^ word_t'(opcode_of(in_instruction_i) == OpBrev) << 31"
+    return plant("alu_slice", "rtl/alu/alu_slice.sv", "in_b_i[lane]", wrong, "endmodule", more)
 
 
 def read_changes(file):

@@ -1,5 +1,6 @@
 heddle_library(heddle_verify_alu
-  SOURCES hard_operands.cpp warp_runner.cpp block_bench.cpp sfu_sweep.cpp testfloat.cpp
+  SOURCES hard_operands.cpp rounding_cases.cpp warp_runner.cpp block_bench.cpp sfu_sweep.cpp
+          testfloat.cpp
   USES heddle_execution_unit)
 
 if(HEDDLE_TESTS)

@@ -12,6 +12,7 @@
 #include "tlm/cosim/lockstep/alu_handshake.h"
 #include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/cosim/lockstep/pipe_timing.h"
+#include "tlm/cosim/twins/twin_probes.h"
 
 namespace heddle::verify {
 namespace {
@@ -26,6 +27,31 @@ struct Warp {
   model::LaneMask predicate;
   spec::Instruction instruction;
 };
+
+/// What one lane reads, by the names in the instruction, such as " with r2 = 0x7, p1 = 0".
+std::string describe_operands(const Warp& warp, unsigned lane) {
+  const spec::Instruction& in = warp.instruction;
+  const spec::OpcodeInfo& info = spec::info(in.opcode);
+  std::string text;
+  const auto add = [&](const std::string& name, std::uint64_t value) {
+    text += fmt::format("{} {} = {:#x}", text.empty() ? " with" : ",", name, value);
+  };
+  const auto add_register = [&](unsigned number, spec::RegisterSpan span,
+                                const model::Lanes* value) {
+    for (unsigned word = 0; word < span.count(in.modifiers); ++word) {
+      add(fmt::format("r{}", number + word), value[word][lane]);
+    }
+  };
+  if (info.has(spec::Operand::kPa)) add(fmt::format("p{}", in.pa.index), warp.operands.a[0][lane]);
+  if (info.has(spec::Operand::kA)) add_register(in.a, info.a, warp.operands.a);
+  if (info.has(spec::Operand::kB)) add_register(in.b, info.b, warp.operands.b);
+  if (info.has(spec::Operand::kWord)) add("the immediate", warp.operands.b[0][lane]);
+  if (info.has(spec::Operand::kC)) add_register(in.c, info.c, warp.operands.c);
+  if (info.has(spec::Operand::kPs)) {
+    add(fmt::format("p{}", in.ps.index), warp.operands.predicate >> lane & 1);
+  }
+  return text;
+}
 
 class Stimulus {
  public:
@@ -63,6 +89,16 @@ class Stimulus {
     spec::Instruction made{.opcode = opcodes_[random_.below(opcodes_.size())]};
     const spec::OpcodeInfo& info = spec::info(made.opcode);
     if (info.has(spec::Operand::kWord)) made.form = spec::Form::kImmediate;
+    // Even numbers suit pairs too. The block must ignore them all.
+    const auto any_register = [&] { return static_cast<std::uint8_t>(2 * random_.below(16)); };
+    const std::uint8_t first = any_register();
+    if (info.has(spec::Operand::kD)) made.d = any_register();
+    if (info.has(spec::Operand::kA)) made.a = first;
+    if (info.has(spec::Operand::kB)) made.b = first + 2;
+    if (info.has(spec::Operand::kC)) made.c = first + 4;
+    if (info.has(spec::Operand::kPd)) made.pd = random_.below(spec::kTruePredicate);
+    if (info.has(spec::Operand::kPa)) made.pa.index = 0;
+    if (info.has(spec::Operand::kPs)) made.ps.index = 1 + random_.below(spec::kTruePredicate - 1);
     made.ps.negated = info.has(spec::Operand::kPs) && random_.one_in(2);
     for (const spec::ModifierInfo& modifier : info.modifiers) {
       const unsigned values =
@@ -79,12 +115,16 @@ class Stimulus {
     if (instruction.opcode == Opcode::kMufu64) return {0, random_.real(kDouble) >> 32, 0};
     if (info.immediate == spec::Immediate::kInt) {
       const int width = info.b.count(instruction.modifiers) == 2 ? 64 : 32;
+      if (!info.has(spec::Operand::kA) && random_.one_in(2)) {
+        return {0, random_.integer_to_round(width), 0};
+      }
       const std::uint64_t a = random_.integer(width);
       return {a, random_.one_in(8) ? a : random_.integer(width), random_.integer(width)};
     }
     const FloatFormat format = info.immediate == spec::Immediate::kF64 ? kDouble : kSingle;
     if (!info.has(spec::Operand::kA)) {
       // FP16 operands and the results of rro are no FP32 values.
+      if (random_.one_in(3)) return {0, random_.real_to_round(format), 0};
       const unsigned kind = format == kSingle ? random_.below(8) : 2;
       return {0, kind == 0 ? random_.integer(32) : random_.real(kind == 1 ? kHalf : format), 0};
     }
@@ -98,13 +138,19 @@ class Stimulus {
 
 class BlockBench {
  public:
-  BlockBench(PipeKind kind, std::uint32_t seed, const model::RtlOptions& options)
+  BlockBench(PipeKind kind, std::uint32_t seed, const model::RtlOptions& options,
+             model::Cycle& cycle)
       : shape_(model::block_shape(kind)),
         lockstep_(options.lockstep),
         random_(seed),
         stimulus_(kind, random_),
-        rtl_(model::make_rtl_block<model::AluBlock>(
-            shape_.library, fmt::format("gpu.sm0.{}0", shape_.scope), options)) {}
+        cycle_(cycle) {
+    const std::string scope = "gpu.sm0." + bench_scope(kind);
+    rtl_ = model::make_rtl_block<model::AluBlock>(shape_.library, scope, options);
+    if (const waves::Scope checked{scope + ".checked"}) {
+      probes_.emplace(checked, shape_.port_lanes, kind == PipeKind::kFp64 ? 64 : 32);
+    }
+  }
 
   void run(unsigned warps) {
     for (unsigned count = 0; count < warps; ++count) {
@@ -132,8 +178,9 @@ class BlockBench {
 
   bool reset_at_random() {
     if (!random_.one_in(500)) return false;
+    ++cycle_;
     rtl_->reset();
-    handshake_ = {};
+    handshake_.reset();
     out_ = {};
     in_flight_.clear();
     return true;
@@ -145,6 +192,7 @@ class BlockBench {
     if (offered != nullptr) in = {&offered->warp->operands, offered->first_lane, offered->tag};
     in.out_ready = random_.below(4) >= stall_odds_;
     const bool stalled = out_.valid && !in.out_ready;
+    ++cycle_;
     try {
       rtl_->clock(in, out_);
     } catch (const model::RtlAssertionFailure& failure) {
@@ -162,7 +210,7 @@ class BlockBench {
     if (out_.taken) in_flight_.push_back(*offered);
     // Assertions see to it that a stalled result stays as it was.
     if (out_.valid && !stalled) retire();
-    if (++cycle_ > last_retired_ + kPatienceCycles) {
+    if (cycle_ > last_retired_ + kPatienceCycles) {
       throw model::RtlMismatch(place(offered), "the block has stopped giving results");
     }
     return out_.taken;
@@ -175,6 +223,7 @@ class BlockBench {
       throw model::RtlMismatch(place(nullptr), "out_tag_o names no beat in the block");
     }
     const Warp& warp = *found->warp;
+    if (probes_) show(*found);
     const spec::OpcodeInfo& info = spec::info(warp.instruction.opcode);
     for (unsigned index = 0; index < shape_.port_lanes; ++index) {
       const unsigned lane = found->first_lane + index;
@@ -194,6 +243,13 @@ class BlockBench {
     last_retired_ = cycle_;
   }
 
+  void show(const Beat& beat) {
+    model::Lanes result[2]{};
+    model::copy_beat(shape_, result, beat.first_lane, out_.result);
+    probes_->show({beat.warp->operands, 0, beat.first_lane, result, beat.warp->result,
+                   out_.predicate << beat.first_lane, beat.warp->predicate});
+  }
+
   void expect(const Beat* beat, std::optional<unsigned> lane, const char* signal,
               std::uint64_t actual, std::uint64_t expected) const {
     if (actual != expected) throw model::RtlMismatch(place(beat, lane), signal, actual, expected);
@@ -203,15 +259,7 @@ class BlockBench {
     model::RtlMismatch::Place where{.block = shape_.library, .cycle = cycle_, .lane = lane};
     if (beat == nullptr) return where;
     where.instruction = spec::disassemble(beat->warp->instruction);
-    if (lane) {
-      const auto value = [&](const model::Lanes* operand) {
-        return std::uint64_t{operand[1][*lane]} << 32 | operand[0][*lane];
-      };
-      const model::AluOperands& in = beat->warp->operands;
-      where.instruction +=
-          fmt::format(" with a = {:#x}, b = {:#x}, c = {:#x}, ps = {}", value(in.a), value(in.b),
-                      value(in.c), in.predicate >> *lane & 1);
-    }
+    if (lane) where.instruction += describe_operands(*beat->warp, *lane);
     return where;
   }
 
@@ -219,19 +267,27 @@ class BlockBench {
   const bool lockstep_;
   HardOperands random_;
   Stimulus stimulus_;
+  model::Cycle& cycle_;
   std::unique_ptr<model::AluBlock> rtl_;
+  std::optional<model::AluTwinProbes> probes_;
   model::AluOutputs out_;
-  model::AluHandshake handshake_;
+  model::AluHandshake handshake_{shape_.stages};
   std::deque<Beat> in_flight_;
   unsigned stall_odds_ = 0;  ///< Out of four.
-  model::Cycle cycle_ = 0, last_retired_ = 0;
+  model::Cycle last_retired_ = 0;
 };
 
 }  // namespace
 
-void run_block_bench(PipeKind kind, std::uint32_t seed, unsigned warps, model::RtlOptions options) {
+void run_block_bench(PipeKind kind, std::uint32_t seed, unsigned warps, model::RtlOptions options,
+                     model::Cycle* cycle) {
   options.power_up_seed = seed % 0x7fffffff + 1;
-  BlockBench(kind, seed, options).run(warps);
+  model::Cycle own_cycle = 0;
+  BlockBench(kind, seed, options, cycle != nullptr ? *cycle : own_cycle).run(warps);
+}
+
+std::string bench_scope(PipeKind kind) {
+  return fmt::format("alu.{}0", model::block_shape(kind).scope);
 }
 
 }  // namespace heddle::verify

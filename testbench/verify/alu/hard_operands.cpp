@@ -120,12 +120,14 @@ std::uint64_t HardOperands::addend_for(FloatFormat format, std::uint64_t term) {
 }
 
 HardOperands::Triple HardOperands::addends(FloatFormat format) {
+  if (one_in(4)) return sum_to_round(format);
   const std::uint64_t first = real(format);
   const std::uint64_t second = addend_for(format, first);
   return one_in(2) ? Triple{first, second, 0} : Triple{second, first, 0};
 }
 
 HardOperands::Triple HardOperands::factors_and_addend(FloatFormat format) {
+  if (one_in(3)) return product_to_round(format);
   const std::uint64_t a = real(format);
   const int wanted = one_in(2) ? 1 + within(1) : biased_exponent(format, real(format));
   const int subnormal_by = one_in(4) ? static_cast<int>(below(format.fraction_bits + 3)) : 0;

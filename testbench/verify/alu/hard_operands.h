@@ -18,7 +18,8 @@ struct FloatFormat {
 inline constexpr FloatFormat kHalf{5, 10}, kSingle{8, 23}, kDouble{11, 52};
 
 /// Seeded operands that crowd where arithmetic goes wrong: long runs of ones and zeros, which make
-/// ties and carries, the ends of each range, and terms that cancel.
+/// ties and carries, the ends of each range, and terms that cancel. Some are built backwards from a
+/// rounding decision, which then hangs on a single bit.
 class HardOperands {
  public:
   using Triple = std::array<std::uint64_t, 3>;
@@ -36,11 +37,23 @@ class HardOperands {
   /// a and b, whose product is often near either end of the range, and a c that often cancels it.
   Triple factors_and_addend(FloatFormat format);
 
+  /// A conversion to FP32 or FP64 cuts this next to a decision.
+  std::uint64_t integer_to_round(int width);
+  /// So does one to a whole number or to a narrower format.
+  std::uint64_t real_to_round(FloatFormat format);
+
  private:
   int within(int distance) { return static_cast<int>(below(2 * distance + 1)) - distance; }
   std::uint64_t runs(int width);
   std::uint64_t with_exponent(FloatFormat format, int biased);
   std::uint64_t addend_for(FloatFormat format, std::uint64_t term);
+
+  // In rounding_cases.cpp.
+  std::uint64_t tail(int width);
+  std::uint64_t with_tail(std::uint64_t value, int dropped_bits, int width);
+  int deciding_exponent(FloatFormat format);
+  Triple sum_to_round(FloatFormat format);
+  Triple product_to_round(FloatFormat format);
 
   std::uint64_t state_;
 };

@@ -7,19 +7,24 @@ namespace heddle::model {
 /// The twin of an arithmetic block's handshake, clock by clock, for results that may be refused.
 class AluHandshake {
  public:
+  explicit AluHandshake(unsigned stages) : last_stage_(1U << (stages - 1)) {}
+
   /// `passes` are the cycles for which the block reads the offered beat.
   AluOutputs clock(const AluInputs& in, unsigned passes) {
-    const bool second_free = !second_ || in.out_ready;
-    const bool first_free = !first_ || second_free;
-    const bool taken = in.operands != nullptr && first_free && ++pass_ == passes;
-    if (taken) pass_ = 0;
-    if (second_free) second_ = first_;
-    if (first_free) first_ = taken;
-    return {.taken = taken, .valid = second_, .quiet = !first_ && !second_};
+    bool taken = false;
+    if ((beats_ & last_stage_) == 0 || in.out_ready) {
+      taken = in.operands != nullptr && ++pass_ == passes;
+      if (taken) pass_ = 0;
+      beats_ = (beats_ & ~last_stage_) << 1 | (taken ? 1 : 0);
+    }
+    return {.taken = taken, .valid = (beats_ & last_stage_) != 0, .quiet = beats_ == 0};
   }
 
+  void reset() { beats_ = pass_ = 0; }
+
  private:
-  bool first_ = false, second_ = false;
+  unsigned last_stage_;
+  unsigned beats_ = 0;  ///< A bit for each stage that holds one.
   unsigned pass_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "tlm/base/ring.h"
 #include "tlm/cosim/lockstep/alu_handshake.h"
 #include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/cosim/lockstep/pipe_timing.h"
@@ -37,10 +38,12 @@ class RtlPipe final : public ExecutionUnit {
  public:
   RtlPipe(const PipeConfig& config, ResultSink& sink)
       : config_(config), timing_(config), beat_bits_(std::countr_zero(timing_.beats)), sink_(sink) {
+    const std::string sm = config.scope.empty() ? fmt::format("gpu.sm{}", config.sm) : config.scope;
     for (unsigned index = 0; index < timing_.blocks; ++index) {
-      const std::string name = fmt::format("gpu.sm{}.alu.{}", config.sm, block_name(index));
-      Block& block = blocks_.emplace_back();
-      block.rtl = make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl);
+      const std::string name = fmt::format("{}.alu.{}", sm, block_name(index));
+      blocks_.push_back({make_rtl_block<AluBlock>(timing_.shape.library, name, config.rtl),
+                         AluHandshake(timing_.shape.stages)});
+      Block& block = blocks_.back();
       const waves::Scope checked(name + ".checked");
       if (checked && config.engine != PipeEngine::kRtlUnchecked) {
         block.probes = std::make_unique<AluTwinProbes>(checked, timing_.shape.port_lanes,
@@ -50,8 +53,7 @@ class RtlPipe final : public ExecutionUnit {
   }
 
   void offer(const AluTask& task, Cycle now) override {
-    if (offered_ - retired_ == jobs_.size()) grow();
-    Job& job = job_at(offered_++);
+    Job& job = jobs_.push();
     const spec::Instruction& instruction = *task.instruction;
     const spec::OpcodeInfo& info = spec::info(instruction.opcode);
     copy_operand(job.operands.a, task.a, info.a.count(instruction.modifiers));
@@ -80,23 +82,24 @@ class RtlPipe final : public ExecutionUnit {
     for (unsigned index = 0; index < timing_.blocks; ++index) {
       blocks_quiet &= clock_block(index, now);
     }
-    for (; retired_ != offered_ && job_at(retired_).missing == 0; ++retired_) {
-      const Job& job = job_at(retired_);
+    for (; !jobs_.empty() && jobs_.front().missing == 0; ++retired_) {
+      const Job& job = jobs_.pop();
       sink_.complete(job.tag, job.result, job.predicate, now + 1);
     }
-    if (retired_ != offered_) check_not_late(job_at(retired_), now);
-    quiet_ = blocks_quiet && retired_ == offered_;
+    if (!jobs_.empty()) check_not_late(jobs_.front(), now);
+    quiet_ = blocks_quiet && jobs_.empty();
   }
 
   void reset() override {
     for (Block& block : blocks_) {
       block.rtl->reset();
       block.taken = block.returned = 0;
-      block.handshake = {};
+      block.handshake.reset();
       block.shows_result = false;
     }
     timing_.reset();
-    offered_ = retired_ = 0;
+    jobs_.clear();
+    retired_ = 0;
     quiet_ = true;
   }
 
@@ -118,8 +121,8 @@ class RtlPipe final : public ExecutionUnit {
 
   struct Block {
     std::unique_ptr<AluBlock> rtl;
+    AluHandshake handshake;
     std::uint64_t taken = 0, returned = 0;  ///< Counts of beats.
-    AluHandshake handshake{};
     bool shows_result = false;
     std::unique_ptr<AluTwinProbes> probes{};
   };
@@ -130,14 +133,8 @@ class RtlPipe final : public ExecutionUnit {
     if (registers == 2) to[1] = from[1];
   }
 
-  Job& job_at(std::uint64_t number) { return jobs_[number & (jobs_.size() - 1)]; }
-
-  /// A doubled ring holds each job in both of the places that its number may now select.
-  void grow() {
-    const auto size = static_cast<std::ptrdiff_t>(jobs_.size());
-    jobs_.resize(2 * jobs_.size());
-    std::copy_n(jobs_.begin(), size, jobs_.begin() + size);
-  }
+  /// Jobs are numbered from the last reset.
+  Job& job_at(std::uint64_t number) { return jobs_[number - retired_]; }
 
   unsigned first_lane(unsigned index, std::uint64_t beat) const {
     return ((beat & (timing_.beats - 1)) * timing_.blocks + index) * timing_.shape.port_lanes;
@@ -153,7 +150,7 @@ class RtlPipe final : public ExecutionUnit {
   bool clock_block(unsigned index, Cycle now) {
     Block& block = blocks_[index];
     AluInputs in;
-    if (block.taken >> beat_bits_ != offered_) {
+    if (block.taken >> beat_bits_ != retired_ + jobs_.size()) {
       in = {&job_at(block.taken >> beat_bits_).operands, first_lane(index, block.taken),
             static_cast<std::uint16_t>(block.taken)};
     }
@@ -215,25 +212,13 @@ class RtlPipe final : public ExecutionUnit {
     ++block.returned;
     job.missing &= ~lanes;
     job.predicate |= out.predicate << first;
-    copy_result(job.result, first, out.result);
+    copy_beat(timing_.shape, job.result, first, out.result);
     if (config_.engine == PipeEngine::kRtlUnchecked) return;
     if (block.probes) {
       block.probes->show({job.operands, job.warp, first, job.result, job.twin_result, job.predicate,
                           job.twin_predicate});
     }
     if (job.missing == 0) compare(job, now);
-  }
-
-  void copy_result(Lanes* to, unsigned first, const void* port) const {
-    if (config_.kind == PipeKind::kFp64) {
-      const std::uint64_t value = *static_cast<const std::uint64_t*>(port);
-      to[0][first] = static_cast<std::uint32_t>(value);
-      to[1][first] = static_cast<std::uint32_t>(value >> 32);
-    } else if (config_.kind == PipeKind::kCrossLane) {
-      std::memcpy(to, port, sizeof(Lanes));
-    } else {
-      std::memcpy(&to[0][first], port, 8 * sizeof(std::uint32_t));
-    }
   }
 
   void compare(const Job& job, Cycle now) const {
@@ -262,7 +247,7 @@ class RtlPipe final : public ExecutionUnit {
     throw RtlMismatch(place(block_of(lane), now, &job, lane), "out_valid_o", 0, 1);
   }
 
-  const Job* oldest_job() { return retired_ != offered_ ? &job_at(retired_) : nullptr; }
+  const Job* oldest_job() { return jobs_.empty() ? nullptr : &jobs_.front(); }
 
   unsigned block_of(unsigned lane) const {
     return lane / timing_.shape.port_lanes % timing_.blocks;
@@ -289,8 +274,8 @@ class RtlPipe final : public ExecutionUnit {
   const unsigned beat_bits_;
   ResultSink& sink_;
   std::vector<Block> blocks_;
-  std::vector<Job> jobs_ = std::vector<Job>(2);  ///< A ring of the jobs from retired_ to offered_.
-  std::uint64_t offered_ = 0, retired_ = 0;
+  Ring<Job> jobs_;
+  std::uint64_t retired_ = 0;
   std::minstd_rand random_{config_.rtl.stall_seed + config_.index};
 };
 

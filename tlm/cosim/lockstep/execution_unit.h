@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "tlm/cosim/verilator/rtl_block.h"
 #include "tlm/semantics/alu.h"
@@ -31,6 +32,7 @@ struct PipeConfig {
   unsigned sm = 0;     ///< For messages and scope names, as is `index`.
   unsigned index = 0;  ///< Among the SM's pipes of this kind.
   RtlOptions rtl{};
+  std::string scope{};  ///< The SM's path in a waveform; if empty, "gpu.sm" and its number.
 };
 
 /// One warp's instruction. Its operands, null or unread where it has none, are read within `offer`.
@@ -59,7 +61,7 @@ class ResultSink {
 };
 
 /// A warp-wide pipe. It feeds a warp to its blocks in as many beats as their width needs, and
-/// completes tasks in order, `beats + 1` cycles after their first beat.
+/// completes tasks in order, as many cycles after their last beat as a block has stages.
 ///
 /// Twins alone complete a task within `offer` and are always quiet. With RTL, call `clock` once a
 /// cycle, after that cycle's offers, until `quiet`. Both report the same `done`. A mismatch or a

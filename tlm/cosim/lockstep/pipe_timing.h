@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "tlm/cosim/lockstep/execution_unit.h"
 
@@ -12,14 +13,28 @@ struct BlockShape {
   const char* scope;
   unsigned port_lanes;
   unsigned rated_lanes;  ///< What PipeConfig::lanes counts.
+  unsigned stages;
 };
 
 inline const BlockShape& block_shape(PipeKind kind) {
-  static constexpr BlockShape kShapes[] = {{"alu_slice", "slice", 8, 8},
-                                           {"alu_sfu", "sfu", 8, 2},
-                                           {"alu_fp64", "fp64_", 1, 1},
-                                           {"alu_cross_lane", "cross_lane", 32, 32}};
+  static constexpr BlockShape kShapes[] = {{"alu_slice", "slice", 8, 8, 8},
+                                           {"alu_sfu", "sfu", 8, 2, 10},
+                                           {"alu_fp64", "fp64_", 1, 1, 8},
+                                           {"alu_cross_lane", "cross_lane", 32, 32, 2}};
   return kShapes[static_cast<int>(kind)];
+}
+
+/// Puts what a block's result port shows in its place among a warp's lanes.
+inline void copy_beat(const BlockShape& shape, Lanes* to, unsigned first_lane, const void* port) {
+  if (shape.port_lanes == 1) {
+    const std::uint64_t value = *static_cast<const std::uint64_t*>(port);
+    to[0][first_lane] = static_cast<std::uint32_t>(value);
+    to[1][first_lane] = static_cast<std::uint32_t>(value >> 32);
+  } else if (shape.port_lanes == spec::kWarpLanes) {
+    std::memcpy(to, port, sizeof(Lanes));
+  } else {
+    std::memcpy(&to[0][first_lane], port, 8 * sizeof(std::uint32_t));
+  }
 }
 
 /// The twin of the blocks' control: when each beat of each task comes out of a pipe.
@@ -39,7 +54,7 @@ class PipeTiming {
   Schedule book(spec::Opcode opcode, Cycle now) {
     const unsigned passes = opcode == spec::Opcode::kFmul ? 1 : passes_;
     free_ = std::max(free_, now) + Cycle{beats} * passes;
-    return {free_ + 1, passes};
+    return {free_ + shape.stages - 1, passes};
   }
 
   void reset() { free_ = 0; }

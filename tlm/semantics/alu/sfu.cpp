@@ -1,4 +1,4 @@
-// Range reduction and the special functions. sfu_pkg.sv describes the method and
+// Range reduction and the special functions. sfu_tables.py describes the method and
 // reduction_pkg.sv the reduced forms; the two sides share only the tables.
 
 #include "rtl/alu/sfu_tables.h"
@@ -11,32 +11,39 @@ using namespace spec;
 
 constexpr int kArgumentBits = kSfuSegmentBits + kSfuOffsetBits;
 constexpr u32 kArgumentMask = (1U << kArgumentBits) - 1;
+constexpr int kAngleBits = 26;  ///< Of an angle's fraction of a quadrant.
 constexpr u32 kAngleIsNan = 1U << 30;
 constexpr u32 kPowerIsNan = 1U << 31;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-/// slope * offset >> kSfuOffsetBits, in two products that each fit a word.
-s32 times_offset(s32 slope, s32 offset) {
-  return ((slope >> 12) * offset + ((slope & 0xfff) * offset >> 12)) >> (kSfuOffsetBits - 12);
-}
-
-/// The table's function of argument / 2^kArgumentBits, in units of 2^-kSfuFractionBits.
+/// The table's function of argument / 2^kArgumentBits, in units of 2^-kSfuBasePlaces.
 s32 interpolate(int table, u32 argument) {
+  constexpr int kSlopeShift = kSfuSlopePlaces + kSfuOffsetBits - kSfuBasePlaces;
+  constexpr int kCurveShift = kSfuCurvePlaces + kSfuSquareBits - kSfuBasePlaces;
   const auto row = static_cast<s32>(table << kSfuSegmentBits | argument >> kSfuOffsetBits);
   const auto offset = static_cast<s32>(argument & ((1U << kSfuOffsetBits) - 1));
-  const s32 coarse = offset >> (kSfuOffsetBits - kSfuCurveOffsetBits);
-  const s32 slope = kSfuSlope[row] + (kSfuCurve[row] * coarse >> kSfuCurveOffsetBits);
-  return kSfuBase[row] + times_offset(slope, offset);
+  const s32 coarse = offset >> (kSfuOffsetBits - kSfuSquareBits);
+  const s32 slope = kSfuSlope[row];
+  // In two products, so that each fits a word.
+  const s32 linear = ((slope >> 8) * offset + ((slope & 0xff) * offset >> 8)) >> (kSlopeShift - 8);
+  const s32 quadratic = kSfuCurve[row] * (coarse * coarse >> kSfuSquareBits) >> kCurveShift;
+  return kSfuBase[row] + ((kSfuFalling >> table & 1) != 0 ? -linear : linear) +
+         ((kSfuBendingDown >> table & 1) != 0 ? -quadratic : quadratic);
 }
 
-/// Rounds value * 2^(exponent - kSfuFractionBits), which must be zero or normal.
+s32 reciprocal(u32 argument) {
+  return interpolate(kTableRcpLow + static_cast<int>(argument >> (kArgumentBits - 1)),
+                     argument << 1 & kArgumentMask);
+}
+
+/// Rounds value * 2^(exponent - kSfuBasePlaces), which must be zero or normal.
 float scaled_normal(float value, s32 exponent) {
-  return value * std::bit_cast<float>((exponent - kSfuFractionBits + 127) << 23);
+  return value * std::bit_cast<float>((exponent - kSfuBasePlaces + 127) << 23);
 }
 
 /// The same for any result.
 float scaled(double value, s32 exponent, bool ftz) {
-  const auto biased = static_cast<u32>(exponent - kSfuFractionBits + 1023);
+  const auto biased = static_cast<u32>(exponent - kSfuBasePlaces + 1023);
   const double exact = value * std::bit_cast<double>(u64{biased} << 52);
   return flushed_result(static_cast<float>(exact), static_cast<float>(2 * exact), ftz);
 }
@@ -63,9 +70,9 @@ float with_limits(float b, float result, float at_zero, float at_infinity) {
 u32 rro_angle(RroModifiers /*m*/, u32 b) {
   constexpr u64 kTwoOverPi = 0xa2f9836e;  // in units of 2^-32
   const u32 exponent = b >> 23 & 0xff;
-  const u32 shift = 127 + 23 + 32 - kArgumentBits - exponent;
+  const u32 shift = 127 + 23 + 32 - kAngleBits - exponent;
   const u64 quadrants = ((b & 0x7fffff) | 0x800000) * kTwoOverPi >> (shift & 63);
-  const u32 phase = static_cast<u32>(quadrants) & (4 * kArgumentMask + 3) & mask_if(shift < 64);
+  const u32 phase = static_cast<u32>(quadrants) & ((4U << kAngleBits) - 1) & mask_if(shift < 64);
   return (b & kSignBit<float>) | (exponent == 0xff ? kAngleIsNan : 0) | phase;
 }
 
@@ -78,7 +85,7 @@ u32 rro_power(RroModifiers /*m*/, float b) {
 u32 rcp(MufuModifiers m, float b) {
   b = flushed(b, m.ftz);
   const Parts x = split(b);
-  const float result = scaled(interpolate(kTableRcp, x.argument), -x.exponent, m.ftz);
+  const float result = scaled(reciprocal(x.argument), -x.exponent, m.ftz);
   return std::isnan(b) ? kFloatNan
                        : bits_of(std::copysign(with_limits(b, result, kInfinity, 0), b));
 }
@@ -102,8 +109,9 @@ u32 sqrt(MufuModifiers m, float b) {
 u32 lg2(MufuModifiers m, float b) {
   b = flushed(b, m.ftz);
   const Parts x = split(b);
-  const double fixed =
-      x.exponent * double{1 << kSfuFractionBits} + interpolate(kTableLg2, x.argument);
+  const double sum = x.exponent * double{1 << kSfuBasePlaces} + interpolate(kTableLg2, x.argument);
+  // The magnitude of a negative sum is its ones' complement.
+  const double fixed = sum < 0 ? -(-1 - sum) : sum;
   return b >= 0 ? bits_of(with_limits(b, scaled_normal(fixed, 0), -kInfinity, b)) : kFloatNan;
 }
 
@@ -115,8 +123,9 @@ u32 ex2(MufuModifiers m, u32 b) {
 
 u32 sine_or_cosine(MufuModifiers m, u32 b) {
   const u32 cosine = m.function == Function::kCos;
-  const u32 quadrant = (b >> kArgumentBits) + cosine;
-  const s32 magnitude = interpolate(kTableSin + static_cast<int>(quadrant & 1), b & kArgumentMask);
+  const u32 quadrant = (b >> kAngleBits) + cosine;
+  const s32 magnitude = interpolate(kTableSin + static_cast<int>(quadrant & 1),
+                                    b >> (kAngleBits - kArgumentBits) & kArgumentMask);
   const u32 sign = (quadrant << 30 ^ (b & (cosine - 1))) & kSignBit<float>;
   return (b & kAngleIsNan) != 0 ? kFloatNan : sign | bits_of(scaled_normal(magnitude, 0));
 }
@@ -131,11 +140,12 @@ u32 mufu64(Mufu64Modifiers m, u32 b) {
   if (magnitude == kUpperInfinity) return sign;
 
   const s32 exponent = static_cast<s32>(magnitude >> 20) - 1023;
-  const double fixed = interpolate(root ? kTableRsqrtEven + (exponent & 1) : kTableRcp,
-                                   b << (kArgumentBits - 20) & kArgumentMask);
+  const u32 argument = b << (kArgumentBits - 20) & kArgumentMask;
+  const double fixed =
+      root ? interpolate(kTableRsqrtEven + (exponent & 1), argument) : reciprocal(argument);
   const u64 bits = bits_of(fixed);
   const auto nearest = static_cast<s32>((bits + 0x7fffffff + (bits >> 32 & 1)) >> 32);
-  const s32 upper = nearest - ((root ? exponent >> 1 : exponent) + kSfuFractionBits) * (1 << 20);
+  const s32 upper = nearest - ((root ? exponent >> 1 : exponent) + kSfuBasePlaces) * (1 << 20);
   return sign | (upper < 1 << 20 ? 0 : upper);
 }
 

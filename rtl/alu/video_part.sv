@@ -1,0 +1,60 @@
+// The arithmetic of one part of a video instruction, on signed numbers of Bits + 1 bits. Only the
+// part that is a word wide has a shifter. Latency 2: the operation, and then saturation.
+module video_part
+  import alu_pkg::*;
+  import slice_pkg::*;
+#(
+  parameter int unsigned Bits = 32
+) (
+  input  logic                   clk_i,
+  // The first stage
+  input  logic                   operate_i,
+  input  part_op_e               operation_i,
+  input  logic [2:0]             relations_i,
+  input  logic                   wraps_i,
+  input  logic signed [Bits:0]   a_i,
+  input  logic signed [Bits:0]   b_i,
+  // The second
+  input  logic                   clamp_i,
+  input  logic                   saturate_i,
+  input  size_of_part_e          size_i,
+  input  logic                   signed_i,
+  output logic signed [Bits+1:0] result_o
+);
+  typedef logic signed [Bits+1:0] exact_t;
+
+  exact_t exact_q;
+
+  always_ff @(posedge clk_i) begin
+    if (operate_i) begin
+      automatic exact_t a = exact_t'(a_i);
+      automatic exact_t b = exact_t'(b_i);
+      automatic exact_t sum = a + b;
+      automatic exact_t difference = a - b;
+      automatic logic less = difference[Bits+1];
+      automatic logic [5:0] count = !wraps_i && b[Bits-1:5] != 0 ? 6'd32 : 6'(b[4:0]);
+      case (operation_i)
+        PartAdd: exact_q <= sum;
+        PartSub: exact_q <= difference;
+        PartAbsdiff: exact_q <= less ? b - a : difference;
+        PartMin: exact_q <= less ? a : b;
+        PartMax: exact_q <= less ? b : a;
+        PartSet: exact_q <= {(Bits + 1)'(0), satisfies(relations_i, less, a == b)};
+        PartAverage: exact_q <= (sum[Bits+1] ? sum : a + b + 1) >>> 1;  // rounds away from zero
+        default: exact_q <= Bits < 32 ? a : operation_i == PartShl ? a << count : a >>> count;
+      endcase
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (clamp_i) begin
+      automatic logic negative = exact_q[Bits+1];
+      automatic exact_t mask = {2'b00, Bits'(fp_pkg::mask_of_type(size_i))};
+      automatic exact_t highest = signed_i ? mask >> 1 : mask;
+      automatic exact_t lowest = signed_i ? ~highest : '0;
+      automatic logic fits =
+          negative ? signed_i && &(exact_q | highest) : (exact_q & ~highest) == 0;
+      result_o <= !saturate_i || fits ? exact_q : negative ? lowest : highest;
+    end
+  end
+endmodule
