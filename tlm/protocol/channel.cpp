@@ -127,7 +127,11 @@ tlm::tlm_sync_enum RequestChannel::nb_transport_bw(Payload& payload, tlm::tlm_ph
     take_end_of_request(payload, cycle);
   }
   if (phase == tlm::BEGIN_RESP) {
+    // The transaction ends only as this call returns, so until then its payload is not used again.
+    const bool managed = payload.has_mm();
+    if (managed) payload.acquire();
     const Cycle end = take_response(payload, cycle);
+    if (managed) payload.release();
     if (end != cycle) delay = timeline_.delay_until(end);
   }
   if (ends_request && requests_.idle()) emptied(cycle);
