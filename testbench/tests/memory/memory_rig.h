@@ -5,18 +5,21 @@
 #include <functional>
 #include <map>
 
-#include "testbench/verify/protocol_checker.h"
-#include "tlm/chips/chip.h"
+#include "tlm/gpu.h"
 #include "tlm/memory/dram/video_memory.h"
-#include "tlm/memory/memory_system.h"
-#include "tlm/memory/sm_memory.h"
-#include "tlm/semantics/warp_access.h"
+#include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/checker.h"
+#include "tlm/semantics/addresses.h"
+#include "tlm/sm/caches/cache_port.h"
+#include "tlm/sm/core/unit_port.h"
 
 namespace heddle::model {
 
-/// A chip's memory system with a protocol checker in every link, and the tests in place of the SMs.
-class MemoryRig : SmMemorySink {
+/// A chip with a protocol checker in every link, and the tests in place of its cores, its work
+/// distributor and its host.
+class MemoryRig : public UnitPort::Listener {
  public:
+  using Command = WarpRequest::Command;
   using Pattern = std::function<std::uint32_t(unsigned lane)>;
 
   /// 8 MB of video memory are mapped here in large pages.
@@ -24,8 +27,7 @@ class MemoryRig : SmMemorySink {
   static constexpr std::uint32_t kDataPhysical = 2 << 20;
   static constexpr std::uint32_t kLocal = kData + (4 << 20);
 
-  struct Access : WarpAccess {
-    Lanes a_values[4]{}, b_values[2]{}, c_values[4]{}, results[4]{};
+  struct Access : WarpRequest {
     Cycle started = 0, done = kNever;
     Cycle cycles() const { return done - started; }
   };
@@ -34,30 +36,81 @@ class MemoryRig : SmMemorySink {
     std::optional<std::uint64_t> jitter_seed{};
     /// Models of the test's own, by the name of the initiator socket that each is bound to.
     std::map<std::string, TargetSocket*> stand_ins{};
-    /// Builds and binds whatever else the test needs, before the simulation starts.
-    std::function<void(MemoryRig&)> elaborate = [](MemoryRig&) {};
+    InitiatorSocket* crossbar_client = nullptr;
+  };
+
+  struct Word {
+    std::uint32_t bytes = 0;
+  };
+  /// What a core has.
+  struct Sm : sc_core::sc_module {
+    Sm(const sc_core::sc_module_name& name, MemoryRig& rig)
+        : sc_module(name),
+          load_store("load_store", rig.timeline, rig),
+          texture("texture", rig.timeline, rig),
+          code("code", rig.timeline, [&rig](const Word& word, bool mapped, Cycle) {
+            rig.fetched_ = mapped ? std::optional(word.bytes) : std::nullopt;
+          }) {}
+    UnitPort load_store, texture;
+    CachePort<Word> code;
+  };
+  /// What the rest of the chip has.
+  struct Outside : sc_core::sc_module {
+    Outside(const sc_core::sc_module_name& name, MemoryRig& rig)
+        : sc_module(name), stale("stale", [&rig](const StaleEntry& entry, const sc_core::sc_time&) {
+            rig.stale_entries.push_back(entry.address);
+          }) {}
+    MessageSender<CacheCommand> caches{"caches"};
+    MessageReceiver<StaleEntry> stale;
+    MmuPort mmu;
+    MemoryPort memory{"memory"};
   };
 
   explicit MemoryRig(const char* chip_name) : MemoryRig(chip_name, Options{}) {}
-  MemoryRig(const char* chip_name, const Options& options)
-      : chip(load_chip(chip_name)), memory("memory", chip.memory, memory_options(options)) {
-    checkers.binder()(memory.to_system_memory, system_memory.from_memory_system);
-    for (unsigned sm = 0; sm < chip.limits.sms; ++sm)
-      sms.push_back(&modules_
-                         .emplace_back(sc_core::sc_gen_unique_name("sm"), memory,
-                                       static_cast<SmMemorySink&>(*this))
-                         .pipeline);
-    launch.capability = chip.limits.capability;
+  MemoryRig(const char* chip_name, const Options& options) : chip(load_chip(chip_name)) {
+    GpuOptions gpu_options;
+    gpu_options.mode = Mode::kCycle;
+    gpu_options.memory_jitter_seed = options.jitter_seed;
+    gpu_.emplace(
+        "gpu", chip, gpu_options, HostOptions{},
+        [&](sc_core::sc_object& from, sc_core::sc_object& to) { return join(from, to, options); });
+    gpu_->host().to_host.bind(system_memory.from_dram);
+    launch.limits = chip.limits;
+    launch.shared_carve_bytes = chip.limits.shared_bytes_per_sm;
     launch.descriptor.shared_bytes = chip.limits.shared_bytes_per_sm;
     launch.descriptor.local_bytes = 4096;
     launch.descriptor.banks[HEDDLE_BANK_USER] = {kData, HEDDLE_CONSTANT_BANK_BYTES, 0};
 
-    options.elaborate(*this);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
     for (std::uint64_t at = 0; at < 8 << 20; at += HEDDLE_LARGE_PAGE_BYTES) {
       map(kData + at, kDataPhysical + at, HEDDLE_PTE_LARGE);
     }
-    memory.select_address_space(0);
+    start_launch();
+    for (unsigned sm = 0; sm < sms.size(); ++sm) command(sm, Command::kConfigure);
+  }
+
+  void start_launch(unsigned invalidate = 0) {
+    CacheCommand notice{CacheCommand::Kind::kStartLaunch, invalidate};
+    outside.caches.send(notice);
+  }
+  MemoryCounters take_counters() {
+    CacheCommand question{CacheCommand::Kind::kTakeCounters};
+    outside.caches.send(question);
+    return question.counters;
+  }
+
+  /// To the load/store unit.
+  Access& command(unsigned sm, Command what) {
+    Access& access = accesses_.emplace_back();
+    access.launch = &launch;
+    sms[sm].load_store.send(access, what, now());
+    return access;
+  }
+
+  std::optional<std::uint32_t> fetch_code(unsigned sm, std::uint64_t address) {
+    sms[sm].code.read_timed({}, address, sizeof(Word), now());
+    settle();
+    return fetched_;
   }
 
   void map(std::uint64_t address, std::uint64_t physical, std::uint64_t flags = 0) {
@@ -93,9 +146,8 @@ class MemoryRig : SmMemorySink {
     Access& access = accesses_.emplace_back();
     access.launch = &launch;
     access.instruction = spec::assemble(assembly);
-    if (spec::info(access.instruction.opcode).unit == spec::Unit::kMemory) {
-      access.kind = kind_of(access.instruction);
-    }
+    const bool texture = spec::info(access.instruction.opcode).unit == spec::Unit::kTexture;
+    if (!texture) access.kind = kind_of(access.instruction);
     access.lanes = lanes;
     access.local_base = kLocal + sm * 32 * launch.descriptor.local_bytes;
     access.a = access.a_values, access.b = access.b_values, access.c = access.c_values;
@@ -105,7 +157,7 @@ class MemoryRig : SmMemorySink {
       for (unsigned word = 0; word < 4; ++word) access.c_values[word][lane] = c(lane) + word;
     }
     access.started = now();
-    sms[sm]->start(access, now());
+    (texture ? sms[sm].texture : sms[sm].load_store).send(access, Command::kAccess, now());
     return access;
   }
 
@@ -114,6 +166,7 @@ class MemoryRig : SmMemorySink {
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
     while (sc_core::sc_pending_activity())
       sc_core::sc_start(sc_core::sc_time_to_pending_activity());
+    gpu_->rethrow_failure();
     const std::uint64_t end_ps = (std::max(now(), latest_) + 1) * chip.cycle_ps();
     sc_core::sc_start(sc_core::sc_time::from_value(end_ps) - sc_core::sc_time_stamp());
   }
@@ -130,41 +183,52 @@ class MemoryRig : SmMemorySink {
     return [=](unsigned lane) { return first + lane * step; };
   }
 
-  verify::ProtocolCheckers checkers;
+  ProtocolCheckers checkers;
   const Chip chip;
-  MemorySystem memory;
+  Timeline timeline{"timeline", chip.cycle_ps()};
+  Outside outside{"outside", *this};
+  MemoryPort& memory = outside.memory;
   VideoMemory system_memory{"system_memory", 1 << 20};
-  std::vector<SmMemory*> sms;
-  LaunchMemory launch;
-  std::map<unsigned, Cycle> fenced_at;
+  std::deque<Sm> sms;
+  Launch launch;
+  std::vector<std::uint64_t> stale_entries;
   unsigned unblockings = 0;
 
  private:
-  struct Sm : sc_core::sc_module {
-    Sm(const sc_core::sc_module_name& name, MemorySystem& memory, SmMemorySink& sink)
-        : sc_module(name), pipeline(memory.make_sm_memory(sink)) {}
-    SmMemory& pipeline;
-  };
-
-  MemoryOptions memory_options(const Options& given) {
-    return {.timed_sms = chip.limits.sms,
-            .cycle_ps = chip.cycle_ps(),
-            .shared_bytes = chip.limits.shared_bytes_per_sm,
-            .jitter_seed = given.jitter_seed,
-            .bind = [this, own = given.stand_ins](InitiatorSocket& from, TargetSocket& to) {
-              const auto found = own.find(from.basename());
-              checkers.binder()(from, found == own.end() ? to : *found->second);
-            }};
+  /// The rig's sockets are bound first, and so get the responses.
+  bool join(sc_core::sc_object& from, sc_core::sc_object& to, const Options& options) {
+    const std::string link = from.basename(), block = from.get_parent_object()->basename();
+    const auto beside = [&]<class Protocol, int kTargets>(
+                            tlm::tlm_initiator_socket<32, Protocol, kTargets>& socket) {
+      socket.bind(dynamic_cast<TargetSocketOf<Protocol>&>(to));
+      return false;
+    };
+    if (link == "to_load_store") return beside(sms.emplace_back("rig", *this).load_store.socket);
+    if (link == "to_texture_unit") return beside(sms.back().texture.socket);
+    if (link == "to_instruction_cache") return beside(sms.back().code.socket);
+    if (link == "to_caches") return beside(outside.caches.socket);
+    if (block == "fast_engine" && link == "to_mmu") return beside(outside.mmu.socket);
+    if (block == "fast_engine" && link == "to_crossbar") return beside(memory.socket);
+    if (block == "work_distributor" && link == "to_crossbar" && options.crossbar_client) {
+      return beside(*options.crossbar_client);
+    }
+    if (block == "mmu" && link == "to_host") {
+      dynamic_cast<MessageInitiator<StaleEntry>&>(from).bind(outside.stale.socket);
+      return true;
+    }
+    if (link == "to_system_memory") return checkers.binder().take(from, system_memory.from_dram);
+    const auto own = options.stand_ins.find(link);
+    return checkers.binder().take(from, own == options.stand_ins.end() ? to : *own->second);
   }
 
-  void completed(WarpAccess& access, Cycle cycle) override {
-    static_cast<Access&>(access).done = cycle;
+  void completed(UnitPort&, WarpRequest& request, Cycle cycle) override {
+    static_cast<Access&>(request).done = cycle;
     latest_ = std::max(latest_, cycle);
   }
-  void fenced(unsigned warp, Cycle cycle) override { fenced_at[warp] = cycle; }
-  void unblocked(MemoryUnit, Cycle) override { ++unblockings; }
+  void unblocked(Cycle) override { ++unblockings; }
 
-  std::deque<Sm> modules_;
+  std::optional<Gpu> gpu_;
+  std::optional<std::uint32_t> fetched_;
   std::deque<Access> accesses_;
   std::uint64_t last_table_ = 0;
   Cycle latest_ = 0;

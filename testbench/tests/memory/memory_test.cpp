@@ -4,14 +4,14 @@
 
 #include "rtl/spec/texture_descriptor.h"
 #include "testbench/tests/memory/memory_rig.h"
-#include "tlm/memory/crossbar/crossbar.h"
-#include "tlm/memory/partition/partition.h"
+#include "tlm/protocol/memory_client.h"
 
 namespace heddle::model {
 namespace {
 
 constexpr std::uint32_t kData = MemoryRig::kData;
 constexpr std::uint32_t kPhysical = MemoryRig::kDataPhysical;
+using Command = WarpRequest::Command;
 constexpr auto same = MemoryRig::same;
 constexpr auto from = MemoryRig::from;
 
@@ -19,12 +19,6 @@ constexpr const char* kLoad = "ld.global.b32 r0, [r1]";
 constexpr const char* kStore = "st.global.b32 [r1], r2";
 constexpr const char* kAdd = "atom.global.add.u32 r0, [r1], r2";
 constexpr const char* kFetch = "tex.1d.x.integer r0, r1, r2, rz";
-
-std::uint32_t word_at(const CachedWord& cached) {
-  std::uint32_t word = 0;
-  std::memcpy(&word, cached.bytes, sizeof word);
-  return word;
-}
 
 /// Makes handle 0 a texture of the words at kData.
 void bind_texture(MemoryRig& rig) {
@@ -37,28 +31,70 @@ TEST(PageTables, AHostPointerMapsAtItselfIntoSystemMemory) {
   MemoryRig rig("gk104");
   constexpr std::uint64_t kPointer = 0x7ffd'1234'5000;
   rig.map(kPointer, HEDDLE_PHYSICAL_SYSTEM | 0x3000, HEDDLE_PTE_READ_ONLY);
-  const Translation found = walk_page_tables(rig.memory, 0, kPointer + 8).value();
+  const Translation found = walk_page_tables(rig.memory, 0, kPointer + 8).translation.value();
   EXPECT_EQ(found.physical, HEDDLE_PHYSICAL_SYSTEM | 0x3008);
   EXPECT_EQ(found.contiguous_bytes, HEDDLE_PAGE_BYTES - 8);
   EXPECT_TRUE(found.read_only);
-  EXPECT_FALSE(walk_page_tables(rig.memory, 0, kPointer + HEDDLE_PAGE_BYTES));
-  EXPECT_FALSE(walk_page_tables(rig.memory, 0, kPointer | 1ull << HEDDLE_VIRTUAL_ADDRESS_BITS));
+  EXPECT_FALSE(walk_page_tables(rig.memory, 0, kPointer + HEDDLE_PAGE_BYTES).translation);
+  EXPECT_FALSE(
+      walk_page_tables(rig.memory, 0, kPointer | 1ull << HEDDLE_VIRTUAL_ADDRESS_BITS).translation);
 }
 
 TEST(Mmu, AStaleTranslationIsUsedAndNamedUntilItIsInvalidated) {
   MemoryRig rig("gk104");
-  Mmu& mmu = rig.memory.mmu();
-  std::vector<std::uint64_t> stale;
-  mmu.on_stale_entry = [&](std::uint64_t address) { stale.push_back(address); };
+  MmuPort& mmu = rig.outside.mmu;
   rig.map(0x5000, kPhysical);
-  ASSERT_EQ(mmu.find(0x5000)->physical, kPhysical);
+  ASSERT_EQ(mmu.look_up(0x5000).physical, kPhysical);
 
   rig.map(0x5000, kPhysical + 0x1000);
-  rig.memory.select_address_space(0);
-  EXPECT_EQ(mmu.find(0x5004)->physical, kPhysical);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_TLBS);
-  EXPECT_EQ(mmu.find(0x5004)->physical, kPhysical + 0x1000);
-  EXPECT_THAT(stale, testing::ElementsAre(0x5000));
+  rig.start_launch();
+  EXPECT_EQ(mmu.look_up(0x5004).physical, kPhysical + 4);
+  rig.start_launch(HEDDLE_INVALIDATE_TLBS);
+  EXPECT_EQ(mmu.look_up(0x5004).physical, kPhysical + 0x1004);
+  EXPECT_THAT(rig.stale_entries, testing::ElementsAre(0x5000));
+}
+
+TEST(Mmu, AColdWalkReadsTheTablesThroughTheCrossbar) {
+  MemoryRig rig("gt200");
+  rig.run(0, kLoad, same(kData), same(0), 1);
+  EXPECT_EQ(rig.take_counters().dram_read_bytes, (3 + 1) * kSectorBytes);
+  rig.run(0, kLoad, same(kData + HEDDLE_LARGE_PAGE_BYTES), same(0), 1);
+  EXPECT_EQ(rig.take_counters().dram_read_bytes, (1 + 1) * kSectorBytes);
+}
+
+TEST(Mmu, AProtectedPageTakesNoStoreOfAKernel) {
+  MemoryRig rig("gf100");
+  rig.map(0x5000, kPhysical, HEDDLE_PTE_PROTECTED);
+  EXPECT_EQ(rig.run(0, kStore, same(0x5000), same(1)).fault.kind, HEDDLE_FAULT_READ_ONLY);
+  EXPECT_FALSE(rig.run(0, kLoad, same(0x5000)).fault);
+}
+
+TEST(L2, HoldsAStoreThatDramHasNotSeenAndShowsItToTheHost) {
+  VideoMemory bytes("bytes", 16 << 20);
+  struct Probe : sc_core::sc_module {
+    Probe(const sc_core::sc_module_name& name, TargetSocket& to) : sc_module(name) {
+      port.socket.bind(to);
+    }
+    MemoryPort port{"port"};
+  } behind_l2("probe", bytes.from_dram);
+  MemoryRig rig("gk104", {.stand_ins = {{"to_video_memory", &bytes.from_dram}}});
+  rig.run(0, kStore, same(kData), same(5));
+  EXPECT_EQ(*behind_l2.port.direct(kPhysical, 1), 0);
+  EXPECT_EQ(rig.peek(kPhysical), 5);
+  EXPECT_EQ(rig.memory.direct(kPhysical, 1), nullptr);
+
+  for (unsigned i = 1; i <= 512; ++i) rig.start(0, kLoad, from(kData + i * 4096, 128));
+  rig.settle();
+  EXPECT_EQ(*behind_l2.port.direct(kPhysical, 1), 5);
+}
+
+TEST(L2, TakesTheHostsWritesAndClears) {
+  MemoryRig rig("gk104");
+  rig.run(0, kStore, from(kData, 4), same(5));
+  rig.poke(kPhysical, 6u);
+  ASSERT_TRUE(rig.memory.clear(kPhysical + 4, 4));
+  const Lanes& read = rig.run(0, kLoad, from(kData, 4)).results[0];
+  EXPECT_THAT(std::span(read.lane).first(3), testing::ElementsAre(6, 0, 5));
 }
 
 TEST(VideoMemory, ClearZeroesJustItsRangeAndRefusesToPassTheEnd) {
@@ -88,7 +124,7 @@ TEST(GlobalAccess, SystemMemoryIsReachedOverTheLink) {
   EXPECT_EQ(rig.peek(HEDDLE_PHYSICAL_SYSTEM | 0x1008), 11);
   const auto& load = rig.run(0, kAdd, same(0x5008), same(1), 1);
   EXPECT_EQ(load.results[0][0], 11);
-  EXPECT_GT(load.cycles() * rig.chip.cycle_ps(), MemoryOptions{}.link_latency_ns * 1000);
+  EXPECT_GT(load.cycles() * rig.chip.cycle_ps(), rig.chip.host.link_latency_ns * 1000);
 }
 
 TEST(StaleReads, FermisL1KeepsALineThatAnotherSmWroteUnlessTheLoadIsVolatile) {
@@ -103,10 +139,10 @@ TEST(StaleReads, AFenceOrAnInvalidationCuresFermisL1) {
   MemoryRig rig("gf100");
   for (const unsigned sm : {0, 1}) rig.run(sm, kLoad, same(kData));
   rig.poke(kPhysical, 5u);
-  rig.sms[0]->fence(0, rig.now());
+  rig.command(0, Command::kFence);
   EXPECT_EQ(rig.run(0, kLoad, same(kData)).results[0][0], 5);
   EXPECT_EQ(rig.run(1, kLoad, same(kData)).results[0][0], 0);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_L1);
+  rig.start_launch(HEDDLE_INVALIDATE_L1);
   EXPECT_EQ(rig.run(1, kLoad, same(kData)).results[0][0], 5);
 }
 
@@ -123,7 +159,7 @@ TEST(StaleReads, ATextureMissesItsOwnSmsStoreUntilInvalidated) {
   rig.run(0, kFetch, same(0));
   rig.run(0, kStore, same(kData), same(5));
   EXPECT_EQ(rig.run(0, kFetch, same(0)).results[0][0], 0);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_TEXTURES);
+  rig.start_launch(HEDDLE_INVALIDATE_TEXTURES);
   EXPECT_EQ(rig.run(0, kFetch, same(0)).results[0][0], 5);
 }
 
@@ -133,7 +169,7 @@ TEST(StaleReads, TeslasTextureL2GivesAnotherClusterTheOldTexel) {
   rig.run(0, kFetch, same(0));
   rig.poke(kPhysical, 5u);
   EXPECT_EQ(rig.run(3, kFetch, same(0)).results[0][0], 0);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_TEXTURES);
+  rig.start_launch(HEDDLE_INVALIDATE_TEXTURES);
   EXPECT_EQ(rig.run(3, kFetch, same(0)).results[0][0], 5);
 }
 
@@ -143,26 +179,25 @@ TEST(StaleReads, AConstantStaysUntilInvalidated) {
   rig.run(0, kConstant, same(0));
   rig.poke(kPhysical, 5u);
   EXPECT_EQ(rig.run(0, kConstant, same(0)).results[0][0], 0);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_CONSTANTS);
-  EXPECT_EQ(word_at(rig.sms[0]->read_constant(kData, rig.now())), 5);
+  rig.start_launch(HEDDLE_INVALIDATE_CONSTANTS);
+  EXPECT_EQ(rig.run(0, kConstant, same(0)).results[0][0], 5);
 }
 
 TEST(StaleReads, CodeStaysUntilInvalidated) {
   MemoryRig rig("gf100");
-  SmMemory& sm = *rig.sms[0];
-  sm.fetch_instruction(kData, 0);
+  rig.fetch_code(0, kData);
   rig.poke(kPhysical, 5u);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_CONSTANTS);
-  EXPECT_EQ(word_at(sm.fetch_instruction(kData, 0)), 0);
-  rig.memory.invalidate(HEDDLE_INVALIDATE_CODE);
-  EXPECT_EQ(word_at(sm.fetch_instruction(kData, 0)), 5);
-  EXPECT_EQ(sm.fetch_instruction(0, 0).bytes, nullptr);
+  rig.start_launch(HEDDLE_INVALIDATE_CONSTANTS);
+  EXPECT_EQ(rig.fetch_code(0, kData), 0);
+  rig.start_launch(HEDDLE_INVALIDATE_CODE);
+  EXPECT_EQ(rig.fetch_code(0, kData), 5);
+  EXPECT_EQ(rig.fetch_code(0, 0), std::nullopt);
 }
 
 TEST(Constants, EachDistinctAddressOfAHalfWarpIsReplayedOnTesla) {
   MemoryRig rig("gt200");
   rig.run(0, "ldc.b32 r0, c[2][r1]", [](unsigned lane) { return lane % 4 * 4; });
-  EXPECT_EQ(rig.memory.take_counters().constant_replays, 2 * 3);
+  EXPECT_EQ(rig.take_counters().constant_replays, 2 * 3);
 }
 
 TEST(LocalMemory, StoresStayInL1UntilTheLaunchDrains) {
@@ -171,28 +206,31 @@ TEST(LocalMemory, StoresStayInL1UntilTheLaunchDrains) {
   rig.run(0, "st.local.b64 [r1], r2", same(0), from(100, 10));
   EXPECT_EQ(rig.run(0, "ld.local.b32 r0, [r1]", same(4)).results[0][1], 111);
   EXPECT_EQ(rig.peek(physical + 4), 0);
-  bool drained = false;
-  rig.memory.drain([&] { drained = rig.peek(physical + kLocalWordStride + 4) == 111; });
+  const auto& drain = rig.command(0, Command::kDrain);
+  EXPECT_EQ(drain.done, kNever);
   rig.settle();
-  EXPECT_TRUE(drained);
+  EXPECT_NE(drain.done, kNever);
+  EXPECT_EQ(rig.peek(physical + kLocalWordStride + 4), 111);
 }
 
 TEST(L1, GrowsByTheSharedMemoryThatIsGivenUp) {
   MemoryRig rig("gf100");
-  rig.sms[1]->configure(32 << 10, false, 0);
+  rig.launch.shared_carve_bytes -= 32 << 10;
+  rig.command(1, Command::kConfigure);
   for (const unsigned sm : {0, 1}) {
     for (unsigned i = 0; i < 2 * 12; ++i) rig.run(sm, kLoad, from(kData + i % 12 * 4096, 128));
-    EXPECT_EQ(rig.memory.take_counters().l1.hits, sm == 0 ? 0 : 12 * 32);
+    EXPECT_EQ(rig.take_counters().l1.hits, sm == 0 ? 0 : 12 * 32);
   }
 }
 
 TEST(Fence, WaitsUntilEarlierStoresAreAcknowledged) {
   MemoryRig rig("gt200");
   const auto& store = rig.start(0, kStore, from(kData, 2048));
-  rig.sms[0]->fence(7, 0);
-  EXPECT_THAT(rig.fenced_at, testing::IsEmpty());
+  const auto& fence = rig.command(0, Command::kFence);
+  EXPECT_EQ(fence.done, kNever);
   rig.settle();
-  EXPECT_GT(rig.fenced_at.at(7), store.done + rig.chip.memory.load_store.latency_cycles);
+  EXPECT_NE(fence.done, kNever);
+  EXPECT_GT(fence.done, store.done + rig.chip.memory.load_store.latency_cycles);
 }
 
 TEST(Atomics, LanesOnOneAddressTakeTurnsInGlobalAndSharedMemory) {
@@ -205,7 +243,17 @@ TEST(Atomics, LanesOnOneAddressTakeTurnsInGlobalAndSharedMemory) {
     EXPECT_EQ(together.results[0][31], 62);
     EXPECT_GT(together.cycles(), 2 * apart.cycles());
   }
-  EXPECT_EQ(rig.memory.take_counters().shared_lock_retries, 31);
+  EXPECT_EQ(rig.take_counters().shared_lock_retries, 31);
+}
+
+TEST(Atomics, TheQueueForASharedLockHoldsTheUnitBack) {
+  MemoryRig rig("gk104");
+  const unsigned depth = rig.chip.memory.load_store.max_requests;
+  std::vector<Cycle> done;
+  for (unsigned i = 0; i < 3 * depth; ++i) {
+    done.push_back(rig.start(0, "atom.shared.add.u32 rz, [r1], r2", same(0)).done);
+  }
+  EXPECT_GE(rig.sms[0].load_store.ready_cycle(), done[depth]);
 }
 
 TEST(SharedMemoryOnG80, StrideOfTwoWordsTakesTwoPassesPerHalfWarp) {
@@ -213,13 +261,15 @@ TEST(SharedMemoryOnG80, StrideOfTwoWordsTakesTwoPassesPerHalfWarp) {
   const auto& first = rig.start(0, "ld.shared.b32 r0, [r1]", from(0, 8));
   const auto& second = rig.start(0, "ld.shared.b32 r0, [r1]", from(0, 8));
   EXPECT_EQ(second.done - first.done, 4 * rig.chip.memory.shared.pass_cycles);
-  EXPECT_EQ(rig.memory.take_counters().shared_bank_conflicts, 2 * 2);
+  EXPECT_EQ(rig.take_counters().shared_bank_conflicts, 2 * 2);
 }
 
 TEST(Counters, AStridedLoadShowsItsTransactionsAndItsOnePartition) {
   MemoryRig rig("gt200");
+  rig.run(1, kLoad, from(kData, 2048));  // Walks the tables.
+  rig.take_counters();
   rig.run(0, kLoad, from(kData, 2048));
-  const MemoryCounters counters = rig.memory.take_counters();
+  const MemoryCounters counters = rig.take_counters();
   EXPECT_EQ(counters.global_load.requests, 1);
   EXPECT_EQ(counters.global_load.transactions, 32);
   EXPECT_EQ(counters.dram_read_bytes, 32 * 32);
@@ -229,128 +279,79 @@ TEST(Counters, AStridedLoadShowsItsTransactionsAndItsOnePartition) {
 
 TEST(Counters, ASecondSmFindsTheSectorsInL2) {
   MemoryRig rig("gk104");
+  rig.run(2, kLoad, same(kData + 4096));  // Walks the tables.
+  rig.take_counters();
   for (const unsigned sm : {0, 1}) rig.run(sm, kLoad, from(kData, 4));
-  const MemoryCounters counters = rig.memory.take_counters();
+  const MemoryCounters counters = rig.take_counters();
   EXPECT_EQ(counters.l2.misses, 4);
   EXPECT_EQ(counters.l2.hits, 4);
-  EXPECT_EQ(counters.l2_tlb.hits, 1);
+  EXPECT_EQ(counters.l2_tlb.hits, 2);
 }
 
 TEST(BackPressure, ACampedPartitionStallsTheCrossbarAndThenTheSms) {
   MemoryRig rig("gt200");
   for (unsigned i = 0; i < 3 * 30; ++i) rig.start(i % 30, kLoad, from(kData + (i << 16), 2048));
-  EXPECT_EQ(rig.sms[0]->ready_cycle(MemoryUnit::kLoadStore), kNever);
+  EXPECT_EQ(rig.sms[0].load_store.ready_cycle(), kNever);
   rig.settle();
-  EXPECT_GT(rig.memory.take_counters().crossbar_refusals, 1000);
+  EXPECT_GT(rig.take_counters().crossbar_refusals, 1000);
   EXPECT_EQ(rig.unblockings, 30);
   EXPECT_EQ(rig.checkers.open_transactions(), 0);
 }
 
-TEST(Abandon, TheSinkHearsNothingMore) {
+TEST(Abandon, TheCoreHearsNothingMore) {
   MemoryRig rig("gf100");
   const auto& load = rig.start(0, kLoad, from(kData, 4));
-  rig.sms[0]->fence(0, 0);
-  rig.sms[0]->abandon();
+  const auto& fence = rig.command(0, Command::kFence);
+  rig.command(0, Command::kAbandon);
   rig.settle();
   EXPECT_EQ(load.done, kNever);
-  EXPECT_THAT(rig.fenced_at, testing::IsEmpty());
+  EXPECT_EQ(fence.done, kNever);
 }
 
-/// A user's model that answers every read at once, with bytes of one value.
-struct ConstantMemory : sc_core::sc_module, BlockingTarget {
-  TargetSocket socket{"socket"};
-  explicit ConstantMemory(const sc_core::sc_module_name& name) : sc_module(name) {
-    socket.bind(*this);
-  }
-  void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time& delay) override {
-    std::memset(access.get_data_ptr(), 0x11, access.get_data_length());
-    access.set_response_status(tlm::TLM_OK_RESPONSE);
-    delay += sc_core::sc_time(5, sc_core::SC_US);
-  }
-};
-
-TEST(UsersModels, OneStandsInForAPartition) {
-  ConstantMemory own("own");
-  MemoryRig rig("gt200", {.stand_ins = {{"to_partition1", &own.socket}}});
-  const auto& load = rig.run(0, kLoad, from(kData, 256));
-  EXPECT_EQ(load.results[0][0], 0);
-  EXPECT_EQ(load.results[0][1], 0x11111111);
-  EXPECT_GT(load.cycles() * rig.chip.cycle_ps(), 5'000'000);
-}
-
-TEST(UsersModels, OneStandsInForVideoMemory) {
-  VideoMemory own("own", 16 << 20);
-  MemoryRig rig("gf100", {.stand_ins = {{"to_video_memory", &own.from_memory_system}}});
-  rig.run(0, kStore, same(kData), same(5));
-  EXPECT_EQ(rig.peek(kPhysical), 5);
-  EXPECT_TRUE(rig.memory.clear(kPhysical, 5000));
-  EXPECT_EQ(rig.peek(kPhysical), 0);
-  EXPECT_FALSE(rig.memory.clear(16 << 20, 4));
-}
-
-TEST(UsersModels, AnEngineReachesBothMemoriesByDmiAndByTransport) {
-  struct Engine : sc_core::sc_module {
-    explicit Engine(const sc_core::sc_module_name& name) : sc_module(name) {}
-    MemoryPort port{"port"};
-  } engine("engine");
-  MemoryRig rig("gf100", {.elaborate = [&](MemoryRig& own) {
-                  own.checkers.binder()(engine.port.socket, own.memory.from_engines);
-                }});
-  rig.run(0, kStore, same(kData), same(5));
-  EXPECT_EQ(*engine.port.direct(kPhysical, 4), 5);
-
-  std::uint32_t word = 7;
-  Payload write;
-  sc_core::sc_time delay;
-  prepare(write, tlm::TLM_WRITE_COMMAND, HEDDLE_PHYSICAL_SYSTEM | 0x1000, &word, sizeof word);
-  engine.port.socket->b_transport(write, delay);
-  EXPECT_EQ(*engine.port.direct(HEDDLE_PHYSICAL_SYSTEM | 0x1000, 4), 7);
-  EXPECT_FALSE(engine.port.read(rig.chip.memory.size_bytes(), &word, sizeof word));
-}
-
-/// A crossbar and a partition, driven by a user's initiator whose payloads have no extension.
+/// Reaches the crossbar with payloads that have no extension.
 struct PlainClient : sc_core::sc_module, tlm::tlm_mm_interface {
   struct Channel : RequestChannel {
     using RequestChannel::RequestChannel;
     Cycle responded(Payload&, Cycle cycle) override { return cycle; }
   };
 
-  PlainClient(const sc_core::sc_module_name& name, MemoryRig& rig, const MemoryConfig& config)
-      : sc_module(name),
-        context(config, {.cycle_ps = rig.chip.cycle_ps(), .jitter_seed = {}}, rig.memory,
-                rig.memory.mmu()) {
-    rig.checkers.binder()(channel.socket, crossbar.from_client(0));
-    rig.checkers.binder()(crossbar.to_partition(0), partition.from_crossbar);
-  }
+  explicit PlainClient(const sc_core::sc_module_name& name) : sc_module(name) {}
   void free(Payload*) override {}
 
-  MemoryContext context;
-  Throttle link;
-  Channel channel{"socket", context.timeline};
-  Crossbar crossbar{"crossbar", context, {0}};
-  Partition partition{"partition", context, 0, link};
+  Timeline timeline{"timeline", 1000};
+  Channel channel{"socket", timeline};
 };
 
 TEST(UsersModels, APlainPayloadCrossesUnlessItSpansTwoLines) {
-  std::optional<PlainClient> client;
-  MemoryRig rig("gk104", {.elaborate = [&](MemoryRig& own) {
-                  MemoryConfig config = own.chip.memory;
-                  config.partitions.count = 1;
-                  client.emplace("client", own, config);
-                }});
+  PlainClient client("client");
+  MemoryRig rig("gk104", {.crossbar_client = &client.channel.socket});
   rig.poke(kPhysical, std::uint64_t{5});
   std::uint64_t value = 0;
-  Payload within(&*client), across(&*client);
+  Payload within(&client), across(&client);
   prepare(within, tlm::TLM_READ_COMMAND, kPhysical, &value, sizeof value);
-  prepare(across, tlm::TLM_READ_COMMAND, kPhysical + kLineBytes - 4, &value, sizeof value);
-  for (Payload* payload : {&within, &across}) {
-    payload->acquire();
-    client->channel.request(*payload, rig.now());
-  }
+  within.acquire();
+  client.channel.request(within, 0);
   rig.settle();
   EXPECT_EQ(value, 5);
   EXPECT_EQ(within.get_extension<MemoryRequest>(), nullptr);
-  EXPECT_EQ(across.get_response_status(), tlm::TLM_BURST_ERROR_RESPONSE);
+
+  prepare(across, tlm::TLM_READ_COMMAND, kPhysical + kLineBytes - 4, &value, sizeof value);
+  across.acquire();
+  client.channel.request(across, 0);
+  EXPECT_THAT([&] { rig.settle(); },
+              testing::ThrowsMessage<LinkError>(testing::HasSubstr("TLM_BURST_ERROR_RESPONSE")));
+}
+
+TEST(Packets, ComeBackFromTheirPoolWithNoAutoExtensionOfTheLastUse) {
+  struct Note : Extension<Note> {};
+  PacketPool<LineBuffer> pool;
+  Payload& first = pool.take();
+  first.set_auto_extension(new Note);
+  first.release();
+  Payload& second = pool.take();
+  ASSERT_EQ(&second, &first);
+  EXPECT_EQ(second.get_extension<Note>(), nullptr);
+  EXPECT_NE(second.get_extension<MemoryRequest>(), nullptr);
 }
 
 class EveryChip : public testing::TestWithParam<std::string> {};

@@ -1,17 +1,17 @@
-#include "testbench/verify/protocol_checker.h"
+#include "tlm/protocol/checker.h"
 
 #include <gmock/gmock.h>
 
-namespace heddle::verify {
+namespace heddle::model {
 namespace {
 
 using sc_core::SC_NS;
 using sc_core::sc_time;
 
 /// Both ends of a checked link, which do whatever the test says.
-struct Ends : sc_core::sc_module, model::BlockingTarget, model::BlockingInitiator {
-  model::InitiatorSocket initiator{"initiator"};
-  model::TargetSocket target{"target"};
+struct Ends : sc_core::sc_module, BlockingTarget, BlockingInitiator {
+  InitiatorSocket initiator{"initiator"};
+  TargetSocket target{"target"};
   std::function<void(tlm::tlm_generic_payload&)> serve = [](auto&) {};
 
   explicit Ends(const sc_core::sc_module_name& name) : sc_module(name) {
@@ -35,7 +35,7 @@ class CheckedLink : public testing::Test, tlm::tlm_mm_interface {
     checkers.binder()(ends.initiator, ends.target);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
     for (tlm::tlm_generic_payload* payload : {&first, &second}) {
-      model::prepare(*payload, tlm::TLM_READ_COMMAND, 0, &data, sizeof data);
+      prepare(*payload, tlm::TLM_READ_COMMAND, 0, &data, sizeof data);
       payload->set_mm(this);
       payload->acquire();
     }
@@ -107,4 +107,4 @@ TEST_F(CheckedLink, ATargetThatSetsNoStatusOrChangesTheLengthIsCaught) {
 }
 
 }  // namespace
-}  // namespace heddle::verify
+}  // namespace heddle::model

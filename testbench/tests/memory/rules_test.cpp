@@ -6,11 +6,11 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <tlm>
 
 #include "tlm/base/cache_tags.h"
 #include "tlm/chips/chip.h"
-#include "tlm/memory/address_map.h"
-#include "tlm/memory/dram/dram.h"
+#include "tlm/memory/dram/dram_channel.h"
 #include "tlm/semantics/coalescing.h"
 #include "tlm/sm/shared_memory/bank_conflicts.h"
 
@@ -117,9 +117,9 @@ TEST(SharedBanks, FermiMovesTwoThirdsAsManyBytesAPassInFloat4s) {
 }
 
 std::size_t partitions_reached(const char* chip, unsigned stride_bytes) {
-  const MemoryConfig::Partitions partitions = load_chip(chip).memory.partitions;
+  const AddressMap partitions = load_chip(chip).memory.partitions;
   std::set<unsigned> reached;
-  for (unsigned i = 0; i < 128; ++i) reached.insert(partition_of(partitions, i * stride_bytes));
+  for (unsigned i = 0; i < 128; ++i) reached.insert(partitions.partition_of(i * stride_bytes));
   return reached.size();
 }
 
@@ -136,10 +136,10 @@ TEST(PartitionInterleave, NoPowerOfTwoStrideCampsOnKepler) {
 }
 
 TEST(PartitionInterleave, HashGivesEachUnitItsOwnPlace) {
-  const MemoryConfig::Partitions partitions = load_chip("gf100").memory.partitions;
+  const AddressMap partitions = load_chip("gf100").memory.partitions;
   std::set<std::pair<unsigned, std::uint64_t>> places;
-  for (unsigned address = 0; address < 6000 * kInterleaveBytes; address += kInterleaveBytes) {
-    places.emplace(partition_of(partitions, address), address_in_partition(partitions, address));
+  for (unsigned address = 0; address < 6000 * kStripeBytes; address += kStripeBytes) {
+    places.emplace(partitions.partition_of(address), partitions.within_partition(address));
   }
   EXPECT_EQ(places.size(), 6000);
 }
@@ -167,16 +167,17 @@ class DramOfGt200 : public testing::Test {
  protected:
   /// Of 64-byte requests, each served before the next comes.
   Cycle cycles_in_turn(unsigned count, const Pattern& address, const Pattern& write) {
-    Dram dram(config, chip.cycle_ps());
+    DramChannel dram(config, chip.cycle_ps());
     for (unsigned i = 0; i < count; ++i) {
-      dram.push({address(i), 2, write(i) != 0}, dram.free_cycle());
+      dram.push({address(i), 2, write(i) != 0 ? nullptr : &reader}, dram.free_cycle());
       dram.serve_next();
     }
     return dram.free_cycle();
   }
 
   const Chip chip = load_chip("gt200");
-  MemoryConfig::Dram config = chip.memory.dram;
+  DramConfig config = chip.memory.dram;
+  tlm::tlm_generic_payload reader;
   const Pattern never = [](unsigned) { return 0; };
 };
 
@@ -202,13 +203,13 @@ TEST_F(DramOfGt200, TurningTheBusRoundIsSeveralTimesSlower) {
 
 TEST_F(DramOfGt200, ARowHitOvertakesAMissButNotForEver) {
   config.banks = 1;
-  Dram dram(config, chip.cycle_ps());
-  dram.push({0, 2}, 0);
+  DramChannel dram(config, chip.cycle_ps());
+  dram.push({0, 2, &reader}, 0);
   dram.serve_next();
-  dram.push({config.row_bytes, 2}, 0);
+  dram.push({config.row_bytes, 2, &reader}, 0);
   unsigned overtaken = 0;
   for (; overtaken < 1000; ++overtaken) {
-    dram.push({0, 2}, 0);
+    dram.push({0, 2, &reader}, 0);
     if (!dram.serve_next().row_hit) break;
   }
   EXPECT_EQ(overtaken, 2 * config.queue_requests);

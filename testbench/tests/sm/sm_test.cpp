@@ -1,10 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "tlm/base/event_wheel.h"
+#include "tlm/semantics/addresses.h"
 #include "tlm/semantics/block_barriers.h"
-#include "tlm/semantics/warp_access.h"
 #include "tlm/semantics/warp_flow.h"
 #include "tlm/sm/core/register_port.h"
+#include "tlm/sm/register_file/register_file.h"
 
 namespace heddle::model {
 namespace {
@@ -98,7 +99,7 @@ TEST(EventWheel, GivesEventsByCycleThenOrderHoweverFarAheadTheyWerePut) {
 }
 
 TEST(Resolve, AGenericAccessReachesEachSpaceByItsWindow) {
-  LaunchMemory launch;
+  Launch launch;
   launch.descriptor.shared_window = 0x1000000;
   launch.descriptor.local_window = 0x2000000;
   launch.descriptor.shared_bytes = launch.descriptor.local_bytes = 64;
@@ -121,7 +122,7 @@ TEST(Resolve, AGenericAccessReachesEachSpaceByItsWindow) {
 
 struct RegisterBench : sc_core::sc_module {
   explicit RegisterBench(const sc_core::sc_module_name& name) : sc_module(name) {
-    port.socket.bind(file.from_sm);
+    port.socket.bind(file.from_core);
   }
   RegisterFile file{"file", {.registers = 16, .ports = 2, .banks = 4, .bank_cycles = 1}};
   RegisterPort port;
@@ -131,13 +132,13 @@ TEST(RegisterFile, KeepsDisabledLanesAndDelaysOnlyASecondReadOfOneBank) {
   RegisterBench bench("bench");
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
   Lanes value = broadcast(7);
-  bench.port.write(RegisterFile::address_of(0, 1), &value, 1, 0b10);
-  EXPECT_EQ(bench.port.read_ps(RegisterFile::address_of(0, 1), &value, 1), 0U);
+  bench.port.write(1, &value, 1, 0b10);
+  EXPECT_EQ(bench.port.read_ps(0, 1, &value, 1), 0U);
   EXPECT_EQ(value, expand(0b10, 7));
-  EXPECT_EQ(bench.port.read_ps(RegisterFile::address_of(0, 2), &value, 1), 0U);
-  EXPECT_EQ(bench.port.read_ps(RegisterFile::address_of(1, 5), &value, 1), 0U);
-  EXPECT_EQ(bench.port.read_ps(RegisterFile::address_of(0, 5), &value, 1), 1000U);
-  EXPECT_THROW(bench.port.read_ps(RegisterFile::address_of(0, 16), &value, 1), sc_core::sc_report);
+  EXPECT_EQ(bench.port.read_ps(0, 2, &value, 1), 0U);
+  EXPECT_EQ(bench.port.read_ps(1, 5, &value, 1), 0U);
+  EXPECT_EQ(bench.port.read_ps(0, 5, &value, 1), 1000U);
+  EXPECT_THROW(bench.port.read_ps(0, 16, &value, 1), LinkError);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ class Sampler : public testing::Test {
   }
 
   spec::TextureDescriptor texture;
-  LaunchMemory launch;
+  Launch launch;
   Lanes coordinates[2]{}, handle{}, result[4]{};
   WarpAccess access;
   LaneTexels texels;
