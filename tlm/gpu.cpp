@@ -333,8 +333,12 @@ void Gpu::rethrow_failure() const {
   blocks_->watch.check();
 }
 
-const sc_core::sc_object* Gpu::unanswered_socket() const {
-  return blocks_->watch.last_unanswered();
+std::string Gpu::explain(const sc_core::sc_report& report) const {
+  const sc_core::sc_object* socket = blocks_->watch.last_unanswered();
+  const char* process = report.get_process_name();
+  const std::string cause = fmt::format("{}: {}{}{}", report.get_msg_type(), report.get_msg(),
+                                        process ? ", in " : "", process ? process : "");
+  return socket != nullptr ? LinkError(*socket, "failed: " + cause).what() : cause;
 }
 
 std::vector<const LaunchReport*> Gpu::running() const { return blocks_->distributor->running(); }

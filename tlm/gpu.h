@@ -28,8 +28,9 @@ class Gpu : public sc_core::sc_module, public FailureKeeper {
   /// A failure pauses the simulation. Call this after each sc_start: it throws RtlMismatch, or
   /// LinkError for a model of the binder's that threw, answered wrongly or has stopped answering.
   void rethrow_failure() const;
-  /// Of the sockets that the binder took, the one nearest to memory that awaits an answer, or null.
-  const sc_core::sc_object* unanswered_socket() const;
+  /// For what sc_start throws when a process of such a model fails: names the socket that awaited
+  /// it.
+  std::string explain(const sc_core::sc_report& report) const;
 
   /// The launches that are running, as they stand.
   std::vector<const LaunchReport*> running() const;

@@ -7,6 +7,7 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/chip_option.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/plugin_option.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cli/recording_note.h"
 #include "testbench/cli/run_outputs.h"
@@ -81,6 +82,7 @@ void add_simulation_options(Command command, SimulationOptions& options) {
   command.option("--coverage", options.coverage_folder, "Add the RTL's coverage to a report")
       .value_name("DIR");
   command.flag("-q,--quiet", options.quiet, "Print no summary");
+  add_plugin_option(command, options.plugins);
   add_wave_options(command, options.wave);
   add_host_options(command, options.host);
 }
@@ -90,6 +92,7 @@ int simulate(const SimulationOptions& options,
   const DeferredSignals until_the_files_are_whole;
   const model::Chip chip = read_chip(options.chip);
   note_input(options.host.firmware_file);
+  const model::SocketBinder plugins = load_plugins(options.plugins);
   for (const std::filesystem::path& file : options.outputs()) claim_output(file);
   check_sms("--rtl-sms", options.gpu.rtl_sms, chip);
   const bool covers = !options.coverage_folder.empty();
@@ -109,7 +112,7 @@ int simulate(const SimulationOptions& options,
   model::GpuOptions gpu_options = outputs.gpu_options();
   gpu_options.rtl.coverage = covers;
   gpu_options.observers.push_back(&endings);
-  model::Gpu gpu("gpu", chip, gpu_options, make_host_options(options.host));
+  model::Gpu gpu("gpu", chip, gpu_options, make_host_options(options.host), plugins);
 
   // The state is captured before the exception unwinds the driver, which resets the chip.
   const auto between_steps = [&] {
@@ -142,6 +145,14 @@ int simulate(const SimulationOptions& options,
     if (endings.hung) status = kKernelFault;
   } catch (const EarlyEnd& end) {
     status = end.status;
+  } catch (const model::LinkError& error) {
+    progress.clear();
+    fmt::print(stderr, "heddle: {}\n", error.what());
+    status = kRtlMismatch;
+  } catch (const sc_core::sc_report& report) {
+    progress.clear();
+    fmt::print(stderr, "heddle: {}\n", gpu.explain(report));
+    status = kRtlMismatch;
   } catch (const Interrupted& end) {
     status = end.status;
   } catch (const std::system_error& error) {

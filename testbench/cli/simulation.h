@@ -26,6 +26,7 @@ struct SimulationOptions {
   HostSettings host;
   WaveOptions wave;
   std::string stats_file, report_file, coverage_folder, rtl_folder;
+  std::vector<std::string> plugins;
   bool quiet = false;
 
   /// The files that these options ask for. Some may be empty.

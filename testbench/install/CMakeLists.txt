@@ -5,8 +5,13 @@ add_library(heddle_model INTERFACE)
 add_library(Heddle::heddle ALIAS heddle_model)
 set_target_properties(heddle_model PROPERTIES EXPORT_NAME heddle)
 target_link_libraries(heddle_model INTERFACE heddle_gpu heddle_platform heddle_loader)
-target_include_directories(heddle_model INTERFACE $<INSTALL_INTERFACE:include/heddle>)
-target_compile_features(heddle_model INTERFACE cxx_std_20)
+target_include_directories(heddle_rtl_headers INTERFACE $<INSTALL_INTERFACE:include/heddle>)
+target_compile_features(heddle_rtl_headers INTERFACE cxx_std_20)
+# What a plugin needs.
+foreach(part protocol semantics)
+  add_library(Heddle::${part} ALIAS heddle_${part})
+  set_target_properties(heddle_${part} PROPERTIES EXPORT_NAME ${part})
+endforeach()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   # Another project builds only what it links.

@@ -17,11 +17,7 @@ FastEngine::FastEngine(const sc_core::sc_module_name& name, std::vector<Observer
       control_([this](const CacheCommand&) { memory_.forget(); }, nullptr),
       timeline_(timeline),
       observers_(std::move(observers)),
-      memory_(physical_, [this](std::uint64_t address) -> std::optional<VirtualMemory::Mapping> {
-        const Translate page = mmu_.look_up(address);
-        if (!page.mapped) return std::nullopt;
-        return {{page.physical, !page.allows(true)}};
-      }) {
+      memory_(physical_, [this](std::uint64_t address) { return mmu_.look_up(address); }) {
   physical_.on_direct_access_revoked = [this] { memory_.forget(); };
 }
 

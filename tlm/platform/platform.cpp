@@ -132,7 +132,8 @@ Platform::Platform(model::HostInterface& host, PlatformOptions options)
     : host_(host),
       timing_(host.timing()),
       options_(std::move(options)),
-      root_(std::make_unique<RootComplex>("root_complex", host, *this)) {
+      root_(std::make_unique<RootComplex>(sc_core::sc_gen_unique_name("root_complex", true), host,
+                                          *this)) {
   if (!options_.record_file.empty()) {
     root_->recording = Tape::create(options_.record_file, options_.record_note);
   }

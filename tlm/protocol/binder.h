@@ -19,22 +19,34 @@ class SocketBinder {
   SocketBinder() = default;
 
   template <std::predicate<sc_core::sc_object&, sc_core::sc_object&> Bind>
-  SocketBinder(Bind bind) : bind_(std::move(bind)) {}  // NOLINT(google-explicit-constructor)
+  SocketBinder(Bind bind) : bind_(std::move(bind)) {}
 
   /// This kind sees the links of the base protocol alone, and must bind each.
   template <std::invocable<InitiatorSocket&, TargetSocket&> Bind>
   requires std::is_void_v<std::invoke_result_t<Bind, InitiatorSocket&, TargetSocket&>> SocketBinder(
-      Bind bind)  // NOLINT(google-explicit-constructor)
+      Bind bind)
       : bind_([bind](sc_core::sc_object& from, sc_core::sc_object& to) mutable {
           auto* initiator = dynamic_cast<InitiatorSocket*>(&from);
           if (initiator != nullptr) bind(*initiator, dynamic_cast<TargetSocket&>(to));
           return initiator != nullptr;
         }) {}
 
-  /// Joins the two, unless the user's function binds `from`. Says whether it did.
+  /// Offers the link to the user's function, and says whether that has bound `from`.
+  bool take(sc_core::sc_object& from, sc_core::sc_object& to) const {
+    return bind_ && across(from, [&] { return bind_(from, to); });
+  }
+
+  /// A binder that offers `next` the links that this one leaves.
+  SocketBinder or_else(SocketBinder next) const {
+    return [first = *this, next](sc_core::sc_object& from, sc_core::sc_object& to) {
+      return first.take(from, to) || next.take(from, to);
+    };
+  }
+
+  /// Joins the two, unless the user's function takes the link. Says whether it did.
   template <class Initiator, class Target>
   bool operator()(Initiator& from, Target& to) const {
-    if (bind_ && across(from, [&] { return bind_(from, to); })) return true;
+    if (take(from, to)) return true;
     from.bind(to);
     return false;
   }

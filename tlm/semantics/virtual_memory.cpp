@@ -12,10 +12,10 @@ void VirtualMemory::forget() {
 }
 
 const VirtualMemory::Page* VirtualMemory::refill(std::uint64_t number) {
-  const std::optional<Mapping> mapping = translate_(number << HEDDLE_PAGE_SHIFT);
-  if (!mapping) return nullptr;
-  std::uint8_t* bytes = memory_.direct(mapping->physical, HEDDLE_PAGE_BYTES);
-  return &(pages_[number % kPages] = {*mapping, number | epoch_, bytes});
+  const Translate page = translate_(number << HEDDLE_PAGE_SHIFT);
+  if (!page.mapped) return nullptr;
+  std::uint8_t* bytes = memory_.direct(page.physical, HEDDLE_PAGE_BYTES);
+  return &(pages_[number % kPages] = {number | epoch_, page.physical, bytes, !page.allows(true)});
 }
 
 bool VirtualMemory::read(std::uint64_t address, void* bytes, std::size_t size) {

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "rtl/spec/page_table.h"
 #include "tlm/protocol/physical_memory.h"
+#include "tlm/protocol/translate.h"
 
 namespace heddle::model {
 
@@ -15,16 +15,14 @@ namespace heddle::model {
 /// lie until it is told to forget.
 class VirtualMemory {
  public:
-  struct Mapping {
+  /// 4 KB of the address space.
+  struct Page {
+    std::uint64_t tag = 0;
     std::uint64_t physical = 0;
+    std::uint8_t* bytes = nullptr;  ///< null where direct access is not granted
     bool read_only = false;
   };
-  /// 4 KB of the address space.
-  struct Page : Mapping {
-    std::uint64_t tag = 0;
-    std::uint8_t* bytes = nullptr;  ///< null where direct access is not granted
-  };
-  using Translator = std::function<std::optional<Mapping>(std::uint64_t address)>;
+  using Translator = std::function<Translate(std::uint64_t address)>;
 
   VirtualMemory(PhysicalMemory& memory, Translator translate)
       : memory_(memory), translate_(std::move(translate)) {}

@@ -113,7 +113,7 @@ class Bench : model::Observer {
  public:
   Bench(const model::Chip& chip, const TrialOptions& options, bool stalls)
       : gpu_("gpu", chip, gpu_options(options, stalls), platform::default_host_options(),
-             checkers_.binder()),
+             options.plugins.or_else(checkers_.binder())),
         platform_(gpu_.host(),
                   {.between_steps = [this] { gpu_.rethrow_failure(); }, .record_file = {}}),
         device_(platform_) {}
@@ -203,8 +203,10 @@ Outcome run_trial(const TestProgram& test, const model::Chip& chip, const TrialO
   } catch (const model::RtlMismatch& mismatch) {
     options.on_mismatch(mismatch);
     return {Verdict::kMismatch, mismatch.what()};
-  } catch (const model::ProtocolViolation& violation) {
-    return {Verdict::kMismatch, violation.what()};
+  } catch (const model::LinkError& error) {
+    return {Verdict::kMismatch, error.what()};
+  } catch (const sc_core::sc_report& report) {
+    return {Verdict::kMismatch, report.what()};
   }
 }
 

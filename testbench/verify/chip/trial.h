@@ -9,6 +9,7 @@
 #include "tlm/chips/chip.h"
 #include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/gpu_options.h"
+#include "tlm/protocol/binder.h"
 
 namespace heddle::verify {
 
@@ -17,6 +18,7 @@ struct TrialOptions {
   model::Check check = model::Check::kCycles;
   model::Cycle max_cycles = 20'000'000;
   std::string coverage_folder;
+  model::SocketBinder plugins;
   /// For a recording: who watches the run, and who hears of a mismatch before the trial ends.
   decltype(model::GpuOptions::observers) observers;
   std::function<void(const model::RtlMismatch&)> on_mismatch = [](const model::RtlMismatch&) {};
