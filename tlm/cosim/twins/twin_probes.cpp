@@ -1,27 +1,10 @@
 #include "tlm/cosim/twins/twin_probes.h"
 
-#include <unordered_map>
-
 namespace heddle::model {
 namespace {
 
 std::uint64_t value_of(const Lanes* words, unsigned count, unsigned lane) {
   return count == 0 ? 0 : words[0][lane] | (count == 2 ? std::uint64_t{words[1][lane]} << 32 : 0);
-}
-
-struct Decoded {
-  spec::Instruction instruction;
-  std::string text;
-};
-
-/// Every beat of every block shows its instruction, so the latest are kept.
-const Decoded& decode_and_disassemble(std::uint64_t word) {
-  constexpr std::size_t kMostKept = 4096;
-  static std::unordered_map<std::uint64_t, Decoded> kept;
-  if (kept.size() > kMostKept) kept.clear();
-  const auto [entry, is_new] = kept.try_emplace(word);
-  if (is_new) entry->second = {spec::decode(word), spec::disassemble(spec::decode(word))};
-  return entry->second;
 }
 
 }  // namespace
@@ -102,6 +85,14 @@ std::span<const waves::Sample> AluTwinProbes::changes() {
     count += std::exchange(shown_[value].bits, bits) != bits ? 1 : 0;
   }
   return {changes_.data(), count};
+}
+
+const AluTwinProbes::Decoded& AluTwinProbes::decode_and_disassemble(std::uint64_t word) {
+  constexpr std::size_t kMostKept = 1024;
+  if (decoded_.size() > kMostKept) decoded_.clear();
+  const auto [entry, is_new] = decoded_.try_emplace(word);
+  if (is_new) entry->second = {spec::decode(word), spec::disassemble(spec::decode(word))};
+  return entry->second;
 }
 
 void AluTwinProbes::show(const Beat& beat) {

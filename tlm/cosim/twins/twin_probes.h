@@ -5,6 +5,9 @@
 #include <optional>
 #include <span>
 
+#include <unordered_map>
+#include "rtl/spec/isa.h"
+
 #include "rtl/spec/isa.h"
 #include "tlm/cosim/twins/alu_ports.h"
 #include "tlm/cosim/twins/scheduler_ports.h"
@@ -89,8 +92,16 @@ class AluTwinProbes {
   /// These change with nearly every beat, so they are sampled together as a block's signals are.
   enum Value : std::uint8_t { kWarp, kLane, kA, kB, kC, kRtl, kTwin, kValues };
 
-  std::span<const waves::Sample> changes();
+  struct Decoded {
+    spec::Instruction instruction;
+    std::string text;
+  };
 
+  std::span<const waves::Sample> changes();
+  /// Every beat shows its instruction, so the latest are kept.
+  const Decoded& decode_and_disassemble(std::uint64_t word);
+
+  std::unordered_map<std::uint64_t, Decoded> decoded_;
   unsigned lanes_;
   std::uint64_t value_mask_;
   bool has_differed_ = false;

@@ -26,7 +26,7 @@ Core::Core(const sc_core::sc_module_name& name, unsigned sm, const spec::Limits&
       timeline_(timeline),
       pipes_(config_, sm, get_parent_object()->name(), options_.engine, options_.rtl, *this),
       control_(make_warp_control(
-          {.sm = sm, .schedulers = config.schedulers, .straps = {config.dual_issue, config.policy}},
+          {sm, config.schedulers, {config.dual_issue, config.policy}, get_parent_object()->name()},
           *this, options_.engine == PipeEngine::kTwin ? nullptr : &options_.rtl)),
       warps_(limits.warps_per_sm) {
   if (options_.checks_issues) observers_.push_back(&checker_.emplace(warps_.size()));

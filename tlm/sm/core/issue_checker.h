@@ -28,7 +28,7 @@ class IssueChecker : public Observer {
   void stalled(WarpMask resident, Cycle cycle) const;
 
  private:
-  static constexpr unsigned kFirstPredicate = 128;
+  static constexpr unsigned kFirstPredicate = spec::kZeroRegister + 1;
   using Registers = std::bitset<kFirstPredicate + 8>;
 
   struct Reference {

@@ -8,13 +8,13 @@ namespace heddle::model {
 
 using spec::Unit;
 
-Pipes::Pipes(const SmConfig& config, unsigned sm, [[maybe_unused]] const std::string& scope,
-             PipeEngine engine, const RtlOptions& rtl, ResultSink& sink)
+Pipes::Pipes(const SmConfig& config, unsigned sm, const std::string& scope, PipeEngine engine,
+             const RtlOptions& rtl, ResultSink& sink)
     : config_(config), has_rtl_(engine != PipeEngine::kTwin) {
   const auto add = [&](PipeKind kind, unsigned index, const SmConfig::Pipe& shape, UnitMask units) {
     for (const unsigned unit : SetBits(units)) pipes_for_[unit] |= 1U << pipes_.size();
-    pipes_.push_back({make_execution_unit({kind, engine, shape.lanes, sm, index, rtl}, sink), units,
-                      spec::kWarpLanes / shape.lanes, shape.latency_cycles});
+    pipes_.push_back({make_execution_unit({kind, engine, shape.lanes, sm, index, rtl, scope}, sink),
+                      units, spec::kWarpLanes / shape.lanes, shape.latency_cycles});
   };
   for (unsigned index = 0; index < config.alu_pipes; ++index) {
     // Counted from the last, the multipliers come first and the shifters follow, wrapping round.
