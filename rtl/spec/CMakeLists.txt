@@ -9,5 +9,5 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              instructions.toml isa_table.py generate_isa.py)
 
 heddle_library(heddle_spec
-  SOURCES isa.cpp assemble.cpp disassemble.cpp debug_record.cpp limits.cpp
+  SOURCES isa.cpp assemble.cpp disassemble.cpp debug_record.cpp limits.cpp readable_name.cpp
           "${generated}/isa_table.cpp")

@@ -3,13 +3,12 @@
 #include <cstdint>
 #include <string>
 
+#include "rtl/spec/readable_name.h"
+
 namespace heddle::observers {
 
-/// A C++ kernel's name as its author wrote it, without the parameters. Others stay as they are.
-std::string readable_name(const std::string& symbol);
-
-/// Their types in brackets, "(float const*, int)", or nothing if the symbol does not tell.
-std::string readable_parameters(const std::string& symbol);
+using spec::readable_name;
+using spec::readable_parameters;
 
 /// Three or four digits and a unit.
 std::string readable_time(std::uint64_t picoseconds);
