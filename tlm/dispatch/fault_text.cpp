@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 #include <vector>
+#include "rtl/spec/readable_name.h"
 
 namespace heddle::model {
 namespace {
@@ -121,13 +122,14 @@ heddle_fault record_of(const WarpFault& fault) {
 std::string describe(const WarpFault& fault, LaunchLoader& code) {
   const heddle_fault record = record_of(fault);
   return fmt::format("kernel {}, block {}, thread {}: {}\n  at {} (SM {}, warp {}, lane {})",
-                     fault.place.block.launch->debug->kernel_name(), triple(record.block),
-                     triple(record.thread), cause_text(fault, code), place_text(fault.place, code),
-                     record.sm, record.warp, record.lane);
+                     spec::readable_name(fault.place.block.launch->debug->kernel_name()),
+                     triple(record.block), triple(record.thread), cause_text(fault, code),
+                     place_text(fault.place, code), record.sm, record.warp, record.lane);
 }
 
 std::string describe_stop(const Launch& launch, const std::string& cause) {
-  return fmt::format("kernel {} was stopped: {}", launch.debug->kernel_name(), cause);
+  return fmt::format("kernel {} was stopped: {}", spec::readable_name(launch.debug->kernel_name()),
+                     cause);
 }
 
 std::string describe(std::span<const WarpPlace> places, LaunchLoader& code) {

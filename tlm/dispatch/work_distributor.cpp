@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "rtl/spec/readable_name.h"
 #include "tlm/dispatch/fault_text.h"
 
 namespace heddle::model {
@@ -149,7 +150,8 @@ void WorkDistributor::start(const ComputeCommand& command) {
   if (refusal) {
     report.fault = fault_of(refusal->fault.kind, refusal->fault.address);
     report.fault_text =
-        fmt::format("kernel {} cannot start: {}", report.debug->kernel_name(), refusal->cause);
+        fmt::format("kernel {} cannot start: {}", spec::readable_name(report.debug->kernel_name()),
+                    refusal->cause);
   }
   for (Observer* observer : observers_) observer->launch_started(report);
   if (refusal) return mark_done(running, SC_ZERO_TIME);
