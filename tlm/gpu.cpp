@@ -36,6 +36,7 @@ class Group : public sc_core::sc_module {
 
 ChipFacts facts_of(const Chip& chip, const GpuOptions& options) {
   const MemoryConfig& memory = chip.memory;
+  const bool has_fp64 = chip.limits.capability >= 13;
   return {.name = chip.name,
           .limits = chip.limits,
           .host = chip.host,
@@ -45,6 +46,7 @@ ChipFacts facts_of(const Chip& chip, const GpuOptions& options) {
           .memory_clock_khz = memory.dram.rate_mts * 500,
           .memory_bus_bits = memory.bus_bits(),
           .l2_bytes = memory.l2.size_bytes,
+          .fp64_ratio = has_fp64 ? chip.sm.alu.lanes * chip.sm.alu_pipes / chip.sm.fp64.lanes : 0,
           .fast_launches = options.mode == Mode::kFast ? kNever : options.fast_until,
           .video_bytes_per_second = memory.pin_bytes_per_second() * memory.dram.bus_efficiency};
 }

@@ -48,6 +48,7 @@ inline constexpr Register kRegisters[] = {
   {"INFO_L2_BYTES", 0x1018, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_COPY_ENGINES", 0x101c, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_ACTIVE", 0x1020, 1, 0x4, true, 0x0, {}, {}},
+  {"INFO_FP64_RATIO", 0x1024, 1, 0x4, true, 0x0, {}, {}},
   {"INFO_NAME", 0x1040, 16, 0x4, true, 0x0, {}, {}},
   {"LIMIT_CAPABILITY", 0x1100, 1, 0x4, true, 0x0, {}, {}},
   {"LIMIT_SMS", 0x1104, 1, 0x4, true, 0x0, {}, {}},

@@ -799,6 +799,19 @@
             </ipxact:field>
           </ipxact:register>
           <ipxact:register>
+            <ipxact:name>FP64_RATIO</ipxact:name>
+            <ipxact:description>An SM's FP32 lanes for each FP64 lane. 0 without FP64.</ipxact:description>
+            <ipxact:addressOffset>'h24</ipxact:addressOffset>
+            <ipxact:size>32</ipxact:size>
+            <ipxact:field>
+              <ipxact:name>VALUE</ipxact:name>
+              <ipxact:bitOffset>0</ipxact:bitOffset>
+              <ipxact:bitWidth>32</ipxact:bitWidth>
+              <ipxact:volatile>true</ipxact:volatile>
+              <ipxact:access>read-only</ipxact:access>
+            </ipxact:field>
+          </ipxact:register>
+          <ipxact:register>
             <ipxact:name>NAME</ipxact:name>
             <ipxact:description>The chip's name, padded with zero bytes.</ipxact:description>
             <ipxact:dim>16</ipxact:dim>
