@@ -1,7 +1,6 @@
 #include <cerrno>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "firmware/driver/port.h"
 #include "firmware/driver/supervisor.h"
@@ -45,6 +44,10 @@ class BusPort final : public Port {
     return channel < 0 ? std::nullopt : std::optional<unsigned>(channel);
   }
 
+  void set_priority(unsigned channel, unsigned priority) override {
+    ask(HEDDLE_RESOURCE_SET_PRIORITY, channel, priority);
+  }
+
   void ring_doorbell(unsigned channel, std::uint32_t put) override {
     write(HEDDLE_SPACE_BAR0, HEDDLE_CHANNEL_PUT(channel), put);
     bus_->flush();
@@ -69,27 +72,24 @@ class BusPort final : public Port {
   std::uint64_t free_video_bytes() override { return ask(HEDDLE_RESOURCE_FREE_VIDEO_BYTES); }
 
   bool map_host(std::uint64_t address, std::span<std::byte> pages, bool keep) override {
-    for (const std::span<std::byte> piece : pieces_of(pages, keep)) {
-      Grant& grant = grants_[piece.data()];
-      if (grant.users++ == 0) grant = {bus_->grant(piece, keep), piece, keep, 1};
-      mappings_[address].push_back(piece);
-      if (grant.bus_address == 0 || ask(HEDDLE_RESOURCE_MAP_HOST, address + (&piece[0] - &pages[0]),
-                                        piece.size(), grant.bus_address) != 0) {
-        unmap_host(address);
-        return false;
-      }
+    const Grant grant{bus_->grant(pages, keep), pages, keep};
+    if (grant.bus_address == 0) return false;
+    if (ask(HEDDLE_RESOURCE_MAP_HOST, address, pages.size(), grant.bus_address) != 0) {
+      revoke(grant);
+      return false;
     }
+    grants_[address] = grant;
     return true;
   }
 
   void unmap_host(std::uint64_t address) override {
-    const auto mapping = mappings_.extract(address);
-    for (const std::span<std::byte> piece : mapping.mapped()) {
-      ask(HEDDLE_RESOURCE_UNMAP_HOST, address, piece.size());
-      address += piece.size();
-      const auto grant = grants_.find(piece.data());
-      if (--grant->second.users == 0) revoke(grants_.extract(grant).mapped());
-    }
+    const Grant grant = grants_.extract(address).mapped();
+    ask(HEDDLE_RESOURCE_UNMAP_HOST, address, grant.pages.size());
+    revoke(grant);
+  }
+
+  void protect(std::uint64_t address, std::uint64_t size) override {
+    ask(HEDDLE_RESOURCE_PROTECT, address, size);
   }
 
  private:
@@ -97,27 +97,14 @@ class BusPort final : public Port {
     std::uint64_t bus_address = 0;
     std::span<std::byte> pages;
     bool keep = false;
-    unsigned users = 0;
   };
-
-  /// A page can be granted only once, and registrations may share their first and last pages.
-  static std::vector<std::span<std::byte>> pieces_of(std::span<std::byte> pages, bool registered) {
-    constexpr std::size_t kPage = HEDDLE_PAGE_BYTES;
-    if (!registered || pages.size() == kPage) return {pages};
-    std::vector pieces{pages.first(kPage), pages.subspan(kPage, pages.size() - 2 * kPage),
-                       pages.last(kPage)};
-    std::erase_if(pieces, [](auto piece) { return piece.empty(); });
-    return pieces;
-  }
 
   template <class Value>
   void write(heddle_space space, std::uint32_t offset, Value value) {
     bus_->write(space, offset, std::as_bytes(std::span(&value, 1)));
   }
 
-  void revoke(const Grant& grant) {
-    if (grant.bus_address != 0) bus_->revoke(grant.bus_address, grant.pages, grant.keep);
-  }
+  void revoke(const Grant& grant) { bus_->revoke(grant.bus_address, grant.pages, grant.keep); }
 
   std::int64_t ask(heddle_resource_kind kind, std::uint64_t address = 0, std::uint64_t size = 0,
                    std::uint64_t bus_address = 0) {
@@ -134,13 +121,11 @@ class BusPort final : public Port {
     ask(HEDDLE_RESOURCE_CLOSE_SPACE);
     for (const auto& [start, grant] : grants_) revoke(grant);
     grants_.clear();
-    mappings_.clear();
   }
 
   std::shared_ptr<Bus> bus_;
   ResourceServer resources_;
-  std::map<std::byte*, Grant> grants_;
-  std::map<std::uint64_t, std::vector<std::span<std::byte>>> mappings_;
+  std::map<std::uint64_t, Grant> grants_;  ///< By the address at which they are mapped.
 };
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -171,14 +170,16 @@ void heddle_write32(struct heddle_client* client, uint32_t offset, uint32_t valu
   heddle_flush(client);
 }
 
-/* Not through write(), which ASan would stop at the red zones that share a page with an object. */
-static int copy_to_file(int file, const char* bytes, size_t size) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t count = syscall(SYS_write, file, bytes + done, size - done);
-    if (count <= 0) return -1;
-    done += (size_t)count;
+/* Returns a file that now holds the pages, zeroed, or -1. */
+static int replace_pages(void* pages, size_t size) {
+  const int file = memfd_create("heddle-dma", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (file < 0) return -1;
+  if (ftruncate(file, (off_t)size) == 0 && fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
+      mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
+    return file;
   }
-  return 0;
+  close(file);
+  return -1;
 }
 
 uint64_t heddle_grant(struct heddle_client* client, void* pages, size_t size, int keep) {
@@ -186,15 +187,12 @@ uint64_t heddle_grant(struct heddle_client* client, void* pages, size_t size, in
     fail(client, "heddle_grant", "the address and the size must be multiples of 4096");
   }
   if (client->error[0]) return 0;
-  const int file = memfd_create("heddle-dma", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const int file =
+      keep ? open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC) : replace_pages(pages, size);
   if (file < 0) return 0;
-  uint64_t bus_address = 0;
-  if (ftruncate(file, (off_t)size) == 0 && fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
-      (!keep || copy_to_file(file, pages, size) == 0) &&
-      mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
-    bus_address = ask_with(
-        client, (struct heddle_message){.type = HEDDLE_MESSAGE_GRANT, .value = size}, NULL, file);
-  }
+  const struct heddle_message request = {
+      .type = HEDDLE_MESSAGE_GRANT, .address = keep ? (uintptr_t)pages : 0, .value = size};
+  const uint64_t bus_address = ask_with(client, request, NULL, file);
   close(file);
   return bus_address;
 }

@@ -36,8 +36,9 @@ void heddle_flush(struct heddle_client* client);
 uint32_t heddle_read32(struct heddle_client* client, uint32_t offset);
 void heddle_write32(struct heddle_client* client, uint32_t offset, uint32_t value);
 
-/* Replaces whole pages of this process by pages that the chip can reach, and returns their bus
- * address, or 0. They keep their contents if `keep` is set, and are zero otherwise. */
+/* Lets the chip reach whole pages of this process, and returns their bus address, or 0. With `keep`
+ * they stay as they are. Otherwise they are replaced by zeroed pages that the model shares, which
+ * it reaches faster. */
 uint64_t heddle_grant(struct heddle_client* client, void* pages, size_t size, int keep);
 void heddle_revoke(struct heddle_client* client, uint64_t bus_address);
 

@@ -46,6 +46,10 @@ class LinuxPort final : public Port {
     return channel;
   }
 
+  void set_priority(unsigned channel, unsigned priority) override {
+    ask(HEDDLE_IOCTL_SET_PRIORITY, {channel, priority, 0});
+  }
+
   void ring_doorbell(unsigned channel, std::uint32_t put) override {
     register_at(HEDDLE_CHANNEL_PUT(channel)) = put;
   }
@@ -70,6 +74,10 @@ class LinuxPort final : public Port {
                {address, pages.size(), reinterpret_cast<std::uint64_t>(pages.data())}) == 0;
   }
   void unmap_host(std::uint64_t address) override { ask(HEDDLE_IOCTL_UNMAP_HOST, {address, 0, 0}); }
+
+  void protect(std::uint64_t address, std::uint64_t size) override {
+    ask(HEDDLE_IOCTL_PROTECT, {address, size, 0});
+  }
 
  private:
   int ask(unsigned long request, heddle_range range) const { return ioctl(file_, request, &range); }

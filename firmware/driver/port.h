@@ -19,25 +19,28 @@ class Port {
  public:
   virtual ~Port() = default;
 
-  /// Stops its channels and starts again with nothing mapped. Registered pages become ordinary.
+  /// Stops its channels and starts again with nothing mapped.
   virtual void restart() = 0;
 
   /// Reads the INFO page or the page of an open channel.
   virtual void read_registers(std::uint32_t offset, std::span<std::byte> bytes) = 0;
   virtual std::optional<unsigned> open_channel(std::uint64_t ring, unsigned ring_order) = 0;
+  virtual void set_priority(unsigned channel, unsigned priority) = 0;
   virtual void ring_doorbell(unsigned channel, std::uint32_t put) = 0;
   /// As Bus::work. Under the kernel module time passes by itself.
   virtual void work(bool /*launch*/, std::uint32_t /*copied_bytes*/) {}
   /// Waits a short while for the interrupt, and acknowledges it.
   virtual heddle_wake wait() = 0;
 
-  /// In large pages. False if there is no room.
+  /// In small pages, from the start of a large one. False if there is no room.
   virtual bool map_video(std::uint64_t address, std::uint64_t size) = 0;
   virtual void unmap_video(std::uint64_t address, std::uint64_t size) = 0;
   virtual std::uint64_t free_video_bytes() = 0;
   /// In small pages. `keep` is as for Bus::grant.
   virtual bool map_host(std::uint64_t address, std::span<std::byte> pages, bool keep) = 0;
   virtual void unmap_host(std::uint64_t address) = 0;
+  /// Keeps kernels from writing pages that were just mapped.
+  virtual void protect(std::uint64_t address, std::uint64_t size) = 0;
 
   template <class Value>
   Value read(std::uint32_t offset) {

@@ -44,6 +44,8 @@ enum heddle_resource_kind {
   HEDDLE_RESOURCE_UNMAP_HOST,
   HEDDLE_RESOURCE_OPEN_CHANNEL, /* Takes the ring, and gives the channel's number. */
   HEDDLE_RESOURCE_FREE_VIDEO_BYTES,
+  HEDDLE_RESOURCE_PROTECT,
+  HEDDLE_RESOURCE_SET_PRIORITY, /* Takes the channel as address, and the priority as size. */
 };
 
 /* The answer is a number, or a negative errno. */

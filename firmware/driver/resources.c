@@ -15,7 +15,7 @@
 struct heddle_table {
   uint64_t physical;
   uint64_t entries[HEDDLE_PAGE_TABLE_ENTRIES];
-  struct heddle_table* below[HEDDLE_PAGE_TABLE_ENTRIES];
+  struct heddle_table* below[HEDDLE_PAGE_TABLE_ENTRIES]; /* kept for reuse if its entry is 0 */
 };
 
 static uint32_t read32(struct heddle_chip* chip, uint32_t offset) {
@@ -122,11 +122,14 @@ static struct heddle_table* table_for(struct heddle_address_space* space, uint64
   struct heddle_table* table = address >> HEDDLE_VIRTUAL_ADDRESS_BITS ? NULL : space->root;
   for (unsigned above = HEDDLE_PAGE_TABLE_LEVELS - 1; table && above > level; --above) {
     const unsigned index = heddle_page_table_index(address, above);
-    if (make && !table->entries[index] && (table->below[index] = new_table(space))) {
+    if (make && !table->entries[index]) {
+      if (!table->below[index]) table->below[index] = new_table(space);
+      if (!table->below[index]) return NULL;
       set_entry(space->chip, table, index,
                 heddle_page_table_entry(table->below[index]->physical, 0));
     }
-    table = table->below[index];
+    const uint64_t kind = table->entries[index] & (HEDDLE_PTE_VALID | HEDDLE_PTE_LARGE);
+    table = kind == HEDDLE_PTE_VALID ? table->below[index] : NULL;
   }
   return table;
 }
@@ -166,36 +169,66 @@ void heddle_space_forget(struct heddle_address_space* space) {
   *space = (struct heddle_address_space){0};
 }
 
-int heddle_map_video(struct heddle_address_space* space, uint64_t address, uint64_t size) {
+/* Maps one large page of video memory, or its first `size` bytes if those are fewer. */
+static int map_video_page(struct heddle_address_space* space, uint64_t address, uint64_t size) {
   struct heddle_chip* chip = space->chip;
-  if (!whole_pages(address, size, HEDDLE_LARGE_PAGE_BYTES)) return -EINVAL;
-  if (size / HEDDLE_LARGE_PAGE_BYTES > chip->free_video_pages) return -ENOMEM;
+  struct heddle_table* table = table_for(space, address, HEDDLE_LARGE_PAGE_LEVEL, 1);
+  const unsigned index = heddle_page_table_index(address, HEDDLE_LARGE_PAGE_LEVEL);
+  if (!table) return -ENOMEM;
+  if (table->entries[index]) return -EEXIST;
+  struct heddle_table* part = NULL;
+  if (size < HEDDLE_LARGE_PAGE_BYTES && !(part = table_for(space, address, 0, 1))) return -ENOMEM;
+  if (chip->free_video_pages == 0) {
+    set_entry(chip, table, index, 0);
+    return -ENOMEM;
+  }
+  const uint64_t page = take_page(space);
+  if (!part) set_entry(chip, table, index, heddle_page_table_entry(page, HEDDLE_PTE_LARGE));
+  for (unsigned i = 0; part && i < size / HEDDLE_PAGE_BYTES; ++i) {
+    set_entry(chip, part, i, heddle_page_table_entry(page + i * HEDDLE_PAGE_BYTES, 0));
+  }
+  return 0;
+}
+
+static int unmap_video_page(struct heddle_address_space* space, uint64_t address) {
+  struct heddle_table* table = table_for(space, address, HEDDLE_LARGE_PAGE_LEVEL, 0);
+  struct heddle_table* part = table_for(space, address, 0, 0);
+  const unsigned index = heddle_page_table_index(address, HEDDLE_LARGE_PAGE_LEVEL);
+  const uint64_t entry = part ? part->entries[0] : table ? table->entries[index] : 0;
+  if (!entry || (entry & HEDDLE_PHYSICAL_SYSTEM)) return -ENOENT;
+  /* A running kernel must lose the page before it is scrubbed for its next owner. */
+  set_entry(space->chip, table, index, 0);
+  for (unsigned i = 0; part && i < HEDDLE_PAGE_TABLE_ENTRIES; ++i) {
+    if (part->entries[i]) set_entry(space->chip, part, i, 0);
+  }
+  write32(space->chip, HEDDLE_INVALIDATE_TLB, 1);
+  return_page(space->chip, (uint32_t)((entry & HEDDLE_PTE_ADDRESS) / HEDDLE_LARGE_PAGE_BYTES));
+  return 0;
+}
+
+static int is_video_range(uint64_t address, uint64_t size) {
+  return address % HEDDLE_LARGE_PAGE_BYTES == 0 && whole_pages(address, size, HEDDLE_PAGE_BYTES);
+}
+
+int heddle_map_video(struct heddle_address_space* space, uint64_t address, uint64_t size) {
+  if (!is_video_range(address, size)) return -EINVAL;
+  if (size / HEDDLE_LARGE_PAGE_BYTES > space->chip->free_video_pages) return -ENOMEM;
   for (uint64_t done = 0; done < size; done += HEDDLE_LARGE_PAGE_BYTES) {
-    struct heddle_table* table = table_for(space, address + done, HEDDLE_LARGE_PAGE_LEVEL, 1);
-    const unsigned index = heddle_page_table_index(address + done, HEDDLE_LARGE_PAGE_LEVEL);
-    if (!table || table->entries[index] || chip->free_video_pages == 0) {
-      const int error = table && table->entries[index] ? -EEXIST : -ENOMEM;
+    const int error = map_video_page(space, address + done, size - done);
+    if (error) {
       heddle_unmap_video(space, address, done);
       return error;
     }
-    set_entry(chip, table, index, heddle_page_table_entry(take_page(space), HEDDLE_PTE_LARGE));
   }
   return 0;
 }
 
 int heddle_unmap_video(struct heddle_address_space* space, uint64_t address, uint64_t size) {
-  if (!whole_pages(address, size, HEDDLE_LARGE_PAGE_BYTES)) return -EINVAL;
-  for (uint64_t done = 0; done < size; done += HEDDLE_LARGE_PAGE_BYTES) {
-    struct heddle_table* table = table_for(space, address + done, HEDDLE_LARGE_PAGE_LEVEL, 0);
-    const unsigned index = heddle_page_table_index(address + done, HEDDLE_LARGE_PAGE_LEVEL);
-    const uint64_t entry = table ? table->entries[index] : 0;
-    if (!(entry & HEDDLE_PTE_LARGE)) return -ENOENT;
-    /* A running kernel must lose the page before it is scrubbed for its next owner. */
-    set_entry(space->chip, table, index, 0);
-    write32(space->chip, HEDDLE_INVALIDATE_TLB, 1);
-    return_page(space->chip, (uint32_t)((entry & HEDDLE_PTE_ADDRESS) / HEDDLE_LARGE_PAGE_BYTES));
+  int error = is_video_range(address, size) ? 0 : -EINVAL;
+  for (uint64_t done = 0; !error && done < size; done += HEDDLE_LARGE_PAGE_BYTES) {
+    error = unmap_video_page(space, address + done);
   }
-  return 0;
+  return error;
 }
 
 int heddle_map_host(struct heddle_address_space* space, uint64_t address, uint64_t size,
@@ -222,6 +255,19 @@ void heddle_unmap_host(struct heddle_address_space* space, uint64_t address, uin
   write32(space->chip, HEDDLE_INVALIDATE_TLB, 1);
 }
 
+int heddle_protect(struct heddle_address_space* space, uint64_t address, uint64_t size) {
+  if (!whole_pages(address, size, HEDDLE_PAGE_BYTES)) return -EINVAL;
+  for (uint64_t done = 0; done < size;) {
+    const unsigned level = table_for(space, address + done, 0, 0) ? 0 : HEDDLE_LARGE_PAGE_LEVEL;
+    struct heddle_table* table = table_for(space, address + done, level, 0);
+    const unsigned index = heddle_page_table_index(address + done, level);
+    if (!table || !table->entries[index]) return -ENOENT;
+    set_entry(space->chip, table, index, table->entries[index] | HEDDLE_PTE_PROTECTED);
+    done += level == 0 ? HEDDLE_PAGE_BYTES : HEDDLE_LARGE_PAGE_BYTES;
+  }
+  return 0;
+}
+
 int heddle_open_channel(struct heddle_address_space* space, uint64_t ring, uint32_t ring_order) {
   struct heddle_chip* chip = space->chip;
   if (ring_order < HEDDLE_MIN_RING_ORDER || ring_order > HEDDLE_MAX_RING_ORDER) return -EINVAL;
@@ -232,8 +278,16 @@ int heddle_open_channel(struct heddle_address_space* space, uint64_t ring, uint3
     heddle_bar0_write(chip, HEDDLE_SETUP_ROOT_LOW(channel), &space->root->physical, 8);
     heddle_bar0_write(chip, HEDDLE_SETUP_RING_LOW(channel), &ring, 8);
     write32(chip, HEDDLE_SETUP_RING_ORDER(channel), ring_order);
+    write32(chip, HEDDLE_CONTROL_PRIORITY(channel), 0);
     write32(chip, HEDDLE_SETUP_ENABLE(channel), 1);
     return (int)channel;
   }
   return -EBUSY;
+}
+
+int heddle_set_priority(struct heddle_address_space* space, uint64_t channel, uint64_t priority) {
+  if (channel >= HEDDLE_CHANNEL_COUNT || !(space->channels >> channel & 1)) return -EPERM;
+  if (priority >= HEDDLE_PRIORITIES) return -EINVAL;
+  write32(space->chip, HEDDLE_CONTROL_PRIORITY((uint32_t)channel), (uint32_t)priority);
+  return 0;
 }

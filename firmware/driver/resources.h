@@ -47,16 +47,20 @@ void heddle_space_destroy(struct heddle_address_space* space);
 /* In place of that, once the chip has been stopped. */
 void heddle_space_forget(struct heddle_address_space* space);
 
-/* Puts zeroed video memory behind whole large pages. On failure none of them is mapped. */
+/* Puts zeroed video memory behind whole small pages, from the start of a large page on. A part of a
+ * large page costs as much as all of it. On failure none of them is mapped. */
 int heddle_map_video(struct heddle_address_space* space, uint64_t address, uint64_t size);
 int heddle_unmap_video(struct heddle_address_space* space, uint64_t address, uint64_t size);
 /* Maps whole small pages onto consecutive bus addresses. On failure none of them is mapped. */
 int heddle_map_host(struct heddle_address_space* space, uint64_t address, uint64_t size,
                     uint64_t bus_address);
 void heddle_unmap_host(struct heddle_address_space* space, uint64_t address, uint64_t size);
+/* Keeps kernels from writing pages that are mapped, until they are unmapped. */
+int heddle_protect(struct heddle_address_space* space, uint64_t address, uint64_t size);
 
 /* Returns the channel's number. The ring holds 2^ring_order bytes. */
 int heddle_open_channel(struct heddle_address_space* space, uint64_t ring, uint32_t ring_order);
+int heddle_set_priority(struct heddle_address_space* space, uint64_t channel, uint64_t priority);
 
 #ifdef __cplusplus
 }

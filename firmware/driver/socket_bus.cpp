@@ -1,32 +1,10 @@
-#include <sys/mman.h>
-
 #include <new>
 
 #include "firmware/driver/client.h"
 #include "firmware/driver/port.h"
-#include "rtl/spec/page_table.h"
 
 namespace heddle::driver {
 namespace {
-
-/// Pages that are replaced by a copy must not change meanwhile, and they may be a caller's stack.
-template <class Action>
-[[gnu::noinline, gnu::no_sanitize_address]] void below_callers_stack_page(Action action) {
-  char gap[HEDDLE_PAGE_BYTES];
-  action();
-  asm volatile("" : : "r"(gap) : "memory");  // Or the compiler would shrink it, or drop it early.
-}
-
-[[gnu::noinline, gnu::no_sanitize_address]] void make_private(std::span<std::byte> pages) {
-  void* copy =
-      mmap(nullptr, pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (copy == MAP_FAILED) throw std::bad_alloc();
-  // Not through memcpy: in a program built with ASan, the pages hold red zones too.
-  const auto* from = reinterpret_cast<const volatile std::uint64_t*>(pages.data());
-  auto* to = static_cast<std::uint64_t*>(copy);
-  for (std::size_t i = 0; i < pages.size() / sizeof *to; ++i) to[i] = from[i];
-  mremap(copy, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.data());
-}
 
 class SocketBus final : public Bus {
  public:
@@ -47,15 +25,11 @@ class SocketBus final : public Bus {
   void flush() override { heddle_flush(client_.get()); }
 
   std::uint64_t grant(std::span<std::byte> pages, bool keep) override {
-    std::uint64_t bus_address = 0;
-    below_callers_stack_page(
-        [&] { bus_address = heddle_grant(client_.get(), pages.data(), pages.size(), keep); });
-    return bus_address;
+    return heddle_grant(client_.get(), pages.data(), pages.size(), keep);
   }
 
-  void revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool keep) override {
+  void revoke(std::uint64_t bus_address, std::span<std::byte>, bool) override {
     heddle_revoke(client_.get(), bus_address);
-    if (keep) below_callers_stack_page([&] { make_private(pages); });
   }
 
   void work(bool launch, std::uint32_t copied_bytes) override {

@@ -39,6 +39,10 @@ std::int64_t Supervisor::serve(heddle_address_space& space,
       return open_channel(space, address, size);
     case HEDDLE_RESOURCE_FREE_VIDEO_BYTES:
       return free_video_pages * HEDDLE_LARGE_PAGE_BYTES;
+    case HEDDLE_RESOURCE_PROTECT:
+      return heddle_protect(&space, address, size);
+    case HEDDLE_RESOURCE_SET_PRIORITY:
+      return heddle_set_priority(&space, address, size);
     default:
       return -EINVAL;
   }

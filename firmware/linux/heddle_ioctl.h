@@ -15,7 +15,7 @@ struct heddle_range {
   __u64 host; /* MAP_HOST only: the caller's pages */
 };
 
-/* Zeroed video memory, in large pages. */
+/* Zeroed video memory, in small pages from the start of a large one. */
 #define HEDDLE_IOCTL_MAP_VIDEO _IOW('H', 0xd0, struct heddle_range)
 #define HEDDLE_IOCTL_UNMAP_VIDEO _IOW('H', 0xd1, struct heddle_range)
 /* Pins the caller's pages, which count against its limit of locked memory. */
@@ -28,3 +28,7 @@ struct heddle_range {
 #define HEDDLE_IOCTL_WAIT _IO('H', 0xd5)
 /* Returns the number of free large pages. */
 #define HEDDLE_IOCTL_FREE_PAGES _IO('H', 0xd6)
+/* Keeps kernels from writing pages that were just mapped. */
+#define HEDDLE_IOCTL_PROTECT _IOW('H', 0xe0, struct heddle_range)
+/* Takes one of the file's channels as the address, and its priority as the size. */
+#define HEDDLE_IOCTL_SET_PRIORITY _IOW('H', 0xe1, struct heddle_range)

@@ -154,6 +154,10 @@ static long change_space(struct client* client, unsigned int request, struct hed
     case HEDDLE_IOCTL_OPEN_CHANNEL:
       if (!is_power_of_2(range.size)) return -EINVAL;
       return heddle_open_channel(&client->space, range.address, ilog2(range.size));
+    case HEDDLE_IOCTL_PROTECT:
+      return heddle_protect(&client->space, range.address, range.size);
+    case HEDDLE_IOCTL_SET_PRIORITY:
+      return heddle_set_priority(&client->space, range.address, range.size);
     default:
       return -ENOTTY;
   }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -9,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -99,6 +101,19 @@ bool will_always_hold(const Descriptor& file, std::uint64_t offset, std::uint64_
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.number(), &state) != 0) return false;
   const std::uint64_t file_bytes = state.st_size;
   return offset <= file_bytes && size <= file_bytes - offset;
+}
+
+bool is_in_proc(const Descriptor& file) {
+  struct statfs system {};
+  return fstatfs(file.number(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+bool access_process(const Descriptor& memory, std::uint64_t address, std::span<std::byte> bytes,
+                    bool writing) {
+  const auto offset = static_cast<off_t>(address);
+  const ssize_t count = writing ? pwrite(memory.number(), bytes.data(), bytes.size(), offset)
+                                : pread(memory.number(), bytes.data(), bytes.size(), offset);
+  return count == 0 || count == std::ssize(bytes);
 }
 
 Listener::Listener(std::string name) : name_(std::move(name)), socket_(stream_socket()) {

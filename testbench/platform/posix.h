@@ -48,6 +48,12 @@ class SharedPages {
 /// Whether the file has these bytes and cannot shrink, which would crash whoever maps them.
 bool will_always_hold(const Descriptor& file, std::uint64_t offset, std::uint64_t size);
 
+bool is_in_proc(const Descriptor& file);
+/// Through its /proc/PID/mem. False where it has no memory; a process that has ended takes
+/// anything.
+bool access_process(const Descriptor& memory, std::uint64_t address, std::span<std::byte> bytes,
+                    bool writing);
+
 /// A socket that only this user can connect to. A name that starts with @ is abstract; a file is
 /// removed again. Throws InputError if the name cannot be had.
 class Listener {

@@ -131,7 +131,7 @@ void Session::serve(const heddle_message& request, std::span<const std::byte> da
     case HEDDLE_MESSAGE_WRITE:
       return chip_.platform.write(space, request.address, data);
     case HEDDLE_MESSAGE_GRANT:
-      return grant(request.value);
+      return grant(request.address, request.value);
     case HEDDLE_MESSAGE_REVOKE:
       return revoke(request.address);
     case HEDDLE_MESSAGE_RESOURCE:
@@ -163,35 +163,45 @@ void Session::serve_resource(std::span<const std::byte> data) {
   reply(HEDDLE_MESSAGE_RESOURCE, chip_.supervisor.serve(space_, request));
 }
 
-void Session::grant(std::uint64_t size) {
-  if (files_.empty() || size % HEDDLE_PAGE_BYTES != 0 ||
-      !will_always_hold(files_.front(), 0, size)) {
-    return refuse("a grant needs whole pages of a memfd that is sealed against shrinking");
+void Session::grant(std::uint64_t own_address, std::uint64_t size) {
+  const bool in_place = own_address != 0;
+  if (files_.empty() || (own_address | size) % HEDDLE_PAGE_BYTES != 0 ||
+      !(in_place ? is_in_proc(files_.front()) : will_always_hold(files_.front(), 0, size))) {
+    return refuse(
+        "a grant needs whole pages of a memfd that is sealed against shrinking, or of the "
+        "client's memory in /proc");
   }
-  const bool has_room = chip_.grants < kMaxGrants && size <= kMaxGrantedBytes - chip_.granted_bytes;
-  SharedPages pages(files_.front(), 0, has_room ? size : 0);
+  Descriptor file = std::move(files_.front());
   files_.pop_front();
-  if (pages.bytes().empty()) return reply(HEDDLE_MESSAGE_GRANT, 0);
-  const std::uint64_t address = chip_.platform.grant(pages.bytes(), false);
+  const bool has_room =
+      size != 0 && chip_.grants < kMaxGrants && size <= kMaxGrantedBytes - chip_.granted_bytes;
+  SharedPages pages(file, 0, has_room && !in_place ? size : 0);
+  if (!has_room || (!in_place && pages.bytes().empty())) return reply(HEDDLE_MESSAGE_GRANT, 0);
+  if (in_place) memory_ = std::move(file);
+  const auto access = [this, own_address](std::uint64_t offset, auto bytes, bool writing) {
+    return access_process(memory_, own_address + offset, bytes, writing);
+  };
+  const std::uint64_t address = in_place ? chip_.platform.grant_distant(size, access)
+                                         : chip_.platform.grant(pages.bytes(), false);
   ++chip_.grants;
   chip_.granted_bytes += size;
-  grants_.emplace(address, std::move(pages));
+  grants_.emplace(address, Grant{size, std::move(pages)});
   reply(HEDDLE_MESSAGE_GRANT, address);
 }
 
 bool Session::has_granted(std::uint64_t bus_address, std::uint64_t size) const {
   const auto next = grants_.upper_bound(bus_address);
   if (next == grants_.begin()) return false;
-  const auto& [start, pages] = *std::prev(next);
-  return size <= pages.bytes().size() && bus_address - start <= pages.bytes().size() - size;
+  const auto& [start, grant] = *std::prev(next);
+  return size <= grant.size_bytes && bus_address - start <= grant.size_bytes - size;
 }
 
 void Session::revoke(std::uint64_t bus_address) {
   const auto grant = grants_.extract(bus_address);
   if (!grant) return refuse(fmt::format("no grant starts at {:#x}", bus_address));
   --chip_.grants;
-  chip_.granted_bytes -= grant.mapped().bytes().size();
-  chip_.platform.revoke(bus_address, grant.mapped().bytes(), false);
+  chip_.granted_bytes -= grant.mapped().size_bytes;
+  chip_.platform.revoke(bus_address, grant.mapped().pages.bytes(), false);
 }
 
 void Session::reply(heddle_message_type type, std::uint64_t value,

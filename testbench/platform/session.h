@@ -56,12 +56,17 @@ class Session {
  private:
   enum class Role : std::uint8_t { kStranger, kOwner, kTenant };
 
+  struct Grant {
+    std::uint64_t size_bytes;
+    SharedPages pages;  ///< Empty if they are reached through `memory_`.
+  };
+
   void serve_requests();
   void serve(const heddle_message& request, std::span<const std::byte> data);
   void greet(const heddle_message& request);
   bool may_access(const heddle_message& request) const;
   void serve_resource(std::span<const std::byte> data);
-  void grant(std::uint64_t size);
+  void grant(std::uint64_t own_address, std::uint64_t size);
   bool has_granted(std::uint64_t bus_address, std::uint64_t size) const;
   void revoke(std::uint64_t bus_address);
   void let_go();
@@ -75,7 +80,8 @@ class Session {
   std::string complaint_;
   std::vector<std::byte> input_;
   std::deque<Descriptor> files_;
-  std::map<std::uint64_t, SharedPages> grants_;
+  std::map<std::uint64_t, Grant> grants_;
+  Descriptor memory_;  ///< All of the client's, from /proc.
   heddle_address_space space_{};
   std::optional<std::uint64_t> wait_left_ns_;
   bool missed_interrupt_ = false;  ///< It came in another tenant's wait, and may be acknowledged.

@@ -58,7 +58,13 @@ class Platform::RootComplex : public sc_core::sc_module,
                                    model::InitiatorSocket("bar1")};
   model::TargetSocket from_chip{"from_chip"};
   const sc_core::sc_signal_in_if<bool>& line;
-  std::map<std::uint64_t, std::span<std::byte>> grants;
+  /// Its bytes are reached directly, or else through `access`.
+  struct Grant {
+    std::uint64_t size_bytes;
+    std::byte* bytes;
+    DistantAccess access;
+  };
+  std::map<std::uint64_t, Grant> grants;
   bool pauses_at_interrupt = false;
   bool had_msi = false;
   std::optional<Tape> recording;
@@ -74,13 +80,15 @@ class Platform::RootComplex : public sc_core::sc_module,
     auto grant = grants.upper_bound(address);
     if (grant == grants.begin()) return grants.end();
     --grant;
-    return address - grant->first + size <= grant->second.size() ? grant : grants.end();
+    return address - grant->first + size <= grant->second.size_bytes ? grant : grants.end();
   }
 
   bool access_memory(std::uint64_t address, std::span<std::byte> bytes, bool writing) {
     const auto grant = grant_holding(address, bytes.size());
     if (grant == grants.end()) return false;
-    std::byte* memory = grant->second.data() + (address - grant->first);
+    const std::uint64_t offset = address - grant->first;
+    if (grant->second.access) return grant->second.access(offset, bytes, writing);
+    std::byte* memory = grant->second.bytes + offset;
     std::memmove(writing ? memory : bytes.data(), writing ? bytes.data() : memory, bytes.size());
     return true;
   }
@@ -117,10 +125,10 @@ class Platform::RootComplex : public sc_core::sc_module,
 
   bool get_direct_mem_ptr(tlm::tlm_generic_payload& access, tlm::tlm_dmi& region) override {
     const auto grant = grant_holding(access.get_address(), 1);
-    if (recording || grant == grants.end()) return false;
-    region.set_dmi_ptr(reinterpret_cast<unsigned char*>(grant->second.data()));
+    if (recording || grant == grants.end() || grant->second.access) return false;
+    region.set_dmi_ptr(reinterpret_cast<unsigned char*>(grant->second.bytes));
     region.set_start_address(grant->first);
-    region.set_end_address(grant->first + grant->second.size() - 1);
+    region.set_end_address(grant->first + grant->second.size_bytes - 1);
     region.allow_read_write();
     return true;
   }
@@ -174,21 +182,32 @@ void Platform::write(heddle_space space, std::uint64_t offset, std::span<const s
     access(space, offset, {const_cast<std::byte*>(bytes.data()), bytes.size()}, true);
 }
 
-std::uint64_t Platform::grant(std::span<std::byte> pages, bool) {
+std::uint64_t Platform::take_bus_addresses(std::uint64_t size_bytes) {
   constexpr std::uint64_t kGuardBytes = 4096;
-  const std::uint64_t address = next_bus_address_;
-  next_bus_address_ += pages.size() + kGuardBytes;
+  return std::exchange(next_bus_address_, next_bus_address_ + size_bytes + kGuardBytes);
+}
+
+std::uint64_t Platform::grant(std::span<std::byte> pages, bool) {
+  const std::uint64_t address = take_bus_addresses(pages.size());
   grant_at(address, pages);
   return address;
 }
 
 void Platform::grant_at(std::uint64_t bus_address, std::span<std::byte> pages) {
-  root_->grants[bus_address] = pages;
+  root_->grants[bus_address] = {pages.size(), pages.data(), {}};
 }
 
-void Platform::revoke(std::uint64_t bus_address, std::span<std::byte> pages, bool) {
-  root_->grants.erase(bus_address);
-  root_->from_chip->invalidate_direct_mem_ptr(bus_address, bus_address + pages.size() - 1);
+std::uint64_t Platform::grant_distant(std::uint64_t size_bytes, DistantAccess access) {
+  const std::uint64_t address = take_bus_addresses(size_bytes);
+  root_->grants[address] = {size_bytes, nullptr, std::move(access)};
+  return address;
+}
+
+void Platform::revoke(std::uint64_t bus_address, std::span<std::byte>, bool) {
+  if (const auto grant = root_->grants.extract(bus_address)) {
+    const std::uint64_t last = bus_address + grant.mapped().size_bytes - 1;
+    root_->from_chip->invalidate_direct_mem_ptr(bus_address, last);
+  }
 }
 
 void Platform::work(bool launch, std::uint32_t copied_bytes) {

@@ -48,6 +48,10 @@ class Platform final : public driver::Bus {
 
   // For servers.
   void grant_at(std::uint64_t bus_address, std::span<std::byte> pages);
+  /// For pages that are not in this process. `access` returns whether it could move the bytes.
+  using DistantAccess =
+      std::function<bool(std::uint64_t offset, std::span<std::byte> bytes, bool writing)>;
+  std::uint64_t grant_distant(std::uint64_t size_bytes, DistantAccess access);
   /// Resets the chip and its configuration space, as the slot's reset wire does.
   void reset_function();
   /// Whether anything would happen if time passed.
@@ -74,6 +78,7 @@ class Platform final : public driver::Bus {
   class RootComplex;
 
   void access(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes, bool writing);
+  std::uint64_t take_bus_addresses(std::uint64_t size_bytes);
   void run(std::uint64_t duration_ns, bool until_interrupt);
 
   model::HostInterface& host_;
