@@ -37,31 +37,46 @@ struct ItemWriter {
   }
 };
 
+/// Returns room for a record, or null. `given_up` says that asking again would not help.
+HELPER volatile Record* reserve(Output* output, unsigned size, unsigned& given_up) {
+  const unsigned capacity = output->capacity_bytes;
+  const bool full = *static_cast<volatile unsigned*>(&output->used_bytes) > capacity;
+  given_up = (capacity & Output::kDrained) == 0 || size > capacity;
+  const unsigned start = full || size > capacity ? capacity : atomic_add(&output->used_bytes, size);
+  volatile auto* record = reinterpret_cast<Record*>(reinterpret_cast<char*>(output + 1) + start);
+  if (start + size <= capacity) {
+    given_up = false;
+    record->size_bytes = size;
+    return record;
+  }
+  if (given_up) {
+    atomic_add(&output->lost_records, 1);
+  } else if (start + sizeof(Record) <= capacity) {
+    record->kind = RecordKind::kFull;
+  }
+  return nullptr;
+}
+
 template <class Write>
 HELPER void append_record(RecordKind kind, Write write) {
-  Output* output = __heddle_output;
-  ItemWriter writer{nullptr};
   volatile Record* record = nullptr;
+  unsigned done = 0;
 #pragma nounroll
-  while (true) {  // Once to measure, once to store.
+  do {  // To measure until there is room, and then to store.
+    ItemWriter writer{record != nullptr ? (char*)(record + 1) : nullptr};
     write(writer);
     writer.put(static_cast<char>(Item::kEnd));
-    if (record != nullptr) break;
-    const unsigned size = (sizeof(Record) + writer.size_bytes + 3) & ~3U;
-    const unsigned capacity = output->capacity_bytes;
-    const bool full = *static_cast<volatile unsigned*>(&output->used_bytes) > capacity;
-    const unsigned start = full ? capacity : atomic_add(&output->used_bytes, size);
-    if (start + size > capacity) {
-      atomic_add(&output->lost_records, 1);
-      return;
+    if (record != nullptr) {
+      __nvvm_membar_gl();
+      record->kind = kind;
+      done = 1;
+    } else {
+      record = reserve(__heddle_output, (sizeof(Record) + writer.size_bytes + 3) & ~3U, done);
     }
-    char* bytes = reinterpret_cast<char*>(output + 1) + start;
-    record = reinterpret_cast<Record*>(bytes);
-    record->size_bytes = size;
-    writer = {bytes + sizeof(Record)};
-  }
-  __nvvm_membar_gl();
-  record->kind = kind;
+    // Lanes that wait for room need the others' records finished, so these must be finished inside
+    // the loop. Hiding `done` keeps the compiler from moving that past the loop's end.
+    asm volatile("mov.u32 %0, %0;" : "+r"(done));
+  } while (done == 0);
 }
 
 /// Arguments lie at their natural alignment.
@@ -170,11 +185,15 @@ HELPER unsigned claim(Heap* heap, unsigned first, unsigned end) {
   return first;
 }
 
-extern "C" DEVICE void* malloc(Size bytes) {
+/// The alignment is a power of two.
+extern "C" DEVICE void* __cuda_syscall_aligned_malloc(Size bytes, Size alignment) {
   Heap* heap = __heddle_heap;
   const unsigned granules = heap->granules;
-  if (bytes > Size{granules} * kGranuleBytes - sizeof(BlockHeader)) return nullptr;
-  const unsigned count = (bytes + sizeof(BlockHeader) + kGranuleBytes - 1) / kGranuleBytes;
+  // The header and the padding together take as much as the alignment.
+  if (alignment < sizeof(BlockHeader)) alignment = sizeof(BlockHeader);
+  const Size heap_bytes = Size{granules} * kGranuleBytes;
+  if (alignment > heap_bytes || bytes > heap_bytes - alignment) return nullptr;
+  const unsigned count = (bytes + alignment + kGranuleBytes - 1) / kGranuleBytes;
   // Threads that ask together start apart, and so seldom collide.
   const unsigned start = atomic_add(&heap->cursor, count) % granules;
   bool wrapped = false;
@@ -186,13 +205,18 @@ extern "C" DEVICE void* malloc(Size bytes) {
     } else if (const unsigned next = claim(heap, first, first + count); next != first) {
       first = next;
     } else {
-      auto* header =
-          reinterpret_cast<BlockHeader*>(heap->first_granule + Size{first} * kGranuleBytes);
+      const Size block =
+          (heap->first_granule + Size{first} * kGranuleBytes + alignment) & -alignment;
+      auto* header = reinterpret_cast<BlockHeader*>(block) - 1;
       *header = {first, first + count};
       return header + 1;
     }
   }
   return nullptr;
+}
+
+extern "C" DEVICE void* malloc(Size bytes) {
+  return __cuda_syscall_aligned_malloc(bytes, sizeof(BlockHeader));
 }
 
 extern "C" DEVICE void free(void* block) {
@@ -204,4 +228,33 @@ extern "C" DEVICE void free(void* block) {
   release(heap, first, end);
   // Going back over the newest block keeps short-lived ones from scattering the others.
   __nvvm_atom_cas_gen_i(as_int(&heap->cursor), end, first);
+}
+
+// The two functions of NVIDIA's device runtime by which numba synchronises a grid.
+
+extern "C" DEVICE Size cudaCGGetIntrinsicHandle(int) {
+  unsigned high, low;
+  asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(high), "=r"(low));
+  return Size{high} << 32 | low;
+}
+
+/// The blocks' arrivals add up to the word's top bit, so it flips when the last has come.
+extern "C" DEVICE int cudaCGSynchronize(Size handle, unsigned) {
+  constexpr unsigned kTopBit = 1U << 31;
+  if (handle == 0) asm volatile("trap;");  // The launch is not cooperative.
+  unsigned* arrivals = reinterpret_cast<unsigned*>(handle) + 1;
+  __nvvm_bar_sync(0);
+  if ((__nvvm_read_ptx_sreg_tid_x() | __nvvm_read_ptx_sreg_tid_y() |
+       __nvvm_read_ptx_sreg_tid_z()) == 0) {
+    const unsigned blocks = __nvvm_read_ptx_sreg_nctaid_x() * __nvvm_read_ptx_sreg_nctaid_y() *
+                            __nvvm_read_ptx_sreg_nctaid_z();
+    const bool is_first = (__nvvm_read_ptx_sreg_ctaid_x() | __nvvm_read_ptx_sreg_ctaid_y() |
+                           __nvvm_read_ptx_sreg_ctaid_z()) == 0;
+    __nvvm_membar_gl();
+    const unsigned before = atomic_add(arrivals, is_first ? kTopBit - (blocks - 1) : 1);
+    while (((before ^ *static_cast<volatile unsigned*>(arrivals)) & kTopBit) == 0) continue;
+    __nvvm_membar_gl();
+  }
+  __nvvm_bar_sync(0);
+  return 0;
 }

@@ -1,4 +1,5 @@
-// The functions that CUDA kernels call but do not define: vprintf, __assertfail, malloc and free.
+// The functions that CUDA kernels call but do not define: vprintf, __assertfail, malloc, free
+// and a barrier for a whole grid.
 #pragma once
 
 #include <string_view>

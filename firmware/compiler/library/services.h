@@ -6,12 +6,20 @@ namespace heddle::services {
 
 /// Records follow this header, each at a multiple of four bytes.
 struct Output {
+  /// Added to the capacity by a driver that empties a full buffer. Threads then wait for room.
+  static constexpr unsigned kDrained = 1;
+
   unsigned capacity_bytes;
   unsigned used_bytes;  ///< May pass the capacity.
   unsigned lost_records;
 };
 
-enum class RecordKind : unsigned { kUnfinished, kPrintf, kAssertion };
+enum class RecordKind : unsigned {
+  kUnfinished,
+  kPrintf,
+  kAssertion,
+  kFull,  ///< In place of the first record that did not fit, if the buffer is drained.
+};
 
 /// Items follow: a printf's format and arguments, or an assertion's file, line, function, block,
 /// thread and text.
