@@ -8,10 +8,15 @@
 #pragma GCC visibility pop
 
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <vector>
+
+struct CUctx_st;
 
 namespace heddle::cuda {
 
+class Process;
 class Session;
 
 struct Error {
@@ -27,6 +32,13 @@ template <class T>
 T& at(T* pointer, cudaError_t if_null = cudaErrorInvalidValue) {
   require(pointer != nullptr, if_null);
   return *pointer;
+}
+
+/// The list that an argument points at.
+template <class T>
+std::span<T> list_at(T* first, std::size_t count) {
+  require(first != nullptr || count == 0);
+  return {first, count};
 }
 
 inline std::uint64_t address_of(const void* pointer) {
@@ -59,17 +71,28 @@ class Body {
 /// Runs `body` alone among the program's threads.
 cudaError_t locked(Body<> body);
 /// The same, with the chip opened. A kernel's fault does not matter.
-cudaError_t with_chip(Body<Session&> body);
+cudaError_t with_chip(Body<Process&> body);
 /// The same, but once a kernel has faulted every such call fails with its code.
+cudaError_t with_process(Body<Process&> body);
+/// The same, in the thread's current context.
 cudaError_t with_session(Body<Session&> body);
 
+/// It has no destructor, because those of other objects may still make calls.
 struct ThreadState {
   cudaError_t last_error = cudaSuccess;
   bool in_driver_call = false;  ///< The driver API leaves the last error alone.
   bool in_callback = false;
   bool per_thread_default_stream = false;
+  cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
 };
 inline thread_local ThreadState thread_state;
+
+/// The rest of a thread's state, which lasts until its thread_local objects have been destroyed.
+struct ThreadLists {
+  std::vector<CUctx_st*> contexts;
+  std::vector<cudaLaunchConfig_t> launches;  ///< Of the <<<...>>> being evaluated.
+};
+ThreadLists& thread_lists();
 
 /// Sets one of the thread's flags for a scope.
 class Raised {
@@ -83,4 +106,13 @@ class Raised {
   bool before_;
 };
 
+using AnyFunction = void (*)();
+
 }  // namespace heddle::cuda
+
+// An indirect function gives a template's instance a C name without its signature being spelt.
+#define HEDDLE_EXPORT_AS(symbol, instance)                        \
+  extern "C" heddle::cuda::AnyFunction resolve_##symbol() {       \
+    return reinterpret_cast<heddle::cuda::AnyFunction>(instance); \
+  }                                                               \
+  [[gnu::visibility("default"), gnu::ifunc("resolve_" #symbol)]] void export_##symbol() asm(#symbol)

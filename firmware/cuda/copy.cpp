@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "firmware/cuda/program.h"
-#include "firmware/cuda/session.h"
+#include "firmware/cuda/contexts.h"
+#include "firmware/cuda/memory.h"
 
 namespace heddle::cuda {
 namespace {
@@ -11,6 +11,9 @@ namespace {
 using driver::Extent;
 using driver::Region;
 using spec::kTileWidthBytes;
+
+/// An asynchronous copy of so much pageable memory is staged without waiting for its stream.
+constexpr std::uint64_t kEarlyBytes = 64 << 10;
 
 bool is_empty(Extent extent) {
   return extent.row_bytes == 0 || extent.rows == 0 || extent.slices == 0;
@@ -20,36 +23,74 @@ bool fits(std::uint64_t start, __uint128_t count, std::uint64_t size) {
   return start + count <= size;
 }
 
-/// Returns whether the chip can reach it.
-bool check_linear(const Session& session, Region region, Extent extent) {
-  require(region.address != 0 && std::max(extent.rows, extent.slices) <= UINT32_MAX);
-  const bool for_chip = session.device.is_device_address(region.address);
-  const auto allocation = session.device.find(region.address);
-  if (!for_chip) return allocation.has_value();
-  const __uint128_t span = __uint128_t{extent.slices - 1} * region.slice_pitch +
-                           __uint128_t{extent.rows - 1} * region.row_pitch + extent.row_bytes;
-  require(allocation && fits(region.address - allocation->address, span, allocation->size_bytes));
-  return true;
+/// Where one side of a copy lies.
+enum class Side { kVideo, kManaged, kPinned, kPageable };
+
+bool is_host(Side side) { return side == Side::kPinned || side == Side::kPageable; }
+
+Region start_of(const Place& place) {
+  Region region = place.linear;
+  region.address +=
+      place.corner.z * region.slice_pitch + place.corner.y * region.row_pitch + place.corner.x;
+  return region;
 }
 
-bool check(const Session& session, const Place& place, Extent extent) {
+Side check_linear(const Session& session, Region region, Extent extent) {
+  require(region.address != 0 && std::max(extent.rows, extent.slices) <= UINT32_MAX);
+  const __uint128_t span = __uint128_t{extent.slices - 1} * region.slice_pitch +
+                           __uint128_t{extent.rows - 1} * region.row_pitch + extent.row_bytes;
+  const std::optional<Pointer> pointer = look_up(session.process, region.address);
+  if (!pointer || !fits(pointer->offset, span, pointer->allocation.size_bytes)) {
+    require(!session.device.is_device_address(region.address));
+    return Side::kPageable;
+  }
+  if (pointer->type == cudaMemoryTypeDevice) return Side::kVideo;
+  return pointer->type == cudaMemoryTypeManaged ? Side::kManaged : Side::kPinned;
+}
+
+Side check_side(const Session& session, const Place& place, Extent extent) {
   if (place.array == nullptr) {
     const std::uint64_t pitch = place.linear.row_pitch;
     require(pitch >= extent.row_bytes || extent.rows == 1, cudaErrorInvalidPitchValue);
     require(pitch >= extent.row_bytes || pitch == 0);
-    return check_linear(session, place.linear, extent);
+    return check_linear(session, start_of(place), extent);
   }
   const spec::TextureDescriptor& image = place.array->image;
   require(fits(place.corner.x, extent.row_bytes, image.width * image.texel_bytes()) &&
           fits(place.corner.y, extent.rows, image.height) &&
           fits(place.corner.z, extent.slices, image.slices));
-  return true;
+  return Side::kVideo;
 }
 
-bool host_sees(const Session& session, const Place& place) {
-  if (place.array != nullptr) return false;
-  const auto allocation = session.device.find(place.linear.address);
-  return !allocation || allocation->host != nullptr;
+struct Sides {
+  Side to = Side::kVideo, from = Side::kVideo;
+};
+
+Sides check_copy(const Session& session, const Copy& copy) {
+  for (const Place* place : {&copy.to, &copy.from}) {
+    if (place->array != nullptr) cudaArray::of(place->array);
+  }
+  const cudaMemcpyKind kind = copy.kind;
+  const bool to_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost;
+  const bool from_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice;
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault &&
+              !(to_host && copy.to.array != nullptr) && !(from_host && copy.from.array != nullptr),
+          cudaErrorInvalidMemcpyDirection);
+  if (is_empty(copy.extent)) return {};
+  const Sides sides{check_side(session, copy.to, copy.extent),
+                    check_side(session, copy.from, copy.extent)};
+  require(kind == cudaMemcpyDefault || ((to_host || sides.to != Side::kPageable) &&
+                                        (from_host || sides.from != Side::kPageable)));
+  return sides;
+}
+
+Side check_fill(const Session& session, const Fill& fill) {
+  if (is_empty(fill.extent)) return Side::kVideo;
+  require(fill.extent.rows == 1 || fill.to.row_pitch >= fill.extent.row_bytes);
+  const Side side = check_linear(session, fill.to, fill.extent);
+  require(side != Side::kPageable &&
+          (fill.to.address | fill.to.row_pitch) % fill.pattern_bytes == 0);
+  return side;
 }
 
 /// The columns of an image of one row lie end to end, like linear memory.
@@ -61,7 +102,7 @@ bool is_tiled(const Place& place) {
 Region region_at(const Place& place, std::uint64_t x, std::uint64_t slice,
                  bool slices_are_columns) {
   if (place.array == nullptr) {
-    const Region& linear = place.linear;
+    const Region linear = start_of(place);
     return {linear.address + slice * linear.slice_pitch + x, linear.row_pitch,
             slices_are_columns ? kTileWidthBytes : linear.slice_pitch};
   }
@@ -90,41 +131,68 @@ void copy_by_columns(driver::Device& device, driver::Queue queue, const Place& t
   }
 }
 
-}  // namespace
-
-void copy(Session& session, const Place& to, const Place& from, Extent extent, cudaMemcpyKind kind,
-          Order order) {
-  const bool to_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost;
-  const bool from_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice;
-  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault && !(to_host && to.array != nullptr) &&
-              !(from_host && from.array != nullptr),
-          cudaErrorInvalidMemcpyDirection);
-  if (is_empty(extent)) return;
-  const bool to_chip = check(session, to, extent), from_chip = check(session, from, extent);
-  require(kind == cudaMemcpyDefault || ((to_host || to_chip) && (from_host || from_chip)));
-  const driver::Queue queue = session.enter(order.stream);
-  // The driver would wait too, but without letting other threads in.
-  if (!to_chip) session.wait(session.device.fence(queue));
-  if (is_tiled(to) || is_tiled(from)) {
-    copy_by_columns(session.device, queue, to, from, extent);
-  } else {
-    session.device.copy(queue, region_at(to, 0, 0, false), region_at(from, 0, 0, false), extent);
-  }
-  if (order.waits && (host_sees(session, to) || host_sees(session, from))) {
+/// The host moves pageable bytes itself, so for those it must wait for the queue's earlier work.
+/// With `may_read_early` it reads a pageable source at once.
+void start_copy(Session& session, driver::Queue queue, const Copy& copy, Sides sides,
+                bool may_read_early) {
+  if (is_empty(copy.extent)) return;
+  if (sides.to == Side::kPageable || (sides.from == Side::kPageable && !may_read_early)) {
     session.wait(session.device.fence(queue));
   }
-  session.throw_if_failed();
+  if (is_tiled(copy.to) || is_tiled(copy.from)) {
+    copy_by_columns(session.device, queue, copy.to, copy.from, copy.extent);
+  } else {
+    session.device.copy(queue, region_at(copy.to, 0, 0, false), region_at(copy.from, 0, 0, false),
+                        copy.extent);
+  }
+  session.process.throw_if_failed();
 }
 
-void fill(Session& session, Region to, std::uint32_t pattern, unsigned pattern_bytes, Extent extent,
-          Order order) {
-  if (is_empty(extent)) return;
-  require(extent.rows == 1 || to.row_pitch >= extent.row_bytes);
-  require(check_linear(session, to, extent) && (to.address | to.row_pitch) % pattern_bytes == 0);
-  const driver::Queue queue = session.enter(order.stream);
-  session.device.fill(queue, to, pattern, pattern_bytes, extent);
-  if (order.waits && host_sees(session, {to})) {
-    session.wait(session.device.fence(queue));
+/// Whether a synchronous call that touches this waits for its work to end.
+bool makes_call_wait(const Session& session, Side side) {
+  return side != Side::kVideo || (session.handle.flags & cudaDeviceSyncMemops) != 0;
+}
+
+}  // namespace
+
+void check_work(Session& session, const Copy& copy) { check_copy(session, copy); }
+
+void check_work(Session& session, const Fill& fill) { check_fill(session, fill); }
+
+void start_work(Session& session, driver::Queue queue, const Copy& copy) {
+  start_copy(session, queue, copy, check_copy(session, copy), false);
+}
+
+void start_work(Session& session, driver::Queue queue, const Fill& fill) {
+  check_fill(session, fill);
+  if (is_empty(fill.extent)) return;
+  session.device.fill(queue, fill.to, fill.pattern, fill.pattern_bytes, fill.extent);
+}
+
+void copy(Session& session, const Copy& copy, Order order) {
+  const Sides sides = check_copy(session, copy);
+  CUstream_st& stream = session.stream(order.stream);
+  if (is_empty(copy.extent)) return;
+  if (stream.capture && !order.synchronous) return submit(stream, copy);
+  const bool waits =
+      order.synchronous ? makes_call_wait(session, sides.to) || makes_call_wait(session, sides.from)
+                        : is_host(sides.to) && is_host(sides.from);
+  const driver::Queue queue = stream.enter();
+  const bool is_small =
+      copy.extent.row_bytes * copy.extent.rows * copy.extent.slices <= kEarlyBytes;
+  start_copy(session, queue, copy, sides, !waits && is_small);
+  if (waits) session.wait(session.device.fence(queue));
+}
+
+void fill(Session& session, const Fill& fill, Order order) {
+  const Side side = check_fill(session, fill);
+  CUstream_st& stream = session.stream(order.stream);
+  if (is_empty(fill.extent)) return;
+  if (order.synchronous && makes_call_wait(session, side)) {
+    start_work(session, stream.enter(), fill);
+    session.wait(session.device.fence(stream.queue));
+  } else {
+    submit(stream, fill);
   }
 }
 

@@ -13,25 +13,20 @@ namespace {
 Place linear(const void* pointer, size_t pitch = 0) { return {{address_of(pointer), pitch}}; }
 
 Place in_array(cudaArray_const_t array, size_t x_bytes, size_t y) {
-  static const cudaArray kUnknown{};  // A null would mean linear memory.
-  return {{}, array != nullptr ? array : &kUnknown, {x_bytes, y, 0}};
+  // A null would mean linear memory, and no array lies at 1.
+  return {{}, array != nullptr ? array : static_cast<cudaArray*>(pointer_to(1)), {x_bytes, y, 0}};
 }
 
 cudaError_t copy_2d(const Place& to, const Place& from, Extent extent, cudaMemcpyKind kind,
                     Order order = {}) {
-  return with_session([&](Session& s) {
-    for (const Place* side : {&to, &from}) {
-      if (side->array != nullptr) s.arrays[side->array];
-    }
-    copy(s, to, from, extent, kind, order);
-  });
+  return with_session([&](Session& s) { copy(s, {to, from, extent, kind}, order); });
 }
 
 /// `count` bytes, which in an array run on from row to row.
 cudaError_t copy_rows(Place to, Place from, size_t count, cudaMemcpyKind kind, Order order = {}) {
   return with_session([&](Session& s) {
     const auto row_bytes = [&](const Place& tiled) {
-      const auto& image = s.arrays[tiled.array].image;
+      const auto& image = cudaArray::of(tiled.array).image;
       return size_t{image.width} * image.texel_bytes();
     };
     do {
@@ -44,7 +39,7 @@ cudaError_t copy_rows(Place to, Place from, size_t count, cudaMemcpyKind kind, O
       }
       const size_t rows = width != 0 && width == widest_row ? count / width : 1;
       to.linear.row_pitch = from.linear.row_pitch = width;
-      copy(s, to, from, {width, rows}, kind, order);
+      copy(s, {to, from, {width, rows}, kind}, order);
       for (Place* side : {&to, &from}) {
         if (side->array == nullptr) {
           side->linear.address += width * rows;
@@ -70,21 +65,11 @@ Place place_3d(cudaArray_t array, const cudaPitchedPtr& pitched, cudaPos corner,
       cudaErrorInvalidPitchValue);
   require((rows_fit || pitched.ysize == 0) &&
           (corner.x + extent.row_bytes <= pitched.pitch || pitched.pitch == 0));
-  const size_t slice_pitch = pitched.pitch * pitched.ysize;
-  return {{address_of(pitched.ptr) + corner.z * slice_pitch + corner.y * pitched.pitch + corner.x,
-           pitched.pitch, slice_pitch}};
+  return {{address_of(pitched.ptr), pitched.pitch, pitched.pitch * pitched.ysize}, nullptr, corner};
 }
 
 cudaError_t copy_3d(const cudaMemcpy3DParms* parameters, Order order) {
-  return with_session([&](Session& s) {
-    const cudaMemcpy3DParms& p = at(parameters);
-    const cudaArray* array = p.srcArray != nullptr ? p.srcArray : p.dstArray;
-    const size_t unit = array != nullptr ? s.arrays[array].image.texel_bytes() : 1;
-    require(p.dstArray == nullptr || s.arrays[p.dstArray].image.texel_bytes() == unit);
-    const Extent extent{p.extent.width * unit, p.extent.height, p.extent.depth};
-    copy(s, place_3d(p.dstArray, p.dstPtr, p.dstPos, unit, extent),
-         place_3d(p.srcArray, p.srcPtr, p.srcPos, unit, extent), extent, p.kind, order);
-  });
+  return with_session([&](Session& s) { copy(s, copy_of(at(parameters)), order); });
 }
 
 cudaError_t copy_3d_between_devices(const cudaMemcpy3DPeerParms* p, Order order) {
@@ -96,17 +81,10 @@ cudaError_t copy_3d_between_devices(const cudaMemcpy3DPeerParms* p, Order order)
   return copy_3d(&within, order);
 }
 
-/// `direction` is the one for host memory on the other side.
 cudaError_t copy_symbol(const void* key, size_t offset, const void* other, size_t count,
                         cudaMemcpyKind direction, cudaMemcpyKind kind, Order order = {}) {
   return with_session([&](Session& s) {
-    const heddle::driver::Symbol symbol = symbol_of(s, key);
-    require(offset <= symbol.size_bytes && count <= symbol.size_bytes - offset);
-    require(kind == direction || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault,
-            cudaErrorInvalidMemcpyDirection);
-    Place to{{symbol.address + offset}}, from = linear(other);
-    if (direction == cudaMemcpyDeviceToHost) std::swap(to, from);
-    copy(s, to, from, {count}, kind, order);
+    copy(s, symbol_copy(s, key, offset, other, count, direction, kind), order);
   });
 }
 
@@ -114,18 +92,42 @@ cudaError_t copy_between_devices(void* to, int to_device, const void* from, int 
                                  size_t count, Order order) {
   return with_session([&](Session& s) {
     require(to_device == 0 && from_device == 0, cudaErrorInvalidDevice);
-    copy(s, linear(to), linear(from), {count}, cudaMemcpyDeviceToDevice, order);
+    copy(s, {linear(to), linear(from), {count}, cudaMemcpyDeviceToDevice}, order);
   });
 }
 
 cudaError_t fill_bytes(cudaPitchedPtr to, int value, cudaExtent extent, Order order = {}) {
   return with_session([&](Session& s) {
-    fill(s, {address_of(to.ptr), to.pitch, to.pitch * to.ysize}, value, 1,
-         {extent.width, extent.height, extent.depth}, order);
+    fill(s,
+         {{address_of(to.ptr), to.pitch, to.pitch * to.ysize},
+          static_cast<std::uint8_t>(value),
+          1,
+          {extent.width, extent.height, extent.depth}},
+         order);
   });
 }
 
 }  // namespace
+
+Copy heddle::cuda::copy_of(const cudaMemcpy3DParms& p) {
+  const cudaArray* array = p.srcArray != nullptr ? p.srcArray : p.dstArray;
+  const size_t unit = array != nullptr ? cudaArray::of(array).image.texel_bytes() : 1;
+  require(p.dstArray == nullptr || cudaArray::of(p.dstArray).image.texel_bytes() == unit);
+  const Extent extent{p.extent.width * unit, p.extent.height, p.extent.depth};
+  const Place from = place_3d(p.srcArray, p.srcPtr, p.srcPos, unit, extent);
+  return {place_3d(p.dstArray, p.dstPtr, p.dstPos, unit, extent), from, extent, p.kind};
+}
+
+Copy heddle::cuda::symbol_copy(Session& s, const void* key, size_t offset, const void* other,
+                               size_t count, cudaMemcpyKind direction, cudaMemcpyKind kind) {
+  const driver::Symbol symbol = symbol_of(s, key);
+  require(offset <= symbol.size_bytes && count <= symbol.size_bytes - offset);
+  require(kind == direction || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault,
+          cudaErrorInvalidMemcpyDirection);
+  Copy copy{{{symbol.address + offset}}, linear(other), {count}, kind};
+  if (direction == cudaMemcpyDeviceToHost) std::swap(copy.to, copy.from);
+  return copy;
+}
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t count, cudaMemcpyKind kind) {
   return copy_2d(linear(to), linear(from), {count}, kind);

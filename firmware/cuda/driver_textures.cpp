@@ -3,8 +3,6 @@
 // PTX of these chips' own time names a texture by a reference, which here is a constant that holds
 // an object's handle. Its settings may come in any order, so the object is made at the next launch.
 // A surface reference is kept as a texture reference to an array, with no sampling.
-#define CUDA_ENABLE_DEPRECATED
-
 #include <algorithm>
 #include <utility>
 
@@ -34,6 +32,42 @@ cudaChannelFormatDesc format_of(CUarray_format format, int channels) {
   return {bits, channels > 1 ? bits : 0, channels > 2 ? bits : 0, channels > 2 ? bits : 0, kind};
 }
 
+/// The inverse of that, with the number of channels.
+std::pair<CUarray_format, unsigned> driver_format(const cudaChannelFormatDesc& format) {
+  const unsigned channels = format.w != 0 ? 4 : format.y != 0 ? 2 : 1;
+  if (format.f == cudaChannelFormatKindFloat) {
+    return {format.x == 16 ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_FLOAT, channels};
+  }
+  const CUarray_format narrowest = format.f == cudaChannelFormatKindSigned
+                                       ? CU_AD_FORMAT_SIGNED_INT8
+                                       : CU_AD_FORMAT_UNSIGNED_INT8;
+  return {static_cast<CUarray_format>(narrowest + format.x / 16), channels};
+}
+
+CUDA_RESOURCE_DESC driver_resource(const cudaResourceDesc& given) {
+  CUDA_RESOURCE_DESC resource{};
+  resource.resType = static_cast<CUresourcetype>(given.resType);
+  if (given.resType == cudaResourceTypeLinear) {
+    const auto& linear = given.res.linear;
+    const auto [format, channels] = driver_format(linear.desc);
+    resource.res.linear = {address_of(linear.devPtr), format, channels, linear.sizeInBytes};
+  } else if (given.resType == cudaResourceTypePitch2D) {
+    const auto& pitched = given.res.pitch2D;
+    const auto [format, channels] = driver_format(pitched.desc);
+    resource.res.pitch2D = {
+        address_of(pitched.devPtr), format, channels, pitched.width, pitched.height,
+        pitched.pitchInBytes};
+  } else {
+    resource.res.array.hArray = reinterpret_cast<CUarray>(given.res.array.array);
+  }
+  return resource;
+}
+
+unsigned flags_of(const cudaTextureDesc& sampling) {
+  return (sampling.readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0) |
+         (sampling.normalizedCoords != 0 ? CU_TRSF_NORMALIZED_COORDINATES : 0);
+}
+
 cudaResourceDesc resource_of(const CUDA_RESOURCE_DESC& given) {
   cudaResourceDesc resource{};
   resource.resType = static_cast<cudaResourceType>(given.resType);
@@ -47,7 +81,7 @@ cudaResourceDesc resource_of(const CUDA_RESOURCE_DESC& given) {
                             format_of(pitched.format, pitched.numChannels), pitched.width,
                             pitched.height, pitched.pitchInBytes};
   } else {
-    resource.res.array.array = as_array(given.res.array.hArray);
+    resource.res.array.array = converted<cudaArray_t>(given.res.array.hArray);
   }
   return resource;
 }
@@ -63,10 +97,11 @@ void apply_flags(unsigned flags, cudaTextureDesc& sampling) {
 /// Unlike the runtime, this API normalizes reads by default, and only of the formats that can be.
 std::uint64_t create_object(Session& s, const cudaResourceDesc& resource,
                             cudaTextureDesc sampling) {
-  const cudaChannelFormatDesc format =
-      resource.resType == cudaResourceTypeLinear    ? resource.res.linear.desc
-      : resource.resType == cudaResourceTypePitch2D ? resource.res.pitch2D.desc
-                                                    : s.arrays[resource.res.array.array].format;
+  const cudaChannelFormatDesc format = resource.resType == cudaResourceTypeLinear
+                                           ? resource.res.linear.desc
+                                       : resource.resType == cudaResourceTypePitch2D
+                                           ? resource.res.pitch2D.desc
+                                           : cudaArray::of(resource.res.array.array).format;
   if (format.f == cudaChannelFormatKindFloat || format.x == 32)
     sampling.readMode = cudaReadModeElementType;
   return create_texture(s, {resource, sampling});
@@ -74,21 +109,18 @@ std::uint64_t create_object(Session& s, const cudaResourceDesc& resource,
 
 CUtexref_st& find_reference(Session& s, CUmodule module, const char* name, const char* type) {
   const std::string variable = heddle::compiler::reference_variable(&at(name), type);
-  CUtexref_st& reference = s.texture_references[find_variable(s, module, variable).address];
-  reference.program = module;
+  CUtexref_st& reference = s.texture_references[CUmod_st::of(module).variable(variable).address];
+  reference.module = module;
   return reference;
 }
 
-CUtexref_st& reference_of(Session& s, const void* handle) {
-  for (auto& [address, reference] : s.texture_references) {
-    if (&reference == handle) return reference;
-  }
-  throw Error{cudaErrorInvalidResourceHandle};
+CUresult inspect(CUtexref handle, Body<const CUtexref_st&> how) {
+  return via(with_process, [&](Process&) { how(CUtexref_st::of(handle)); });
 }
 
 CUresult change(CUtexref handle, Body<CUtexref_st&> how) {
-  return via(with_session, [&](Session& s) {
-    CUtexref_st& reference = reference_of(s, handle);
+  return via(with_process, [&](Process&) {
+    CUtexref_st& reference = CUtexref_st::of(handle);
     how(reference);
     reference.has_changed = true;
   });
@@ -96,9 +128,9 @@ CUresult change(CUtexref handle, Body<CUtexref_st&> how) {
 
 }  // namespace
 
-void heddle::cuda::bind_texture_references(Session& s, const Program* program) {
+void heddle::cuda::bind_texture_references(Session& s, const CUmod_st* module) {
   const auto is_stale = [&](const auto& entry) {
-    return entry.second.program == program && entry.second.has_changed && entry.second.resource;
+    return entry.second.module == module && entry.second.has_changed && entry.second.resource;
   };
   if (std::ranges::none_of(s.texture_references, is_stale)) return;
   s.wait_idle();  // Earlier launches read the handles.
@@ -135,7 +167,26 @@ CUresult cuArrayCreate_v2(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape) {
   return cuArray3DCreate_v2(array, &flat);
 }
 
-CUresult cuArrayDestroy(CUarray array) { return via(cudaFreeArray, as_array(array)); }
+CUresult cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR* shape, CUarray handle) {
+  return via(with_process, [&](Process&) {
+    const cudaArray& array = cudaArray::of(handle);
+    const auto [format, channels] = driver_format(array.format);
+    at(shape) = {array.extent.width, array.extent.height, array.extent.depth, format,
+                 channels,           array.flags};
+  });
+}
+
+CUresult cuArrayGetDescriptor_v2(CUDA_ARRAY_DESCRIPTOR* shape, CUarray handle) {
+  CUDA_ARRAY3D_DESCRIPTOR whole{};
+  const CUresult result = cuArray3DGetDescriptor_v2(shape != nullptr ? &whole : nullptr, handle);
+  if (result == CUDA_SUCCESS) *shape = {whole.Width, whole.Height, whole.Format, whole.NumChannels};
+  return result;
+}
+
+CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t* texels, CUarray_format, unsigned,
+                                            CUdevice device) {
+  return via(cudaDeviceGetTexture1DLinearMaxWidth, texels, nullptr, device);
+}
 
 CUresult cuTexObjectCreate(CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
                            const CUDA_TEXTURE_DESC* given, const CUDA_RESOURCE_VIEW_DESC* view) {
@@ -158,9 +209,22 @@ CUresult cuSurfObjectCreate(CUsurfObject* handle, const CUDA_RESOURCE_DESC* give
   return via(cudaCreateSurfaceObject, handle, &resource);
 }
 
-CUresult cuTexObjectDestroy(CUtexObject handle) { return via(cudaDestroyTextureObject, handle); }
+CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC* resource, CUtexObject handle) {
+  return via(with_session,
+             [&](Session& s) { at(resource) = driver_resource(object_of(s, handle).resource); });
+}
 
-CUresult cuSurfObjectDestroy(CUsurfObject handle) { return via(cudaDestroySurfaceObject, handle); }
+CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC* given, CUtexObject handle) {
+  return via(with_session, [&](Session& s) {
+    const cudaTextureDesc& sampling = object_of(s, handle).sampling;
+    at(given) = {};
+    given->flags = flags_of(sampling);
+    given->filterMode = static_cast<CUfilter_mode>(sampling.filterMode);
+    for (unsigned axis = 0; axis < 3; ++axis)
+      given->addressMode[axis] = static_cast<CUaddress_mode>(sampling.addressMode[axis]);
+    std::ranges::copy(sampling.borderColor, given->borderColor);
+  });
+}
 
 CUresult cuModuleGetTexRef(CUtexref* handle, CUmodule module, const char* name) {
   return via(with_session,
@@ -192,7 +256,7 @@ CUresult cuTexRefSetAddress2D_v3(CUtexref handle, const CUDA_ARRAY_DESCRIPTOR* s
 CUresult cuTexRefSetArray(CUtexref handle, CUarray array, unsigned) {
   return change(handle, [&](CUtexref_st& reference) {
     reference.resource.emplace().resType = cudaResourceTypeArray;
-    reference.resource->res.array.array = as_array(array);
+    reference.resource->res.array.array = converted<cudaArray_t>(array);
   });
 }
 
@@ -218,6 +282,30 @@ CUresult cuTexRefSetFlags(CUtexref handle, unsigned flags) {
   return change(handle, [&](CUtexref_st& reference) { apply_flags(flags, reference.sampling); });
 }
 
+CUresult cuTexRefSetBorderColor(CUtexref handle, float* colour) {
+  return change(handle, [&](CUtexref_st& reference) {
+    std::copy_n(&at(colour), 4, reference.sampling.borderColor);
+  });
+}
+
+CUresult cuTexRefGetAddressMode(CUaddress_mode* mode, CUtexref handle, int axis) {
+  return inspect(handle, [&](const CUtexref_st& reference) {
+    require(axis >= 0 && axis < 3);
+    at(mode) = static_cast<CUaddress_mode>(reference.sampling.addressMode[axis]);
+  });
+}
+
+CUresult cuTexRefGetFilterMode(CUfilter_mode* mode, CUtexref handle) {
+  return inspect(handle, [&](const CUtexref_st& reference) {
+    at(mode) = static_cast<CUfilter_mode>(reference.sampling.filterMode);
+  });
+}
+
+CUresult cuTexRefGetFlags(unsigned* flags, CUtexref handle) {
+  return inspect(handle,
+                 [&](const CUtexref_st& reference) { at(flags) = flags_of(reference.sampling); });
+}
+
 CUresult cuModuleGetSurfRef(CUsurfref* handle, CUmodule module, const char* name) {
   return via(with_session, [&](Session& s) {
     CUtexref_st& reference = find_reference(s, module, name, "surfref");
@@ -227,17 +315,20 @@ CUresult cuModuleGetSurfRef(CUsurfref* handle, CUmodule module, const char* name
 }
 
 CUresult cuSurfRefSetArray(CUsurfref handle, CUarray array, unsigned flags) {
-  const CUresult result = via(with_session, [&](Session& s) {
-    require(flags == 0 && (s.arrays[as_array(array)].flags & cudaArraySurfaceLoadStore) != 0);
+  const CUresult result = via(with_process, [&](Process&) {
+    require(flags == 0 && (cudaArray::of(array).flags & cudaArraySurfaceLoadStore) != 0);
   });
   if (result != CUDA_SUCCESS) return result;
   return cuTexRefSetArray(reinterpret_cast<CUtexref>(handle), array, 0);
 }
 
-CUresult cuSurfRefGetArray(CUarray* array, CUsurfref handle) {
-  return via(with_session, [&](Session& s) {
-    const auto& resource = reference_of(s, handle).resource;
-    require(resource.has_value());
-    at(array) = reinterpret_cast<CUarray>(resource->res.array.array);
+CUresult cuTexRefGetArray(CUarray* array, CUtexref handle) {
+  return inspect(handle, [&](const CUtexref_st& reference) {
+    require(reference.resource && reference.resource->resType == cudaResourceTypeArray);
+    at(array) = reinterpret_cast<CUarray>(reference.resource->res.array.array);
   });
+}
+
+CUresult cuSurfRefGetArray(CUarray* array, CUsurfref handle) {
+  return cuTexRefGetArray(array, reinterpret_cast<CUtexref>(handle));
 }

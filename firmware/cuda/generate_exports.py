@@ -21,7 +21,7 @@ namespace heddle::cuda {"""
 
 def functions_in(nm: str, *arguments: str) -> set[str]:
     listing = subprocess.run([nm, *arguments], check=True, capture_output=True, text=True).stdout
-    return set(re.findall(r" T ((?:__)?cu\w+)", listing))
+    return set(re.findall(r" [Ti] ((?:__)?cu\w+)", listing))
 
 
 def missing_functions(real: set[str], ours: set[str]) -> Iterator[str]:
@@ -68,6 +68,7 @@ def main() -> None:
         *missing_functions(real, functions_in(nm, ours)),
         *table("ErrorName", "kRuntimeErrors", runtime_errors),
         *table("ErrorName", "kDriverErrors", driver_errors),
+        *table("ErrorName", "kJitOptions", error_names(headers / "cuda.h", r"CU_JIT_\w+")),
         *table("DriverVersion", "kDriverVersions", driver_versions(headers / "cudaTypedefs.h")),
         "}\n",
     ]

@@ -1,69 +1,116 @@
-// Allocation of every kind of linear memory.
+// Allocation of every kind of linear memory, but for that of pools and graphs.
+#include "firmware/cuda/memory.h"
+
+#include <sys/mman.h>
+
+#include "firmware/cuda/contexts.h"
+#include "firmware/cuda/graphs/capture.h"
 #include "firmware/cuda/program.h"
 #include "firmware/cuda/properties.h"
-#include "firmware/cuda/session.h"
+#include "rtl/spec/page_table.h"
 
-using namespace heddle::cuda;
-using heddle::driver::Allocation;
-using heddle::driver::Memory;
-
+namespace heddle::cuda {
 namespace {
 
+using driver::Memory;
+
 /// Managed memory is host memory that the chip reaches over the bus.
-void* allocate(Session& s, cudaMemoryType type, std::size_t size, unsigned flags = 0) {
+void* allocate_block(Session& s, cudaMemoryType type, std::size_t size, unsigned flags = 0) {
   if (size == 0) return nullptr;
-  const Memory memory = type == cudaMemoryTypeDevice ? Memory::kVideo : Memory::kPinned;
-  Block block{{s.device, memory, size, kTextureAlignment}, type, flags};
-  const std::uint64_t address = block.memory.address();
-  s.blocks.emplace(address, std::move(block));
-  return pointer_to(address);
+  require_safe_in_capture(s.process);
+  driver::Buffer memory =
+      allocate(s.process, type == cudaMemoryTypeDevice ? Memory::kVideo : Memory::kPinned, size);
+  const driver::Address address = memory.address();
+  return add_block(s.process, address, {std::move(memory), type, flags, &s});
 }
 
-heddle::driver::Buffer take_block(Session& s, void* pointer, bool pinned) {
-  const auto found = s.blocks.find(address_of(pointer));
-  require(found != s.blocks.end() && (found->second.type == cudaMemoryTypeHost) == pinned);
-  return std::move(s.blocks.extract(found).mapped().memory);
+void free_when_idle(Process& process, Block block) {
+  if (block.owner != nullptr) {
+    block.owner->wait_idle();
+  } else {
+    wait_for_all_sessions(process);
+  }
+  if (block.pool) block.pool->give_back(std::move(block.memory), {}, 0);
+  trim_pools(process);
 }
 
-cudaError_t free_when_idle(void* pointer, bool pinned) {
-  return with_session([&](Session& s) {
-    if (pointer == nullptr) return;
-    const heddle::driver::Buffer freed = take_block(s, pointer, pinned);
-    s.wait_idle();
+cudaError_t free_block(void* pointer, bool pinned) {
+  return with_process([&](Process& process) {
+    require_safe_in_capture(process);
+    if (pointer != nullptr) free_when_idle(process, take_block(process, pointer, pinned));
   });
 }
 
-cudaMemoryType type_of(const Session& s, const Allocation& allocation) {
-  if (allocation.memory == Memory::kVideo) return cudaMemoryTypeDevice;
-  if (allocation.memory == Memory::kRegistered) return cudaMemoryTypeHost;
-  const auto block = s.blocks.find(allocation.address);
-  return block != s.blocks.end() ? block->second.type : cudaMemoryTypeManaged;  // A variable.
-}
-
-Allocation host_allocation(const Session& s, const void* pointer) {
-  const auto allocation = s.device.find(address_of(pointer));
-  require(allocation && allocation->host != nullptr);
-  return *allocation;
+Pointer host_pointer(const Process& process, const void* pointer) {
+  const std::optional<Pointer> found = look_up(process, address_of(pointer));
+  require(found && found->allocation.host != nullptr);
+  return *found;
 }
 
 /// Managed memory never moves, so there is nothing to do for a hint about it but check it.
 cudaError_t take_hint(const void* pointer) {
-  return with_session([&](Session& s) {
-    require(type_of(s, host_allocation(s, pointer)) == cudaMemoryTypeManaged);
+  return with_process([&](Process& process) {
+    require(host_pointer(process, pointer).type == cudaMemoryTypeManaged);
   });
+}
+
+/// Asks as pinning the pages would. Linux before 5.14 cannot tell, and fails for no pages too.
+bool can_be_pinned(std::uint64_t start, std::size_t size) {
+  const std::uint64_t offset = start % HEDDLE_PAGE_BYTES;
+  const auto populate = [&](std::size_t bytes) {
+    return madvise(pointer_to(start - offset), bytes, MADV_POPULATE_WRITE) == 0;
+  };
+  return populate(offset + size) || !populate(0);
 }
 
 }  // namespace
 
+std::optional<Pointer> look_up(const Process& process, std::uint64_t address) {
+  const std::optional<driver::Allocation> allocation = process.device.find(address);
+  if (!allocation || allocation->use == driver::Use::kDriver) return std::nullopt;
+  const bool for_chip = process.device.is_device_address(address);
+  Pointer pointer{*allocation,
+                  address - (for_chip ? allocation->address : address_of(allocation->host)),
+                  allocation->host == nullptr ? cudaMemoryTypeDevice : cudaMemoryTypeManaged};
+  if (const auto block = process.blocks.find(allocation->address); block != process.blocks.end()) {
+    pointer.block = &block->second;
+    pointer.type = block->second.type;
+  }
+  return pointer;
+}
+
+driver::Buffer allocate(Process& process, Memory memory, std::uint64_t size_bytes) {
+  try {
+    return {process.device, memory, size_bytes, kTextureAlignment};
+  } catch (const driver::OutOfMemory&) {
+    for (const std::shared_ptr<Pool>& pool : std::vector(process.pools)) pool->empty();
+    return {process.device, memory, size_bytes, kTextureAlignment};
+  }
+}
+
+void* add_block(Process& process, driver::Address address, Block block) {
+  block.id = Process::new_id();
+  process.blocks.insert_or_assign(address, std::move(block));
+  return pointer_to(address);
+}
+
+Block take_block(Process& process, const void* pointer, bool pinned) {
+  const std::optional<Pointer> found = look_up(process, address_of(pointer));
+  require(found && found->block != nullptr && found->offset == 0 &&
+          found->allocation.memory != Memory::kRegistered &&
+          (found->type == cudaMemoryTypeHost) == pinned);
+  return std::move(process.blocks.extract(address_of(pointer)).mapped());
+}
+
+}  // namespace heddle::cuda
+
+using namespace heddle::cuda;
+
 cudaError_t cudaMalloc(void** pointer, size_t size) {
   return with_session([&](Session& s) {
     at(pointer) = nullptr;
-    *pointer = allocate(s, cudaMemoryTypeDevice, size);
+    *pointer = allocate_block(s, cudaMemoryTypeDevice, size);
   });
-}
-
-cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t) {
-  return cudaMalloc(pointer, size);
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
@@ -75,7 +122,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
     require(!__builtin_mul_overflow(pitch, extent.height, &size) &&
                 !__builtin_mul_overflow(size, extent.depth, &size),
             cudaErrorMemoryAllocation);
-    pitched->ptr = allocate(s, cudaMemoryTypeDevice, size);
+    pitched->ptr = allocate_block(s, cudaMemoryTypeDevice, size);
     pitched->pitch = pitch;
   });
 }
@@ -91,7 +138,7 @@ cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t 
 cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
   return with_session([&](Session& s) {
     require(pointer != nullptr && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
-    *pointer = allocate(s, cudaMemoryTypeManaged, size);
+    *pointer = allocate_block(s, cudaMemoryTypeManaged, size);
   });
 }
 
@@ -99,7 +146,7 @@ cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
   return with_session([&](Session& s) {
     require(pointer != nullptr &&
             flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
-    *pointer = allocate(s, cudaMemoryTypeHost, size, flags | cudaHostAllocMapped);
+    *pointer = allocate_block(s, cudaMemoryTypeHost, size, flags | cudaHostAllocMapped);
   });
 }
 
@@ -107,16 +154,9 @@ cudaError_t cudaMallocHost(void** pointer, size_t size) {
   return cudaHostAlloc(pointer, size, cudaHostAllocDefault);
 }
 
-cudaError_t cudaFree(void* pointer) { return free_when_idle(pointer, false); }
+cudaError_t cudaFree(void* pointer) { return free_block(pointer, false); }
 
-cudaError_t cudaFreeHost(void* pointer) { return free_when_idle(pointer, true); }
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return with_session([&](Session& s) {
-    const heddle::driver::Queue queue = s.enter(stream);
-    if (pointer != nullptr) s.context.retire(queue, take_block(s, pointer, false));
-  });
-}
+cudaError_t cudaFreeHost(void* pointer) { return free_block(pointer, true); }
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return with_session([&](Session& s) {
@@ -125,58 +165,56 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
     const std::uint64_t start = address_of(pointer);
     require(start != 0 && start + size > start && !s.device.is_device_address(start) &&
             flags <= (cudaHostRegisterPortable | cudaHostRegisterMapped));
-    const auto next = s.registration_flags.lower_bound(start);
-    require(!s.device.find(start) &&
-                (next == s.registration_flags.end() || next->first >= start + size),
-            cudaErrorHostMemoryAlreadyRegistered);
-    require(s.device.register_host({static_cast<std::byte*>(pointer), size}) != 0);
-    s.registration_flags[start] = flags | cudaHostRegisterMapped;
+    const auto next = s.process.registrations.lower_bound(start);
+    require(
+        !s.device.find(start) && (next == s.process.registrations.end() || *next >= start + size),
+        cudaErrorHostMemoryAlreadyRegistered);
+    require(can_be_pinned(start, size));
+    heddle::driver::Buffer memory(s.device, {static_cast<std::byte*>(pointer), size});
+    const heddle::driver::Address address = memory.address();
+    add_block(s.process, address,
+              {std::move(memory), cudaMemoryTypeHost, flags | cudaHostRegisterMapped, &s});
+    s.process.registrations.insert(start);
   });
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return with_session([&](Session& s) {
-    require(!s.device.is_device_address(address_of(pointer)));
-    require(s.registration_flags.erase(address_of(pointer)) != 0, cudaErrorHostMemoryNotRegistered);
-    s.wait_idle();
-    s.device.free(host_allocation(s, pointer).address);
+  return with_process([&](Process& process) {
+    require(!process.device.is_device_address(address_of(pointer)));
+    require(process.registrations.erase(address_of(pointer)) != 0,
+            cudaErrorHostMemoryNotRegistered);
+    const heddle::driver::Address address = host_pointer(process, pointer).allocation.address;
+    free_when_idle(process, std::move(process.blocks.extract(address).mapped()));
   });
 }
 
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags) {
-  return with_session([&](Session& s) {
+  return with_process([&](Process& process) {
     require(flags == 0);
-    const Allocation allocation = host_allocation(s, pointer);
-    at(device_pointer) =
-        pointer_to(allocation.address + address_of(pointer) - address_of(allocation.host));
+    const Pointer found = host_pointer(process, pointer);
+    at(device_pointer) = pointer_to(found.allocation.address + found.offset);
   });
 }
 
 cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
-  return with_session([&](Session& s) {
-    const Allocation allocation = host_allocation(s, pointer);
-    require(type_of(s, allocation) == cudaMemoryTypeHost);
-    at(flags) = allocation.memory == Memory::kRegistered
-                    ? s.registration_flags.at(address_of(allocation.host))
-                    : s.blocks.at(allocation.address).flags;
+  return with_process([&](Process& process) {
+    const Pointer found = host_pointer(process, pointer);
+    require(found.type == cudaMemoryTypeHost);
+    at(flags) = found.block->flags;
   });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return with_session([&](Session& s) {
-    const std::uint64_t address = address_of(pointer);
-    at(attributes) = {
-        cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, pointer_to(address), {}};
-    const auto allocation = s.device.find(address);
-    if (!allocation) return;
-    const std::uint64_t offset =
-        address -
-        (s.device.is_device_address(address) ? allocation->address : address_of(allocation->host));
-    *attributes = {type_of(s, *allocation),
-                   0,
-                   pointer_to(allocation->address + offset),
-                   allocation->host != nullptr ? allocation->host + offset : nullptr,
-                   {}};
+  return with_process([&](Process& process) {
+    const std::optional<Pointer> found = look_up(process, address_of(pointer));
+    at(attributes) = {};
+    attributes->type = found ? found->type : cudaMemoryTypeUnregistered;
+    attributes->device = found ? 0 : cudaInvalidDeviceId;
+    attributes->hostPointer = const_cast<void*>(pointer);
+    if (!found) return;
+    const auto& [allocation, offset, type, block] = *found;
+    attributes->devicePointer = pointer_to(allocation.address + offset);
+    attributes->hostPointer = allocation.host != nullptr ? allocation.host + offset : nullptr;
   });
 }
 

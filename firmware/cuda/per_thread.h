@@ -17,13 +17,7 @@ struct PerThread<Function> {
   }
 };
 
-using AnyFunction = void (*)();
-
 }  // namespace heddle::cuda
 
-// An indirect function gives the template's instance a C name without its signature being spelt.
-#define HEDDLE_PER_THREAD(symbol, function)                                                        \
-  extern "C" heddle::cuda::AnyFunction resolve_##symbol() {                                        \
-    return reinterpret_cast<heddle::cuda::AnyFunction>(&heddle::cuda::PerThread<&function>::call); \
-  }                                                                                                \
-  [[gnu::visibility("default"), gnu::ifunc("resolve_" #symbol)]] void export_##symbol() asm(#symbol)
+#define HEDDLE_PER_THREAD(symbol, function) \
+  HEDDLE_EXPORT_AS(symbol, &heddle::cuda::PerThread<&function>::call)

@@ -8,12 +8,14 @@
 #include <initializer_list>
 
 #include "firmware/cuda/nvidia_libraries.h"
-#include "firmware/cuda/session.h"
+#include "firmware/cuda/process.h"
 #include "rtl/spec/isa.h"
 
 namespace heddle::cuda {
 namespace {
 
+constexpr unsigned kFirstWithAtomics = 11;
+constexpr int kNoNumaNode = -1;
 constexpr char kBusId[] = "0000:01:00.0";
 
 void set(int* sizes, std::initializer_list<std::uint32_t> values) {
@@ -47,9 +49,25 @@ void describe_images(unsigned capability, cudaDeviceProp& p) {
 /// Every attribute left out is about something that these chips lack, and is 0.
 int attribute_of(const driver::Properties& chip, cudaDeviceAttr attribute) {
   const cudaDeviceProp p = describe(chip);
-  const std::pair<cudaDeviceAttr, std::size_t> table[] = {
+  const std::pair<int, std::size_t> table[] = {
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS_V1, 1},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS_V1, 1},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR_V1, 1},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 1},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR, 1},
+      {cudaDevAttrMemSyncDomainCount, 1},
+      {cudaDevAttrNumaId, kNoNumaNode},
+      {cudaDevAttrHostNumaId, kNoNumaNode},
+      {cudaDevAttrGpuPciDeviceId, p.gpuPciDeviceID},
+      {cudaDevAttrGpuPciSubsystemId, p.gpuPciSubsystemID},
+      {cudaDevAttrStreamPrioritiesSupported, p.streamPrioritiesSupported},
+      {cudaDevAttrCooperativeLaunch, p.cooperativeLaunch},
+      {cudaDevAttrMemoryPoolsSupported, p.memoryPoolsSupported},
+      {cudaDevAttrConcurrentManagedAccess, p.concurrentManagedAccess},
+      {cudaDevAttrDirectManagedMemAccessFromHost, p.directManagedMemAccessFromHost},
       {cudaDevAttrClockRate, chip.limits.shader_clock_mhz * 1000},
       {cudaDevAttrMemoryClockRate, chip.memory_clock_khz},
+      {cudaDevAttrSingleToDoublePrecisionPerfRatio, chip.fp64_ratio},
       {cudaDevAttrGpuOverlap, p.asyncEngineCount != 0},
       {cudaDevAttrMaxTexture1DLinearWidth, kMaxLinearTexels},
       {cudaDevAttrMaxThreadsPerBlock, p.maxThreadsPerBlock},
@@ -122,15 +140,15 @@ int attribute_of(const driver::Properties& chip, cudaDeviceAttr attribute) {
   };
   require(attribute > 0 && attribute < cudaDevAttrMax);
   for (const auto& [name, value] : table) {
-    if (name == attribute) return static_cast<int>(value);
+    if (name == static_cast<int>(attribute)) return static_cast<int>(value);
   }
   return 0;
 }
 
-cudaError_t with_device(int device, Body<Session&> body) {
-  return with_chip([&](Session& s) {
+cudaError_t with_device(int device, Body<Process&> body) {
+  return with_chip([&](Process& process) {
     require(device == 0, cudaErrorInvalidDevice);
-    body(s);
+    body(process);
   });
 }
 
@@ -164,7 +182,13 @@ cudaDeviceProp describe(const driver::Properties& chip) {
   p.concurrentKernels = limits.concurrent_kernels > 1;
   p.asyncEngineCount = chip.copy_engines;
   p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.hostRegisterSupported = 1;
+  p.streamPrioritiesSupported = p.memoryPoolsSupported = 1;
+  // Managed memory is the host's, so both sides may use it at any time.
+  p.concurrentManagedAccess = p.directManagedMemAccessFromHost = 1;
+  p.cooperativeLaunch = limits.capability >= kFirstWithAtomics;
+  p.deviceNumaId = p.hostNumaId = kNoNumaNode;
   p.pciBusID = 1;
+  p.gpuPciDeviceID = p.gpuPciSubsystemID = HEDDLE_PCI_DEVICE << 16 | HEDDLE_PCI_VENDOR;
   describe_images(limits.capability, p);
   return p;
 }
@@ -181,18 +205,14 @@ cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(ve
 
 cudaError_t cudaGetDeviceCount(int* count) {
   if (count != nullptr) *count = 0;
-  return with_chip([&](Session&) { at(count) = 1; });
+  return with_chip([&](Process&) { at(count) = 1; });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return with_chip([&](Session&) { at(device) = 0; });
+  return with_chip([&](Process&) { at(device) = 0; });
 }
 
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return cudaGetDevice(device); }
-
-cudaError_t cudaSetDevice(int device) {
-  return with_device(device, [](Session&) {});
-}
 
 cudaError_t cudaSetValidDevices(int* devices, int count) {
   return locked([&] {
@@ -201,26 +221,26 @@ cudaError_t cudaSetValidDevices(int* devices, int count) {
   });
 }
 
-cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return cudaSetDevice(device); }
-
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return with_device(device, [&](Session& s) { at(properties) = describe(s.device.properties()); });
+  return with_device(
+      device, [&](Process& process) { at(properties) = describe(process.device.properties()); });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return with_device(
-      device, [&](Session& s) { at(value) = attribute_of(s.device.properties(), attribute); });
+  return with_device(device, [&](Process& process) {
+    at(value) = attribute_of(process.device.properties(), attribute);
+  });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
-  return with_device(device, [&](Session&) {
+  return with_device(device, [&](Process&) {
     require(id != nullptr && length >= static_cast<int>(sizeof kBusId));
     std::memcpy(id, kBusId, sizeof kBusId);
   });
 }
 
 cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* id) {
-  return with_chip([&](Session&) {
+  return with_chip([&](Process&) {
     // The domain, or the function, may be left out.
     const std::string_view given = &at(id), whole = kBusId;
     require(given == whole || given == whole.substr(5) || given == whole.substr(0, 10),
@@ -231,9 +251,9 @@ cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* id) {
 
 cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* texels, const cudaChannelFormatDesc*,
                                                  int device) {
-  return with_device(device, [&](Session&) { at(texels) = kMaxLinearTexels; });
+  return with_device(device, [&](Process&) { at(texels) = kMaxLinearTexels; });
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
-  return with_device(device | peer, [&](Session&) { at(can) = 0; });
+  return with_device(device | peer, [&](Process&) { at(can) = 0; });
 }

@@ -1,4 +1,4 @@
-// The process's use of the chip: all that cudaDeviceReset throws away.
+// What one context owns: all that destroying it, or cudaDeviceReset, throws away.
 #pragma once
 
 #include <cstdint>
@@ -6,39 +6,62 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <thread>
 #include <vector>
 
-#include "firmware/cuda/api.h"
+#include "firmware/cuda/process.h"
 #include "firmware/driver/context.h"
 #include "rtl/spec/texture_descriptor.h"
 
-// CUDA's handles are pointers to these.
-struct CUstream_st {
+struct CUctx_st;
+
+struct CUstream_st : heddle::cuda::Handle<CUstream_st> {
+  CUstream_st(heddle::cuda::Session& session, heddle::driver::Queue queue, unsigned flags = 0,
+              int priority = 0)
+      : session(session), queue(queue), flags(flags), priority(priority) {}
+
+  /// The queue for its next work, put in order with the legacy stream.
+  heddle::driver::Queue enter();
+  /// What a query or a wait on it is about.
+  std::vector<heddle::driver::Fence> pending();
+  bool is_legacy() const;
+  /// Whether it and the legacy stream wait for each other.
+  bool is_blocking() const { return (flags & cudaStreamNonBlocking) == 0; }
+
+  heddle::cuda::Session& session;
   heddle::driver::Queue queue;
-  unsigned flags = cudaStreamDefault;
-  std::uint64_t id = 0;
-  /// A destroyed stream stays until its last work is done, as the legacy one must follow that.
-  bool destroyed = false;
-  heddle::driver::Fence last_work{};
+  unsigned flags;
+  int priority;  ///< As CUDA counts: lower goes first.
+  std::uint64_t id = heddle::cuda::Process::new_id();
+  cudaSynchronizationPolicy policy = cudaSyncPolicyAuto;
+  std::shared_ptr<heddle::cuda::Capture> capture;
+  std::vector<cudaGraphNode_t> captured;          ///< What its next node will depend on.
+  std::vector<cudaGraphEdgeData> captured_edges;  ///< All ordinary; for queries to point at.
 };
 
-struct CUevent_st {
-  unsigned flags = cudaEventDefault;
+struct CUevent_st : heddle::cuda::Handle<CUevent_st> {
+  CUevent_st(heddle::cuda::Session& session, unsigned flags) : session(session), flags(flags) {}
+
+  heddle::cuda::Session& session;
+  unsigned flags;
   heddle::driver::Timestamp record;  ///< Without a time if it is untimed or was never recorded.
+  std::weak_ptr<heddle::cuda::Capture> capture;  ///< If it was last recorded in one.
+  std::vector<cudaGraphNode_t> captured;
 };
 
-struct cudaArray {
+struct cudaArray : heddle::cuda::Handle<cudaArray> {
+  heddle::cuda::Session* session = nullptr;
   heddle::driver::Buffer memory;
   heddle::spec::TextureDescriptor image;
-  cudaChannelFormatDesc format;
-  cudaExtent extent;
-  unsigned flags;
+  cudaChannelFormatDesc format{};
+  cudaExtent extent{};
+  unsigned flags = 0;
 };
 
 struct CUmod_st;
-struct CUtexref_st {
-  const CUmod_st* program = nullptr;
+struct CUtexref_st : heddle::cuda::Handle<CUtexref_st> {
+  const CUmod_st* module = nullptr;
   std::optional<cudaResourceDesc> resource;
   cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
   cudaTextureDesc sampling = [] {
@@ -52,92 +75,74 @@ struct CUtexref_st {
 
 namespace heddle::cuda {
 
-/// Owns the objects behind one kind of handle, and tells good handles from stale ones.
-template <class T>
-class Handles {
- public:
-  T* add(T object) {
-    auto owned = std::make_unique<T>(std::move(object));
-    return objects_.emplace(owned.get(), std::move(owned)).first->second.get();
-  }
-  T& operator[](const T* handle) const {
-    const auto found = objects_.find(handle);
-    require(found != objects_.end(), cudaErrorInvalidResourceHandle);
-    return *found->second;
-  }
-  void remove(const T* handle) {
-    require(objects_.erase(handle) != 0, cudaErrorInvalidResourceHandle);
-  }
-
- private:
-  std::map<const T*, std::unique_ptr<T>> objects_;
-};
-
-/// Memory that the program asked for.
-struct Block {
-  driver::Buffer memory;
-  cudaMemoryType type;
-  unsigned flags;
-};
-
 struct TextureObject {
   cudaResourceDesc resource;
   cudaTextureDesc sampling;
 };
 
+/// The work that some streams have been given. Its size does not grow with their number.
+class Outstanding {
+ public:
+  void note(driver::Queue queue) { unfenced_.insert(queue.channel); }
+  std::vector<driver::Fence> fences(driver::Device& device);
+
+ private:
+  std::set<unsigned> unfenced_;
+  std::map<unsigned, driver::Fence> fences_;  ///< Both by channel.
+};
+
 class Session {
  public:
-  explicit Session(driver::Device& device);
+  Session(Process& process, CUctx_st& handle, bool is_primary);
+  Session(const Session&) = delete;
+  /// Its work must have ended.
+  ~Session();
 
+  Process& process;
   driver::Device& device;
+  CUctx_st& handle;
   driver::Context context;
-  std::map<driver::Address, Block> blocks;
-  std::map<std::uint64_t, unsigned> registration_flags;  ///< By host address.
-  Handles<CUevent_st> events;
-  Handles<cudaArray> arrays;
+  CUstream_st legacy_stream;
+  Owned<CUevent_st> events;
+  Owned<cudaArray> arrays;
   std::map<std::uint64_t, TextureObject> textures;            ///< Surfaces too.
   std::map<driver::Address, CUtexref_st> texture_references;  ///< By where kernels look.
   std::uint32_t last_texture = 0;
-  unsigned flags = cudaDeviceMapHost;
   cudaFuncCache cache_config = cudaFuncCachePreferNone;
   cudaSharedMemConfig bank_config = cudaSharedMemBankSizeFourByte;
+  Outstanding blocking_work;  ///< Of the streams that the legacy one waits for.
+  Outstanding all_work;
 
   const spec::Limits& limits() const { return device.properties().limits; }
 
-  CUstream_st* create_stream(unsigned stream_flags);
-  /// Understands the null, legacy and per-thread handles.
+  CUstream_st* create_stream(unsigned flags, int priority);
+  void destroy_stream(CUstream_st& stream);
+  /// Understands the null, legacy and per-thread handles. Any other may be another context's.
   CUstream_st& stream(cudaStream_t handle);
-  /// The queue for a stream's next work, put in order with the legacy stream.
-  driver::Queue enter(cudaStream_t handle);
-  /// What a query or a wait on the stream is about.
-  std::vector<driver::Fence> pending(cudaStream_t handle);
+  /// Where the branches of graphs run.
+  driver::Queue branch_queue(unsigned index);
+
   /// `function` runs on a thread of its own, so it may wait for the program's other threads.
   /// It is given the code of any fault that has stopped the chip.
-  void call_back(cudaStream_t handle, std::function<void(cudaError_t)> function);
+  void call_back(driver::Queue queue, std::function<void(cudaError_t)> function);
+  /// From now on callbacks are passed over, because their data may be gone.
+  void skip_callbacks(bool skip) { skips_callbacks_ = skip; }
 
-  /// Lets other threads in while it waits. Both throw if a kernel has faulted.
+  /// These let other threads in while they wait, flush what kernels have printed, and throw if one
+  /// has faulted.
   void wait(driver::Fence fence);
-  void wait_idle();
-  /// Lets a quantum of time pass if it must. Throws cudaErrorNotReady.
-  void query(const std::vector<driver::Fence>& fences);
-  void throw_if_failed();
-  /// Lets queued kernels end, so that their faults and statistics are not lost.
-  void finish_at_exit();
-
-  /// Runs the chip briefly for a callback's sake. Returns whether one is still due.
-  bool serve_callbacks();
+  void wait(const std::vector<driver::Fence>& fences);
+  void wait_idle() { wait(all_work.fences(device)); }
 
  private:
-  std::vector<std::unique_ptr<CUstream_st>> streams_;  ///< The legacy one comes first.
+  bool is_primary_;
+  Owned<CUstream_st> streams_;
   std::map<std::thread::id, CUstream_st*> thread_streams_;
-  std::uint64_t streams_created_ = 0;
-  bool exiting_ = false;
-  std::vector<driver::Fence> callbacks_;
+  std::vector<driver::Queue> branch_queues_;
+  bool skips_callbacks_ = false;
 };
 
-/// For a thread that holds the lock: lets every thread that waits for it go first.
-void yield_lock();
-/// Starts, once, the thread that serves callbacks while the program makes no calls.
-void watch_callbacks();
+/// As with_session, but only the null and the special handles need a current context.
+cudaError_t with_stream(cudaStream_t handle, Body<CUstream_st&> body);
 
 }  // namespace heddle::cuda

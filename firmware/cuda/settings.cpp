@@ -1,22 +1,10 @@
-// The settings of the device as a whole.
-#include <bit>
-
+// The settings of a context as a whole.
+#include "firmware/cuda/driver_api.h"
 #include "firmware/cuda/properties.h"
 #include "firmware/cuda/session.h"
 #include "rtl/spec/round_up.h"
 
 using namespace heddle::cuda;
-
-cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return with_chip([&](Session& s) {
-    require(flags <= cudaDeviceMask && std::popcount(flags & cudaDeviceScheduleMask) <= 1);
-    s.flags = flags | cudaDeviceMapHost;
-  });
-}
-
-cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return with_chip([&](Session& s) { at(flags) = s.flags; });
-}
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
   return with_session([&](Session& s) {
@@ -69,10 +57,12 @@ cudaError_t cudaDeviceGetLimit(size_t* bytes, cudaLimit limit) {
   });
 }
 
-// As cuda_profiler_api.h declares them. Heddle's statistics cover every launch.
+// As cuda_profiler_api.h and cudaProfiler.h declare them. Heddle's statistics cover every launch.
 #pragma GCC visibility push(default)
 extern "C" {
 cudaError_t cudaProfilerStart() { return cudaSuccess; }
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
+CUresult cuProfilerStart() { return CUDA_SUCCESS; }
+CUresult cuProfilerStop() { return CUDA_SUCCESS; }
 }
 #pragma GCC visibility pop

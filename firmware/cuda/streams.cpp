@@ -1,103 +1,141 @@
 // Streams, events and callbacks.
+#include <algorithm>
+
+#include "firmware/cuda/graphs/capture.h"
 #include "firmware/cuda/session.h"
+#include "rtl/spec/registers.h"
 
 using namespace heddle::cuda;
 
-cudaError_t cudaDeviceSynchronize() {
-  return with_session([](Session& s) { s.wait_idle(); });
+namespace {
+
+constexpr int kGreatestPriority = 1 - static_cast<int>(HEDDLE_PRIORITIES);
+
+/// For a call that waits for an event, or asks about it.
+CUevent_st& uncaptured_event(Process& process, cudaEvent_t handle) {
+  CUevent_st& event = CUevent_st::of(handle);
+  if (const auto capture = event.capture.lock()) capture->spoil(cudaErrorCapturedEvent);
+  require_safe_in_capture(process);
+  return event;
+}
+
+}  // namespace
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return with_session([&](Session& s) {
+    require(stream != nullptr && flags <= cudaStreamNonBlocking);
+    *stream = s.create_stream(flags, std::clamp(priority, kGreatestPriority, 0));
+  });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return with_session([&](Session& s) {
-    require(stream != nullptr && flags <= cudaStreamNonBlocking);
-    *stream = s.create_stream(flags);
-  });
+  return cudaStreamCreateWithPriority(stream, flags, 0);
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
   return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
 }
 
-// These chips have one priority, to which any other is clamped.
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
-  return cudaStreamCreateWithFlags(stream, flags);
-}
-
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   if (least != nullptr) *least = 0;
-  if (greatest != nullptr) *greatest = 0;
+  if (greatest != nullptr) *greatest = kGreatestPriority;
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
-  return with_session([&](Session& s) {
-    s.stream(stream);
-    at(priority) = 0;
+cudaError_t cudaStreamGetPriority(cudaStream_t handle, int* priority) {
+  return with_stream(handle, [&](CUstream_st& stream) { at(priority) = stream.priority; });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t handle, int* device) {
+  return with_stream(handle, [&](CUstream_st&) { at(device) = 0; });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned* flags) {
+  return with_stream(handle, [&](CUstream_st& stream) { at(flags) = stream.flags; });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* id) {
+  return with_stream(handle, [&](CUstream_st& stream) { at(id) = stream.id; });
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID id,
+                                   cudaStreamAttrValue* value) {
+  return with_stream(handle, [&](CUstream_st& stream) {
+    at(value) = {};
+    if (id == cudaLaunchAttributePriority) {
+      value->priority = stream.priority;
+    } else if (id == cudaLaunchAttributeSynchronizationPolicy) {
+      value->syncPolicy = stream.policy;
+    } else {
+      require(id == cudaLaunchAttributeAccessPolicyWindow);
+    }
   });
 }
 
-cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
-  return with_session([&](Session& s) {
-    s.stream(stream);
-    at(device) = 0;
+cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID id,
+                                   const cudaStreamAttrValue* value) {
+  return with_stream(handle, [&](CUstream_st& stream) {
+    if (id != cudaLaunchAttributeSynchronizationPolicy) {
+      refuse("setting an attribute of a stream other than its synchronization policy");
+    }
+    require(at(value).syncPolicy >= cudaSyncPolicyAuto &&
+            value->syncPolicy <= cudaSyncPolicyBlockingSync);
+    stream.policy = value->syncPolicy;
   });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return with_session([&](Session& s) {
-    s.stream(stream);
-    at(status) = cudaStreamCaptureStatusNone;
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return with_session([&](Session& s) { s.stream(to).policy = s.stream(from).policy; });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t handle) {
+  return with_process([&](Process&) {
+    CUstream_st& stream = CUstream_st::of(handle);
+    stream.session.destroy_stream(stream);
   });
 }
 
-cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  return with_session([&](Session& s) { at(flags) = s.stream(stream).flags; });
-}
-
-cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return with_session([&](Session& s) { at(id) = s.stream(stream).id; });
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return with_session([&](Session& s) {
-    require(&s.stream(stream) == stream, cudaErrorInvalidResourceHandle);
-    stream->destroyed = true;
-    stream->last_work = s.device.fence(stream->queue);
-    s.device.destroy_queue(stream->queue);
+cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
+  return with_stream(handle, [&](CUstream_st& stream) {
+    Session& session = stream.session;
+    const auto fences = stream.pending();
+    require_safe_in_capture(session.process);
+    session.wait(fences);
+    trim_pools(session.process);
   });
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return with_session([&](Session& s) {
-    for (const auto fence : s.pending(stream)) s.wait(fence);
+cudaError_t cudaStreamQuery(cudaStream_t handle) {
+  return with_stream(handle, [&](CUstream_st& stream) {
+    const auto fences = stream.pending();
+    require_safe_in_capture(stream.session.process);
+    stream.session.process.query(fences);
   });
 }
 
-cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return with_session([&](Session& s) { s.query(s.pending(stream)); });
-}
-
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-  return with_session([&](Session& s) {
-    require(flags == cudaEventWaitDefault);
-    s.device.order_after(s.enter(stream), s.events[event].record.fence);
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
+  return with_stream(handle, [&](CUstream_st& stream) {
+    require(flags <= cudaEventWaitExternal);
+    require(flags == cudaEventWaitDefault || stream.capture, cudaErrorIllegalState);
+    const bool is_captured = stream.capture || !CUevent_st::of(event).capture.expired();
+    if (is_captured && flags == cudaEventWaitDefault)
+      return capture_wait(stream, CUevent_st::of(event));
+    submit(stream, AwaitEvent{event});
   });
 }
 
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return with_session([&](Session& s) {
-    require(function != nullptr);
-    s.call_back(stream, [=](cudaError_t status) {
-      if (status == cudaSuccess) function(data);
-    });
+cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
+  return with_stream(handle, [&](CUstream_st& stream) {
+    submit(stream, HostCall{function, data});
   });
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t callback, void* data,
                                   unsigned flags) {
-  return with_session([&](Session& s) {
+  return with_stream(handle, [&](CUstream_st& stream) {
     require(callback != nullptr && flags == 0);
-    s.call_back(stream, [=](cudaError_t status) { callback(stream, status, data); });
+    stream.session.call_back(stream.enter(),
+                             [=](cudaError_t status) { callback(handle, status, data); });
   });
 }
 
@@ -105,7 +143,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return with_session([&](Session& s) {
     if ((flags & cudaEventInterprocess) != 0) refuse("an event shared between processes");
     require(event != nullptr && flags <= (cudaEventBlockingSync | cudaEventDisableTiming));
-    *event = s.events.add({flags, {}});
+    *event = s.events.add(s, flags);
   });
 }
 
@@ -114,19 +152,17 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return with_session([&](Session& s) { s.events.remove(event); });
+  return with_process([&](Process&) { CUevent_st::of(event).session.events.remove(event); });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-  return with_session([&](Session& s) {
-    require(flags == cudaEventRecordDefault);
-    CUevent_st& own = s.events[event];
-    const heddle::driver::Queue queue = s.enter(stream);
-    if ((own.flags & cudaEventDisableTiming) != 0) {
-      own.record.fence = s.device.fence(queue);
-    } else {
-      own.record = s.device.timestamp(queue);
-    }
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t stream_handle,
+                                     unsigned flags) {
+  return with_stream(stream_handle, [&](CUstream_st& stream) {
+    require(flags <= cudaEventRecordExternal);
+    require(flags == cudaEventRecordDefault || stream.capture, cudaErrorIllegalState);
+    CUevent_st& event = CUevent_st::of(handle);
+    if (stream.capture && flags == cudaEventRecordDefault) return capture_record(stream, event);
+    submit(stream, RecordEvent{handle});
   });
 }
 
@@ -134,19 +170,34 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return cudaEventRecordWithFlags(event, stream, cudaEventRecordDefault);
 }
 
-cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return with_session([&](Session& s) { s.wait(s.events[event].record.fence); });
+cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
+  return with_process([&](Process& process) {
+    const CUevent_st& event = uncaptured_event(process, handle);
+    event.session.wait(event.record.fence);
+    trim_pools(process);
+  });
 }
 
-cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return with_session([&](Session& s) { s.query({s.events[event].record.fence}); });
+cudaError_t cudaEventQuery(cudaEvent_t handle) {
+  return with_process([&](Process& process) {
+    process.query({&uncaptured_event(process, handle).record.fence, 1});
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  return with_session([&](Session& s) {
-    const heddle::driver::Timestamp &from = s.events[start].record, &to = s.events[end].record;
+  return with_process([&](Process& process) {
+    const heddle::driver::Timestamp& from = CUevent_st::of(start).record;
+    const heddle::driver::Timestamp& to = CUevent_st::of(end).record;
     require(from.time_ns && to.time_ns, cudaErrorInvalidResourceHandle);
-    s.query({from.fence, to.fence});
+    process.query(std::array{from.fence, to.fence});
     at(milliseconds) = static_cast<std::int64_t>(*to.time_ns - *from.time_ns) / 1e6;
+  });
+}
+
+CUresult cuStreamGetCtx_v2(CUstream handle, CUcontext* context, CUgreenCtx* green) {
+  return via(with_stream, handle, [&](CUstream_st& stream) {
+    require(context != nullptr || green != nullptr);
+    if (context != nullptr) *context = &stream.session.handle;
+    if (green != nullptr) *green = nullptr;
   });
 }

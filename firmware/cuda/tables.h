@@ -9,7 +9,7 @@ struct ErrorName {
   int code;
   const char* name;
 };
-extern const std::span<const ErrorName> kRuntimeErrors, kDriverErrors;
+extern const std::span<const ErrorName> kRuntimeErrors, kDriverErrors, kJitOptions;
 
 /// The symbol that a driver function has from one CUDA version on. Each name's are in order.
 struct DriverVersion {

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "firmware/cuda/graphs/capture.h"
+#include "firmware/cuda/memory.h"
 #include "firmware/cuda/properties.h"
 
 using namespace heddle::cuda;
@@ -79,7 +81,8 @@ std::uint64_t texture_base(const Session& s, const void* pointer) {
 }
 
 TextureDescriptor image_of(const Session& s, const cudaResourceDesc& resource) {
-  if (resource.resType == cudaResourceTypeArray) return s.arrays[resource.res.array.array].image;
+  if (resource.resType == cudaResourceTypeArray)
+    return cudaArray::of(resource.res.array.array).image;
   if (resource.resType == cudaResourceTypeLinear) {
     const auto& linear = resource.res.linear;
     TextureDescriptor image = image_in_format(linear.desc);
@@ -160,12 +163,12 @@ std::uint64_t add_object(Session& s, const TextureDescriptor& descriptor,
   return s.last_texture;
 }
 
-const TextureObject& object_of(const Session& s, std::uint64_t handle) {
+}  // namespace
+
+const TextureObject& heddle::cuda::object_of(const Session& s, std::uint64_t handle) {
   require(s.textures.contains(handle));
   return s.textures.at(handle);
 }
-
-}  // namespace
 
 std::uint64_t heddle::cuda::create_texture(Session& s, const TextureObject& object) {
   TextureDescriptor texture = image_of(s, object.resource);
@@ -196,10 +199,15 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
     image.height = std::max<size_t>(extent.height, 1);
     image.slices = std::max<size_t>(extent.depth, 1);
     lay_out_tiles(image);
-    heddle::driver::Buffer memory(s.device, heddle::driver::Memory::kVideo,
-                                  image.slice_bytes * image.slices);
-    image.base = memory.address();
-    *array = s.arrays.add({std::move(memory), image, *format, extent, flags});
+    require_safe_in_capture(s.process);
+    auto made = std::make_unique<cudaArray>();
+    made->session = &s;
+    made->memory =
+        allocate(s.process, heddle::driver::Memory::kVideo, image.slice_bytes * image.slices);
+    image.base = made->memory.address();
+    std::tie(made->image, made->format, made->extent, made->flags) =
+        std::tuple(image, *format, extent, flags);
+    *array = s.arrays.adopt(std::move(made));
   });
 }
 
@@ -209,17 +217,19 @@ cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* for
 }
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
-  return with_session([&](Session& s) {
+  return with_process([&](Process& process) {
     if (array == nullptr) return;
-    s.wait_idle();
-    s.arrays.remove(array);
+    Session& owner = *cudaArray::of(array).session;
+    require_safe_in_capture(process);
+    const auto freed = owner.arrays.remove(array);
+    owner.wait_idle();
   });
 }
 
 cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags,
                              cudaArray_t array) {
-  return with_session([&](Session& s) {
-    const cudaArray& known = s.arrays[array];
+  return with_process([&](Process&) {
+    const cudaArray& known = cudaArray::of(array);
     if (format != nullptr) *format = known.format;
     if (extent != nullptr) *extent = known.extent;
     if (flags != nullptr) *flags = known.flags;
@@ -227,7 +237,7 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, 
 }
 
 cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t array) {
-  return with_session([&](Session& s) { at(format) = s.arrays[array].format; });
+  return with_process([&](Process&) { at(format) = cudaArray::of(array).format; });
 }
 
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, const cudaResourceDesc* resource,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rtl/spec/bus.h"
+#include "rtl/spec/page_table.h"
 #include "rtl/spec/round_up.h"
 
 namespace heddle::driver {
@@ -24,7 +25,9 @@ Arena::Arena(std::uint64_t lowest, std::uint64_t limit, std::uint64_t size) {
          base_ += std::max(kGranule, (limit - lowest) / 64)) {
       void* place = mmap(pointer_to(base_), size_, PROT_NONE, kReserved, -1, 0);
       if (place == pointer_to(base_)) {
-        add_gap(base_, size_);
+        top_start_ =
+            base_ + size_ - HEDDLE_LARGE_PAGE_BYTES;  // Overruns stop short of a neighbour.
+        add_gap(base_, top_start_ - base_);
         return;
       }
       if (place != MAP_FAILED) munmap(place, size_);
@@ -35,17 +38,37 @@ Arena::Arena(std::uint64_t lowest, std::uint64_t limit, std::uint64_t size) {
 
 Arena::~Arena() { munmap(pointer_to(base_), size_); }
 
-std::uint64_t Arena::take(std::uint64_t size, std::uint64_t alignment) {
-  for (auto gap = gaps_by_size_.lower_bound({size, 0}); gap != gaps_by_size_.end(); ++gap) {
-    const auto [gap_size, gap_start] = *gap;
-    const std::uint64_t start = round_up(gap_start, alignment);
-    if (start + size > gap_start + gap_size) continue;
-    remove_gap(gap_start, gap_size);
-    add_gap(gap_start, start - gap_start);
-    add_gap(start + size, gap_start + gap_size - (start + size));
-    return start;
+std::optional<Arena::Gap> Arena::best_fit(const std::set<Gap>& gaps, std::uint64_t size,
+                                          std::uint64_t alignment) {
+  // The smallest, or else the smallest that fits however it lies: those between may be many.
+  for (const std::uint64_t least : {size, size + alignment - 1}) {
+    const auto gap = gaps.lower_bound({least, 0});
+    if (gap == gaps.end()) break;
+    if (round_up(gap->second, alignment) + size <= gap->second + gap->first) return *gap;
   }
-  return 0;
+  return std::nullopt;
+}
+
+std::uint64_t Arena::take(std::uint64_t size, std::uint64_t alignment) {
+  const std::optional<Gap> gap = best_fit(low_gaps_, size, alignment);
+  return gap ? cut(*gap, round_up(gap->second, alignment), size) : 0;
+}
+
+std::uint64_t Arena::take_from_top(std::uint64_t size, std::uint64_t alignment) {
+  std::optional<Gap> gap = best_fit(top_gaps_, size, alignment);
+  if (!gap && !low_gaps_.empty()) gap = best_fit({*low_gaps_.rbegin()}, size, alignment);
+  if (!gap) return 0;
+  const std::uint64_t end = gap->second + gap->first, start = (end - size) / alignment * alignment;
+  if (end == top_start_) top_start_ = start;
+  return cut(*gap, start, size);
+}
+
+std::uint64_t Arena::cut(Gap gap, std::uint64_t start, std::uint64_t size) {
+  const auto [gap_size, gap_start] = gap;
+  remove_gap(gap_start, gap_size);
+  add_gap(gap_start, start - gap_start);
+  add_gap(start + size, gap_start + gap_size - (start + size));
+  return start;
 }
 
 void Arena::give_back(std::uint64_t address, std::uint64_t size) {
@@ -72,12 +95,14 @@ bool Arena::replace_pages(std::uint64_t address, std::uint64_t size, bool usable
 void Arena::add_gap(std::uint64_t address, std::uint64_t size) {
   if (size == 0) return;
   gap_sizes_.emplace(address, size);
-  gaps_by_size_.emplace(size, address);
+  if (address < top_start_) top_start_ = std::max(top_start_, address + size);
+  (address < top_start_ ? low_gaps_ : top_gaps_).emplace(size, address);
 }
 
 void Arena::remove_gap(std::uint64_t address, std::uint64_t size) {
   gap_sizes_.erase(address);
-  gaps_by_size_.erase({size, address});
+  low_gaps_.erase({size, address});
+  top_gaps_.erase({size, address});
 }
 
 }  // namespace heddle::driver

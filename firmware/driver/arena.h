@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -19,6 +20,8 @@ class Arena {
 
   /// Returns 0 if there is no room. The alignment is a power of two.
   std::uint64_t take(std::uint64_t size, std::uint64_t alignment);
+  /// The same, far from what `take` hands out.
+  std::uint64_t take_from_top(std::uint64_t size, std::uint64_t alignment);
   void give_back(std::uint64_t address, std::uint64_t size);
   bool holds(std::uint64_t address) const { return address - base_ < size_; }
 
@@ -26,13 +29,20 @@ class Arena {
   static bool replace_pages(std::uint64_t address, std::uint64_t size, bool usable);
 
  private:
+  using Gap = std::pair<std::uint64_t, std::uint64_t>;  ///< Size and start.
+
+  static std::optional<Gap> best_fit(const std::set<Gap>& gaps, std::uint64_t size,
+                                     std::uint64_t alignment);
+  /// Returns `start`.
+  std::uint64_t cut(Gap gap, std::uint64_t start, std::uint64_t size);
   void add_gap(std::uint64_t address, std::uint64_t size);
   void remove_gap(std::uint64_t address, std::uint64_t size);
 
   std::uint64_t base_ = 0;
   std::uint64_t size_ = 0;
   std::map<std::uint64_t, std::uint64_t> gap_sizes_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> gaps_by_size_;
+  std::uint64_t top_start_ = 0;  ///< From here up, only `take_from_top` hands out addresses.
+  std::set<Gap> low_gaps_, top_gaps_;
 };
 
 }  // namespace heddle::driver

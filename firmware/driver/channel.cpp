@@ -41,8 +41,26 @@ void Channel::append_write(std::uint64_t address, std::span<const std::byte> dat
 void Channel::submit() {
   // Only fences say how much of the ring is free again, so they must not be far apart.
   if (written_bytes_ - fenced_bytes_ > kRingBytes / 4) release({});
+  retry();
+}
+
+void Channel::retry() {
   std::atomic_thread_fence(std::memory_order_release);
   port_.ring_doorbell(number_, written_bytes_ % kRingBytes);
+}
+
+void Channel::await_value(const heddle_semaphore_packet& acquire) {
+  append(acquire);
+  value_fence_ = fence();
+}
+
+void Channel::keep_until(std::uint64_t fence, std::shared_ptr<void> object) {
+  kept_.emplace(fence, std::move(object));
+}
+
+void Channel::drop_kept(std::uint64_t fence) {
+  // Each is taken out first, because its destructor may keep another.
+  while (!kept_.empty() && kept_.begin()->first <= fence) kept_.extract(kept_.begin());
 }
 
 std::uint64_t Channel::release(std::function<void()> on_reached) {
@@ -86,7 +104,7 @@ bool Channel::end_call(std::chrono::milliseconds patience) {
   if (!in_call() || call_.wait_for(patience) == std::future_status::timeout) return false;
   call_.get();
   shared_.gate = call_fence_;
-  port_.ring_doorbell(number_, written_bytes_ % kRingBytes);
+  retry();
   return true;
 }
 
@@ -104,6 +122,7 @@ bool Channel::pass(std::uint64_t fence) {
     consumed_bytes_ = passed.written_bytes;
     if (passed.on_reached) passed.on_reached();
   }
+  drop_kept(reached_);
   return reached_ > before;
 }
 

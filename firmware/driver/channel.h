@@ -5,6 +5,8 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <map>
+#include <memory>
 #include <span>
 
 #include "firmware/driver/port.h"
@@ -31,6 +33,7 @@ class Channel {
 
   /// Whether `bytes` of packets can be appended, and a fence after them.
   bool has_room(std::size_t bytes) const;
+  bool is_idle() const { return consumed_bytes_ == written_bytes_; }
   /// Fills in the packet's size. The chip sees nothing before `submit`.
   template <class Packet>
   void append(Packet packet, std::span<const std::byte> data = {}) {
@@ -40,6 +43,10 @@ class Channel {
   }
   void append_write(std::uint64_t address, std::span<const std::byte> data);
   void submit();
+  /// Holds the channel for a word that anyone may write. The chip looks again after each `retry`.
+  void await_value(const heddle_semaphore_packet& acquire);
+  bool awaits_value() const { return reached_ < value_fence_; }
+  void retry();
 
   /// Returns the value of a fence after all that was appended.
   std::uint64_t fence();
@@ -55,6 +62,9 @@ class Channel {
   /// Takes note of the fences that the chip has passed, and runs what waited for them.
   /// Returns whether the channel moved.
   bool refresh() { return end_call({}) || pass(shared_.fence); }
+  void keep_until(std::uint64_t fence, std::shared_ptr<void> object);
+  /// Lets go of what was kept for the fences up to this one.
+  void drop_kept(std::uint64_t fence);
   /// Treats every fence as passed.
   void abandon() { pass(issued_); }
 
@@ -79,6 +89,8 @@ class Channel {
   std::uint64_t reached_ = 0;
   std::future<void> call_;
   std::uint64_t call_fence_ = 0;
+  std::uint64_t value_fence_ = 0;  ///< The one after the last `await_value`.
+  std::multimap<std::uint64_t, std::shared_ptr<void>> kept_;
   std::deque<Pending> pending_;  ///< One for each fence after `reached_`.
 };
 

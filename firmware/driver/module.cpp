@@ -7,6 +7,7 @@
 
 #include "firmware/compiler/library/device_library.h"
 #include "rtl/spec/isa.h"
+#include "rtl/spec/readable_name.h"
 #include "rtl/spec/round_up.h"
 
 namespace heddle::driver {
@@ -33,21 +34,31 @@ bool refers_to(const compiler::Kernel& kernel, std::string_view variable) {
 
 }  // namespace
 
-Module::Module(Context& context, compiler::Source source, compiler::Options options)
-    : context_(context) {
+Module::Module(Context& context, compiler::Source source, compiler::Options options,
+               const Module* twin)
+    : context_(context),
+      managed_(twin != nullptr ? twin->managed_
+                               : std::make_shared<std::map<std::string, Buffer>>()) {
+  const std::string name = source.name;
   options.library = compiler::device_library_ptx();
-  source_ = compiler::open_module(std::move(source), context.device().properties().limits, options);
-  for (std::size_t i = 0; i < interface().kernels.size(); ++i) kernels_.emplace_back(*this, i);
-  if (interface().address_bits == 32) context.device().use_32_bit_addresses();
+  source_ = compiler::open_module(std::move(source), limits(), options);
+  for (std::size_t i = 0; i < interface().kernels.size(); ++i) {
+    kernels_.try_emplace(interface().kernels[i].name, *this, i);
+  }
+  if (interface().address_bits == 32) {
+    if (context.device().has_buffers_above_4_gb()) {
+      throw InputError(name + " has 32-bit pointers, which cannot reach the memory that is " +
+                       "allocated already; load it before allocating");
+    }
+    context.device().use_32_bit_addresses();
+  }
   place_variables();
-  initialise_variables();
+  initialise_variables(twin == nullptr);
 }
 
 Kernel* Module::find_kernel(std::string_view name) {
-  const auto found = std::find_if(kernels_.begin(), kernels_.end(), [&](const Kernel& kernel) {
-    return kernel.signature().name == name;
-  });
-  return found == kernels_.end() ? nullptr : &*found;
+  const auto found = kernels_.find(name);
+  return found == kernels_.end() ? nullptr : &found->second;
 }
 
 std::optional<Symbol> Module::find_variable(std::string_view name) const {
@@ -56,32 +67,42 @@ std::optional<Symbol> Module::find_variable(std::string_view name) const {
 }
 
 void Module::place_variables() {
-  const auto place = [&](VariableSpace space, Memory memory) {
-    std::uint64_t size = 0, alignment = kSectionAlignment;
-    std::vector<Symbol*> placed;
-    for (const compiler::Variable& variable : interface().variables) {
-      if (variable.space != space) continue;
-      const std::uint64_t offset = space == VariableSpace::kConstant
-                                       ? variable.bank_offset
-                                       : round_up(size, std::max(variable.alignment, 16U));
-      placed.push_back(&(symbols_[variable.name] = {offset, variable.size_bytes}));
-      size = std::max(size, offset + variable.size_bytes);
-      alignment = std::max<std::uint64_t>(alignment, variable.alignment);
+  Device& device = context_.device();
+  std::uint64_t bank_bytes = 0, bank_alignment = 0;
+  for (const compiler::Variable& variable : interface().variables) {
+    if (variable.space != VariableSpace::kConstant) continue;
+    bank_bytes = std::max(bank_bytes, variable.bank_offset + variable.size_bytes);
+    bank_alignment = std::max<std::uint64_t>(bank_alignment, variable.alignment);
+  }
+  if (bank_bytes != 0) {
+    constants_ = Buffer(device, Memory::kVideo, bank_bytes, bank_alignment, Use::kVariable);
+    context_.clear(constants_.address(), bank_bytes);
+  }
+  for (const compiler::Variable& variable : interface().variables) {
+    const auto allocate = [&](Memory memory) {
+      const bool is_ours =
+          variable.name == compiler::kOutputVariable || variable.name == compiler::kHeapVariable;
+      return Buffer(device, memory, variable.size_bytes, variable.alignment,
+                    is_ours ? Use::kDriver : Use::kVariable);
+    };
+    Address address = constants_.address() + variable.bank_offset;
+    if (variable.space == VariableSpace::kManaged) {
+      Buffer& shared = (*managed_)[variable.name];
+      if (!shared) shared = allocate(Memory::kPinned);
+      address = shared.address();
+    } else if (variable.space == VariableSpace::kGlobal) {
+      address = globals_.emplace_back(allocate(Memory::kVideo)).address();
+      const std::uint64_t given = variable.initial.size();
+      if (given < variable.size_bytes) context_.clear(address + given, variable.size_bytes - given);
     }
-    if (size == 0) return Buffer();
-    Buffer buffer(context_.device(), memory, size, alignment);
-    for (Symbol* symbol : placed) symbol->address += buffer.address();
-    if (memory == Memory::kVideo) context_.clear(buffer.address(), size);
-    return buffer;
-  };
-  globals_ = place(VariableSpace::kGlobal, Memory::kVideo);
-  managed_ = place(VariableSpace::kManaged, Memory::kPinned);
-  constants_ = place(VariableSpace::kConstant, Memory::kVideo);
+    symbols_[variable.name] = {address, variable.size_bytes};
+  }
 }
 
-void Module::initialise_variables() {
+void Module::initialise_variables(bool managed_too) {
   if (symbols_.empty()) return;
   for (const compiler::Variable& variable : interface().variables) {
+    if (variable.space == VariableSpace::kManaged && !managed_too) continue;
     std::vector<std::uint8_t> bytes = variable.initial;
     relocate(bytes, variable.relocations);
     context_.write(symbols_[variable.name].address, std::as_bytes(std::span(bytes)));
@@ -161,11 +182,13 @@ heddle_launch Kernel::describe(const LaunchConfig& config) {
   return launch;
 }
 
-void Kernel::check(const heddle_launch& launch) {
-  const auto refuse = [&](const std::string& cause, bool out_of_registers = false) {
-    throw LaunchError(fmt::format("cannot launch {}: {}", signature().name, cause),
-                      out_of_registers);
+void Kernel::check(const LaunchConfig& config) {
+  using Reason = LaunchError::Reason;
+  const auto refuse = [&](const std::string& cause, Reason reason = Reason::kInvalid) {
+    throw LaunchError(
+        fmt::format("cannot launch {}: {}", spec::readable_name(signature().name), cause), reason);
   };
+  const heddle_launch launch = describe(config);
   heddle_launch without_registers = launch;
   without_registers.registers = 0;
   if (const auto problem = spec::launch_problem(module_.limits(), without_registers)) {
@@ -181,7 +204,19 @@ void Kernel::check(const heddle_launch& launch) {
                        required[2]));
   }
   if (const auto problem = spec::launch_problem(module_.limits(), launch)) {
-    refuse(*problem + "; --max-registers can make it fit", true);
+    refuse(*problem + "; --max-registers can make it fit", Reason::kOutOfRegisters);
+  }
+  if (!config.cooperative) return;
+  const spec::Limits& limits = module_.limits();
+  const std::uint64_t blocks = std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
+  const std::uint32_t resident =
+      limits.sms *
+      spec::occupancy_of(limits, spec::needs_of(limits, launch), config.shared_carve_bytes)
+          .blocks_per_sm;
+  if (blocks > resident) {
+    refuse(fmt::format("it is cooperative, and the chip holds only {} of its {} blocks at once",
+                       resident, blocks),
+           Reason::kNotResident);
   }
 }
 
@@ -192,7 +227,7 @@ void Kernel::upload() {
   module_.relocate(literals, code.relocations);
   const std::vector<std::uint8_t> debug = code.debug.serialize();
   prints_ = refers_to(code, compiler::kOutputVariable);
-  if (prints_) module_.connect(compiler::kOutputVariable, context.output());
+  if (prints_) module_.connect(compiler::kOutputVariable, context.output().address());
   if (refers_to(code, compiler::kHeapVariable)) {
     module_.connect(compiler::kHeapVariable, context.heap());
   }
@@ -201,7 +236,7 @@ void Kernel::upload() {
   append(image, std::as_bytes(std::span(code.code)));
   const std::size_t literals_start = append(image, std::as_bytes(std::span(literals)));
   const std::size_t debug_start = append(image, std::as_bytes(std::span(debug)));
-  image_ = Buffer(context.device(), Memory::kVideo, image.size());
+  image_ = Buffer(context.device(), Memory::kVideo, image.size(), kSectionAlignment, Use::kDriver);
   literals_ = image_.address() + literals_start;
   debug_record_ = image_.address() + debug_start;
   context.write(image_.address(), image);
@@ -211,19 +246,21 @@ void Kernel::upload() {
 void Kernel::launch(const LaunchConfig& config, std::span<const std::byte> parameters,
                     Queue queue) {
   if (parameters.size() != signature().parameter_bytes()) {
-    throw InputError(fmt::format("{} takes {} bytes of parameters, not {}", signature().name,
+    throw InputError(fmt::format("{} takes {} bytes of parameters, not {}",
+                                 spec::readable_name(signature().name),
                                  signature().parameter_bytes(), parameters.size()));
   }
+  check(config);
   heddle_launch launch = describe(config);
-  check(launch);
   if (!image_) upload();
   Context& context = module_.context_;
   context.provide(queue, launch);
   launch.code_address = image_.address();
   launch.banks[HEDDLE_BANK_LITERALS].address = literals_;
   launch.debug_record = debug_record_;
-  context.device().launch(queue, launch, config.dynamic_shared_bytes, parameters);
-  if (prints_) context.expect_output(queue);
+  context.device().launch(queue, launch, config.dynamic_shared_bytes, parameters,
+                          config.cooperative);
+  if (prints_) context.output().expect(queue);
 }
 
 }  // namespace heddle::driver

@@ -9,13 +9,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <vector>
 
 #include "firmware/compiler/compiler.h"
 #include "firmware/driver/context.h"
@@ -32,14 +33,20 @@ struct LaunchConfig {
   std::uint32_t dynamic_shared_bytes = 0;
   std::uint32_t shared_carve_bytes = 0;  ///< The split with L1 that is preferred; 0: the default.
   std::uint32_t shared_bank_bytes = 4;
+  bool cooperative = false;  ///< All its blocks are resident at once, and may wait for each other.
 };
 
 /// The chip cannot run this launch.
 class LaunchError : public InputError {
  public:
-  LaunchError(const std::string& cause, bool out_of_registers)
-      : InputError(cause), out_of_registers(out_of_registers) {}
-  bool out_of_registers;  ///< Nothing else is wrong with it.
+  enum class Reason {
+    kInvalid,
+    kOutOfRegisters,  ///< Nothing else is wrong with it.
+    kNotResident,     ///< It is cooperative, and has more blocks than the chip holds.
+  };
+
+  LaunchError(const std::string& cause, Reason reason) : InputError(cause), reason(reason) {}
+  Reason reason;
 };
 
 class Kernel {
@@ -50,16 +57,21 @@ class Kernel {
   const compiler::Signature& signature() const;
   /// Compiles the kernel at the first call.
   const compiler::Kernel& compiled();
+  bool is_compiled() const { return compiled_.has_value(); }
   spec::BlockNeeds needs(std::uint32_t threads, std::uint32_t dynamic_shared_bytes);
   /// The largest block that can be launched.
   std::uint32_t max_threads();
 
+  /// Whether it may call printf or assert. Known after its first launch.
+  bool prints() const { return prints_; }
+
+  /// Throws LaunchError if the chip cannot run this.
+  void check(const LaunchConfig& config);
   /// `parameters` are laid out as the signature says. Throws LaunchError or OutOfMemory.
   void launch(const LaunchConfig& config, std::span<const std::byte> parameters, Queue queue = {});
 
  private:
   heddle_launch describe(const LaunchConfig& config);
-  void check(const heddle_launch& launch);
   void upload();
 
   Module& module_;
@@ -79,8 +91,10 @@ struct Symbol {
 class Module {
  public:
   /// Places and initialises the variables. The device library is added to `options`.
+  /// A `twin` is the same module in another context, whose managed variables this one shares.
   /// Throws InputError.
-  Module(Context& context, compiler::Source source, compiler::Options options = {});
+  Module(Context& context, compiler::Source source, compiler::Options options = {},
+         const Module* twin = nullptr);
   Module(const Module&) = delete;
 
   const compiler::Interface& interface() const { return source_->interface(); }
@@ -94,7 +108,7 @@ class Module {
 
   const spec::Limits& limits() const { return context_.device().properties().limits; }
   void place_variables();
-  void initialise_variables();
+  void initialise_variables(bool managed_too);
   void relocate(std::span<std::uint8_t> bytes,
                 std::span<const compiler::Relocation> relocations) const;
   /// Points a variable of the device library at its block.
@@ -102,9 +116,11 @@ class Module {
 
   Context& context_;
   std::unique_ptr<compiler::Module> source_;
-  std::deque<Kernel> kernels_;
+  std::unordered_map<std::string_view, Kernel> kernels_;
   std::map<std::string, Symbol, std::less<>> symbols_;
-  Buffer globals_, managed_, constants_;
+  std::vector<Buffer> globals_;
+  std::shared_ptr<std::map<std::string, Buffer>> managed_;
+  Buffer constants_;
 };
 
 }  // namespace heddle::driver

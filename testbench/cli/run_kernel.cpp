@@ -60,7 +60,7 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
       continue;
     }
     buffers[i] = {device, driver::Memory::kVideo,
-                  std::max<std::uint64_t>(arguments[i].size_bytes, 1)};
+                  std::max<std::uint64_t>(arguments[i].size_bytes, 1), 0, driver::Use::kGuarded};
     const driver::Address address = buffers[i].address();
     std::memcpy(&parameters[parameter.offset], &address, parameter.size_bytes);
     if (bytes.empty()) {

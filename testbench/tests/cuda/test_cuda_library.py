@@ -74,9 +74,9 @@ def test_the_manual_names_only_functions_that_exist():
 
 
 def test_an_unsupported_function_says_its_name_once(client):
-    done = client("print(runtime.cudaGraphCreate(), runtime.cudaGraphCreate())")
+    done = client("print(runtime.cudaIpcGetMemHandle(), runtime.cudaIpcGetMemHandle())")
     assert done.stdout == "801 801\n"
-    assert done.stderr.count("cudaGraphCreate is not supported") == 1
+    assert done.stderr.count("cudaIpcGetMemHandle is not supported") == 1
 
 
 @pytest.mark.parametrize("image", ["scale.ptx", "scale.hbin"])
@@ -122,6 +122,109 @@ def test_an_entry_point_is_the_one_of_the_version_asked_for(client):
     assert done.stdout == "True True True None\n"
 
 
+def test_every_version_of_a_call_works_where_any_does():
+    versions = {}
+    for symbol in exported(LIBRARY):
+        versions.setdefault(re.sub(r"(_v\d)?(_pt(sz|ds))?$", "", symbol), set()).add(symbol)
+    refusals = (BUILD / "firmware" / "cuda" / "exports.cpp").read_text()
+    refused = set(re.findall(r"int refuse_(\w+)\(\) \{", refusals))
+    assert refused
+    assert [name for name, each in versions.items() if set() < refused & each < each] == []
+
+
+def test_the_first_driver_api_runs_with_its_32_bit_addresses(client):
+    done = client(f"""
+        context = made(driver.cuCtxCreate, 0, 0)
+        module = made(driver.cuModuleLoadData, {SCALE.encode()!r})
+        scale, value = made(driver.cuModuleGetFunction, module, b"scale"), c_uint32()
+        data = made(driver.cuMemAlloc, 4)
+        ok(driver.cuMemsetD32(data, 5, 1))
+        ok(driver.cuParamSeti(scale, 0, 1))
+        ok(driver.cuParamSetv(scale, 8, byref(data), 8))
+        ok(driver.cuFuncSetBlockShape(scale, 1, 1, 1))
+        ok(driver.cuLaunchGrid(scale, 1, 1))
+        ok(driver.cuMemcpyDtoH(byref(value), data, 4))
+        print(value.value, driver.cuMemFree(data), driver.cuCtxDetach(context))
+    """)
+    assert done.stdout == "16 0 0\n"
+
+
+def test_a_module_with_32_bit_pointers_is_refused_once_memory_lies_higher(client):
+    narrow = b".version 6.0\n.target sm_30\n.address_size 32\n.entry k() { ret; }"
+    done = client(f"""
+        made(runtime.cudaMalloc, c_size_t(4))
+        print(driver.cuModuleLoadData(byref(c_void_p()), {narrow!r}))
+    """)
+    assert done.stdout == "218\n"
+    assert "load it before allocating" in done.stderr
+
+
+def test_jit_options_take_effect_or_are_refused_by_name(client):
+    done = client(f"""
+        CACHE_MODE, INFO_LOG, INFO_LOG_SIZE, VERBOSE, LTO = 14, 3, 4, 12, 20
+        log, module, cached = create_string_buffer(200), c_void_p(), c_int()
+        def load(options):
+            names, values = (c_int * 4)(*options), (c_size_t * 4)(*options.values())
+            return driver.cuModuleLoadDataEx(byref(module), {SCALE.encode()!r}, len(options), names, values)
+        ok(load({{CACHE_MODE: 2, INFO_LOG: addressof(log), INFO_LOG_SIZE: 200, VERBOSE: 1}}))
+        ok(driver.cuFuncGetAttribute(byref(cached), 7, made(driver.cuModuleGetFunction, module, b"scale")))
+        print(cached.value, log.value.split()[2].decode(), load({{LTO: 1}}))
+    """)
+    assert done.stdout == "1 registers, 801\n"
+    assert "CU_JIT_LTO is not supported" in done.stderr
+
+
+GRID_SYNC = """
+.version 6.0
+.target sm_30
+.address_size 64
+.extern .func (.param .b64 handle) cudaCGGetIntrinsicHandle(.param .b32 scope);
+.extern .func (.param .b32 error) cudaCGSynchronize(.param .b64 handle, .param .b32 flags);
+.entry meet(.param .u64 counts) {
+  .reg .b32 %r; .reg .b64 %p, %h; .param .b32 word, error; .param .b64 handle, given;
+  ld.param.u64 %p, [counts];
+  red.global.add.u32 [%p], 1;
+  st.param.b32 [word], 1;
+  call (handle), cudaCGGetIntrinsicHandle, (word);
+  ld.param.b64 %h, [handle]; st.param.b64 [given], %h;
+  call (error), cudaCGSynchronize, (given, word);
+  ld.volatile.global.u32 %r, [%p];
+  red.global.add.u32 [%p+4], %r;
+}
+"""
+
+
+def test_the_device_runtimes_grid_barrier_is_supplied(client):
+    done = client(f"""
+        module = made(driver.cuModuleLoadData, {GRID_SYNC.encode()!r})
+        meet, counts = made(driver.cuModuleGetFunction, module, b"meet"), made(runtime.cudaMallocHost, 8)
+        ok(driver.cuLaunchCooperativeKernel(meet, 5, 1, 1, 40, 1, 1, 0, None, pointer(pointer(counts))))
+        ok(driver.cuCtxSynchronize())
+        print(*(c_int * 2).from_address(counts.value))
+    """)
+    assert done.stdout == "200 40000\n"
+
+
+def test_there_can_be_more_small_pinned_buffers_than_grants(client):
+    done = client("""
+        buffers = [made(runtime.cudaMallocHost, c_size_t(8)) for _ in range(60_000)]
+        memset(buffers[0], 1, 8)
+        ok(runtime.cudaFreeHost(buffers[0]))
+        again = made(runtime.cudaMallocManaged, c_size_t(8), 1)
+        print(len({each.value for each in buffers}), c_uint64.from_address(again.value).value)
+    """)
+    assert done.stdout == "60000 0\n"
+
+
+def test_a_stream_that_waits_for_a_value_which_nothing_can_write_is_reported(client):
+    done = client("""
+        ok(driver.cuStreamWaitValue32_v2(None, made(runtime.cudaMalloc, c_size_t(4)), 1, 0))
+        print(runtime.cudaDeviceSynchronize())
+    """)
+    assert done.stdout == "719\n"
+    assert "waits for a value that nothing can write" in done.stderr
+
+
 def fat_binary(payload, flags=0, plain_bytes=0, header_bytes=64):
     """One entry of PTX."""
     size = len(payload)
@@ -159,12 +262,12 @@ def test_a_module_that_is_a_folder_or_too_large_is_refused(client, tmp_path):
 
 @pytest.mark.parametrize(
     ("chip", "answers"),
-    [("g80", "1 0 16 512 8192 16384 0"), ("gk104", "3 0 8 1024 65536 49152 524288")],
+    [("g80", "1 0 16 512 8192 16384 0 0 0"), ("gk104", "3 0 8 1024 65536 49152 524288 24 1")],
 )
 def test_attributes_describe_the_chosen_chip(client, chip, answers):
     script = """
-        values = [c_int() for _ in range(7)]
-        for value, attribute in zip(values, [75, 76, 16, 1, 12, 8, 38]):
+        values = [c_int() for _ in range(9)]
+        for value, attribute in zip(values, [75, 76, 16, 1, 12, 8, 38, 87, 95]):
             ok(runtime.cudaDeviceGetAttribute(byref(value), attribute, 0))
         print(*(value.value for value in values))
     """

@@ -10,6 +10,8 @@ from conftest import BUILD, unsanitized
 
 PROGRAMS = Path(__file__).parent / "programs"
 SHARED = ("-arch=compute_75", "--cudart", "shared")
+LINKED = (*SHARED, "-lcuda")
+THIS_CHIP = (*SHARED, "-lineinfo", "--default-stream", "per-thread")
 RECORDED = {
     (path.stem, case): output
     for path in sorted(PROGRAMS.glob("*.expected"))
@@ -36,7 +38,7 @@ def build(nvcc):
 
 @pytest.fixture
 def this_chip(heddle, build):
-    program = build("this_chip", (*SHARED, "-lineinfo", "--default-stream", "per-thread"))
+    program = build("this_chip", THIS_CHIP)
 
     def run(case, chip="gk104", mode="fast", status=0):
         return heddle("run", "--chip", chip, "--mode", mode, "--", program, case, status=status)
@@ -47,13 +49,13 @@ def this_chip(heddle, build):
 @pytest.mark.parametrize("mode", ["fast", "cycle"])
 @pytest.mark.parametrize(("program", "case"), RECORDED)
 def test_a_program_prints_what_it_printed_on_silicon(heddle, build, program, case, mode):
-    done = heddle("run", "--mode", mode, "--", build(program), case)
+    done = heddle("run", "--mode", mode, "--", build(program, LINKED), case)
     assert done.stdout == RECORDED[program, case]
 
 
 @pytest.mark.parametrize("program", sorted({program for program, _ in RECORDED}))
 def test_every_case_has_a_recording(heddle, build, program):
-    listed = heddle("run", "--mode", "fast", "--", build(program)).stdout.split()
+    listed = heddle("run", "--mode", "fast", "--", build(program, LINKED)).stdout.split()
     assert listed == [case for name, case in RECORDED if name == program]
 
 
@@ -65,7 +67,7 @@ def test_a_program_built_with_asan_can_register_its_heap(heddle, build):
 
 def test_a_failed_assertion_names_its_thread_as_cuda_does(heddle, build):
     case = "a_failed_assertion_keeps_earlier_output"
-    errors = heddle("run", "--", build("device_code"), case).stderr
+    errors = heddle("run", "--", build("device_code", LINKED), case).stderr
     assert "block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < limit` failed." in errors
 
 
@@ -128,11 +130,62 @@ def test_the_null_stream_follows_the_default_stream_option(this_chip):
     assert this_chip("default_stream").stdout.endswith("= 1\n")
 
 
-def test_a_full_printf_buffer_is_reported_and_then_used_again(this_chip):
-    done = this_chip("full_printf_buffer")
-    assert re.findall(r"thread (\d)", done.stdout) == ["0", "1", "2", "3", "0"]
-    assert "6 device printf calls were lost" in done.stderr
+@pytest.mark.parametrize("mode", ["fast", "cycle"])
+def test_printf_loses_nothing_when_its_buffer_fills(this_chip, mode):
+    done = this_chip("full_printf_buffer", mode=mode)
+    by_thread = sorted(done.stdout.splitlines(), key=lambda line: int(line.split()[0]))
+    assert by_thread == [f"{thread} {line}" for thread in range(70) for line in range(100)]
     assert "ended without cudaDeviceSynchronize()" in done.stderr
+
+
+def test_kernel_output_that_cannot_be_written_gives_status_1(heddle, build):
+    script = ("sh", "-c", '"$0" > /dev/full', build("greeting"))
+    assert "could not be written" in heddle("run", "--mode", "fast", "--", *script, status=1).stderr
+
+
+def test_a_pool_gives_up_what_was_freed_when_memory_runs_out(this_chip):
+    assert this_chip("full_pool").stdout.endswith("cudaSuccess\n")
+
+
+def test_destructors_at_thread_and_process_exit_may_use_cuda(this_chip):
+    lines = this_chip("destructors").stdout.splitlines()
+    assert [line.split()[-1] for line in lines] == ["6", "back", "7", "cudaSuccess"]
+
+
+def test_a_program_that_ends_before_its_kernel_is_told_why_heddle_waits(build):
+    command = [BUILD / "bin" / "heddle", "run", "-q", "--mode", "fast", "--"]
+    command += [build("this_chip", THIS_CHIP), "endless_at_exit"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
+        said = running.stderr.readline()
+        running.terminate()
+    assert "ended with a kernel still running" in said
+
+
+def test_polling_is_a_deadlock_once_every_host_thread_is_blocked(this_chip):
+    assert "cudaErrorLaunchTimeout" in this_chip("nobody_sets_the_flag", status=3).stdout
+
+
+def test_an_overrun_meets_no_code_and_then_no_page(this_chip):
+    lines = this_chip("overrun").stdout.splitlines()
+    assert [line.split()[-1] for line in lines] == ["2", "cudaErrorIllegalAddress"]
+
+
+@pytest.mark.parametrize("mode", ["fast", "cycle"])
+def test_a_kernel_cannot_write_the_drivers_memory(this_chip, mode):
+    done = this_chip("scribble_on_the_driver", mode=mode)
+    assert "cudaErrorIllegalAddress" in done.stdout
+    assert "kernel scribble, " in done.stderr
+    assert "read-only" in done.stderr
+
+
+def test_options_for_ptxas_in_a_fat_binary_take_effect_or_are_refused(heddle, build):
+    plain, capped, odd = (
+        heddle("run", "--mode", "fast", "--", build("options", (*SHARED, *flags)))
+        for flags in [(), ("-maxrregcount=24", "-Xptxas", "-dlcm=ca"), ("-Xptxas", "-e=none")]
+    )
+    assert int(plain.stdout.split()[0]) > 24
+    assert capped.stdout == "24 1\n"
+    assert "the option -e=none for ptxas is not supported" in odd.stderr
 
 
 @pytest.mark.parametrize("flag", ["--compress-mode=speed", "--no-compress"])

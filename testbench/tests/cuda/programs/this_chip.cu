@@ -1,6 +1,8 @@
 // What only these chips, or only Heddle, would say. The tests know the answers.
 #include <atomic>
 
+#include <thread>
+
 #include "cases.cuh"
 
 __global__ void take_lock(int* lock, int* count) {
@@ -133,11 +135,118 @@ CASE(default_stream) {
 
 __global__ void chatter() { printf("thread %d has quite a lot to say\n", threadIdx.x); }
 
+__global__ void count_aloud(int lines) {
+  for (int line = 0; line < lines; ++line) printf("%d %d\n", threadIdx.x, line);
+}
+
 CASE(full_printf_buffer) {
   CHECK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 256));
-  chatter<<<1, 10>>>();
-  CHECK(cudaDeviceSynchronize());
-  chatter<<<1, 1>>>();
+  count_aloud<<<1, 70>>>(100);
   CHECK(cudaDeviceSynchronize());
   chatter<<<1, 1>>>();  // Never waited for.
+}
+
+CASE(full_pool) {
+  size_t room, total;
+  CHECK(cudaMemGetInfo(&room, &total));
+  char* large;
+  for (int turn = 0; turn < 3; ++turn) {
+    CHECK(cudaMallocAsync(&large, room / 16 * (9 + turn), nullptr));
+    CHECK(cudaMemsetAsync(large, 0, 4, nullptr));
+    CHECK(cudaFreeAsync(large, nullptr));
+  }
+  SHOW(cudaDeviceSynchronize());
+}
+
+__global__ void set(int* word, long long index, int value) { word[index] = value; }
+
+__global__ void count_for_ever(volatile int* count) {
+  while (true) *count = *count + 1;
+}
+
+CASE(endless_at_exit) { count_for_ever<<<1, 1>>>(zeros<int>(1)); }
+
+__global__ void await(volatile int* flag) {
+  while (*flag == 0) continue;
+}
+
+CASE(nobody_sets_the_flag) {
+  std::thread([] {
+    await<<<1, 1>>>(zeros<int>(1));
+    SHOW(cudaDeviceSynchronize());
+  }).join();
+}
+
+// It is made before the first call, and so destroyed after all that the runtime registers.
+static struct LastWords {
+  int* word = nullptr;
+  ~LastWords() {
+    if (word == nullptr) return;
+    set<<<1, 1>>>(word, 0, 7);
+    CHECK(cudaLaunchHostFunc(
+        nullptr, [](void*) { puts("called back"); }, nullptr));
+    PRINT(download(word, 1)[0]);
+    SHOW(cudaFree(word));
+  }
+} last_words;
+
+CASE(destructors) {
+  struct Flusher {
+    ~Flusher() {
+      set<<<1, 1>>>(last_words.word, 0, 6);
+      PRINT(download(last_words.word, 1)[0]);
+    }
+  };
+  std::thread([] {
+    static thread_local Flusher flusher;
+    last_words.word = zeros<int>(1);
+    set<<<1, 1>>>(last_words.word, 0, 5);
+  }).join();
+}
+
+__global__ void fill_words(int* words, int count) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    words[i] = -1;
+}
+
+CASE(overrun) {
+  int* small = zeros<int>(1);
+  set<<<1, 1>>>(small, 0, 1);
+  int* later = zeros<int>(1);
+  // The rest of the large page holds nothing but the program's own buffers.
+  CHECK(cudaDeviceSynchronize());
+  fill_words<<<64, 256>>>(later, (1 << 19) - (later - small));
+  set<<<1, 1>>>(small, 0, 2);
+  PRINT(download(small, 1)[0]);
+  set<<<1, 1>>>(small, 1 << 19, 3);
+  SHOW(cudaDeviceSynchronize());
+}
+
+// The driver's own memory, as a kernel can find it: its parameters lie beside its descriptor.
+__global__ void scribble(const __grid_constant__ int parameter, int** where) {
+  *where = const_cast<int*>(&parameter);
+  **const_cast<int* volatile*>(where) = 1;
+}
+
+CASE(scribble_on_the_driver) {
+  scribble<<<1, 1>>>(0, zeros<int*>(1));
+  SHOW(cudaDeviceSynchronize());
+}
+
+__global__ void append(int* number, int digit) { *number = *number * 10 + digit; }
+
+CASE(priorities) {
+  int least, greatest, *number = zeros<int>(1);
+  CHECK(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+  cudaStream_t streams[4];
+  for (cudaStream_t& stream : streams) {
+    CHECK(cudaStreamCreateWithPriority(&stream, 0, &stream == &streams[2] ? -100 : least));
+  }
+  append<<<1, 1, 0, streams[0]>>>(number, 0);
+  CHECK(cudaDeviceSynchronize());
+  fill_words<<<1, 32, 0, streams[0]>>>(zeros<int>(1 << 17), 1 << 17);
+  for (int i = 1; i < 4; ++i) append<<<1, 1, 0, streams[i]>>>(number, i);
+  CHECK(cudaDeviceSynchronize());
+  CHECK(cudaStreamGetPriority(streams[2], &least));
+  printf("%d %d\n", least == greatest, download(number, 1)[0] / 100);
 }

@@ -1,0 +1,288 @@
+// Instantiating, updating and launching graphs, and the memory that they allocate.
+#include <algorithm>
+#include <array>
+
+#include "firmware/cuda/graphs/capture.h"
+#include "firmware/cuda/graphs/nodes.h"
+#include "firmware/cuda/memory.h"
+
+namespace heddle::cuda {
+namespace {
+
+using driver::Fence;
+using driver::Queue;
+
+/// A graph runs in its stream's queue, and its branches in so many queues in all.
+constexpr unsigned kLanes = 4;
+
+/// A node goes on in the lane of a dependency that nothing has followed yet, or starts a branch.
+std::unordered_map<const Node*, unsigned> assign_lanes(const std::vector<const Node*>& order) {
+  std::unordered_map<const Node*, unsigned> lanes;
+  std::array<const Node*, kLanes> last{};
+  unsigned branches = 0;
+  for (const Node* node : order) {
+    const auto followed = std::ranges::find_first_of(last, node->dependencies);
+    const unsigned lane = followed != last.end() ? followed - last.begin() : branches++ % kLanes;
+    last[lanes[node] = lane] = node;
+  }
+  return lanes;
+}
+
+void instantiate(Process& process, cudaGraphExec_t* handle, cudaGraph_t source,
+                 unsigned long long flags) {
+  if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0)
+    refuse("launching a graph from the device");
+  require(handle != nullptr && flags < 2 * cudaGraphInstantiateFlagUseNodePriority);
+  Graph::of(source).in_order();
+  Executable* executable = *handle = process.executables.add();
+  executable->graph = source->clone();
+  executable->flags = flags & ~cudaGraphInstantiateFlagUpload;
+}
+
+/// Nodes are paired by age.
+cudaGraphExecUpdateResultInfo compare(const Graph& old, const Graph& given) {
+  if (old.nodes.size() != given.nodes.size())
+    return {cudaGraphExecUpdateErrorTopologyChanged, {}, {}};
+  std::unordered_map<const Node*, const Node*> partners;
+  for (auto was = old.nodes.begin(); const auto& [id, node] : given.nodes) {
+    partners[node.get()] = (was++)->second.get();
+  }
+  for (const auto& [id, owned] : given.nodes) {
+    Node* node = owned.get();
+    const Node& was = *partners[node];
+    if (was.dependencies.size() != node->dependencies.size()) {
+      return {cudaGraphExecUpdateErrorTopologyChanged, node, nullptr};
+    }
+    for (std::size_t i = 0; i < was.dependencies.size(); ++i) {
+      if (partners[node->dependencies[i]] == was.dependencies[i]) continue;
+      return {cudaGraphExecUpdateErrorTopologyChanged, node, node->dependencies[i]};
+    }
+    if (was.type() != node->type()) return {cudaGraphExecUpdateErrorNodeTypeChanged, node, nullptr};
+    const auto* child = std::get_if<ChildGraph>(&node->work);
+    if (child == nullptr) continue;
+    const auto inner = compare(*std::get<ChildGraph>(was.work).graph, *child->graph);
+    if (inner.result != cudaGraphExecUpdateSuccess) return inner;
+  }
+  return {cudaGraphExecUpdateSuccess, nullptr, nullptr};
+}
+
+void take_over_work(Graph& old, const Graph& given) {
+  old.user_objects = given.user_objects;
+  for (auto was = old.nodes.begin(); const auto& [id, node] : given.nodes) {
+    Work& work = (was++)->second->work;
+    if (const auto* child = std::get_if<ChildGraph>(&node->work)) {
+      take_over_work(*std::get<ChildGraph>(work).graph, *child->graph);
+    } else {
+      work = node->work;
+    }
+  }
+}
+
+/// A launch still under way needs the graph's memory and user objects.
+void keep_for_last_launch(Process& process, const Executable& executable) {
+  if (process.device.reached(executable.last_launch)) return;
+  const Graph& graph = *executable.graph;
+  process.device.keep_until(executable.last_launch, graph.clone());
+  if (!graph.user_objects.empty()) process.attend_to(executable.last_launch);
+}
+
+/// A graph cannot allocate again what the program still has from its last launch.
+void require_memory_is_free(const Process& process, const Executable& executable) {
+  if ((executable.flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0) return;
+  for (const auto& [id, node] : executable.graph->nodes) {
+    const auto* allocation = std::get_if<Allocate>(&node->work);
+    require(allocation == nullptr ||
+            !process.blocks.contains(allocation->memory->buffer.address()));
+  }
+}
+
+Node& node_in(cudaGraphExec_t executable, cudaGraphNode_t original) {
+  return at(Executable::of(executable).graph->copy_of(Node::of(original)));
+}
+
+Node& switchable_node(cudaGraphExec_t executable, cudaGraphNode_t original) {
+  Node& node = node_in(executable, original);
+  require(node.type() <= CU_GRAPH_NODE_TYPE_MEMSET);
+  return node;
+}
+
+}  // namespace
+
+cudaError_t update_node(cudaGraphExec_t executable, cudaGraphNode_t original,
+                        const MakeWork& make) {
+  return with_session([&](Session& s) {
+    Node& node = node_in(executable, original);
+    Work work = checked_change(s, node, make);
+    if (const auto* child = std::get_if<ChildGraph>(&work)) {
+      Graph& old = *node.as<ChildGraph>().graph;
+      require(compare(old, *child->graph).result == cudaGraphExecUpdateSuccess);
+      keep_for_last_launch(s.process, *executable);
+      take_over_work(old, *child->graph);
+    } else {
+      node.work = std::move(work);
+    }
+  });
+}
+
+void start_work(Session& session, Queue first, const ChildGraph& child) {
+  driver::Device& device = session.device;
+  const std::vector<const Node*> order = child.graph->in_order();
+  const std::unordered_map<const Node*, unsigned> lanes = assign_lanes(order);
+  const auto queue_of = [&](unsigned lane) {
+    return lane == 0 ? first : session.branch_queue(lane - 1);
+  };
+  unsigned last_lane = 0;
+  for (const auto& [node, lane] : lanes) last_lane = std::max(last_lane, lane);
+  const Fence before = last_lane != 0 ? device.fence(first) : Fence{};
+
+  std::unordered_map<const Node*, Fence> ends;  // Of those that another lane waits for.
+  for (const Node* node : order) {
+    const unsigned lane = lanes.at(node);
+    const Queue queue = queue_of(lane);
+    session.process.make_room(queue);
+    if (node->dependencies.empty()) device.order_after(queue, before);
+    for (const Node* earlier : node->dependencies) device.order_after(queue, ends[earlier]);
+    if (node->enabled) start(session, queue, node->work);
+    if (std::ranges::any_of(node->dependents,
+                            [&](auto* later) { return lanes.at(later) != lane; })) {
+      ends[node] = device.fence(queue);
+    }
+  }
+  for (unsigned lane = 1; lane <= last_lane; ++lane)
+    device.order_after(first, device.fence(queue_of(lane)));
+}
+
+GraphMemory::GraphMemory(Process& process, std::size_t size_bytes)
+    : process(process), buffer(allocate(process, driver::Memory::kVideo, size_bytes)) {
+  process.graph_bytes.add(size_bytes);
+}
+
+GraphMemory::~GraphMemory() {
+  process.graph_bytes.now -= buffer.size_bytes();
+  process.graph_memory.erase(buffer.address());
+}
+
+std::shared_ptr<GraphMemory> GraphMemory::create(Process& process, std::size_t size_bytes) {
+  auto memory = std::make_shared<GraphMemory>(process, size_bytes);
+  process.graph_memory[memory->buffer.address()] = memory;
+  return memory;
+}
+
+std::shared_ptr<GraphMemory> GraphMemory::at_address(const Process& process, const void* pointer) {
+  const auto found = process.graph_memory.find(address_of(pointer));
+  require(found != process.graph_memory.end());
+  return found->second.lock();
+}
+
+void start_work(Session& session, Queue, const Allocate& allocation) {
+  add_block(session.process, allocation.memory->buffer.address(),
+            {.memory = {}, .owner = &session, .graph_memory = allocation.memory});
+}
+
+void start_work(Session& session, Queue, const Free& free) {
+  take_block(session.process, pointer_to(free.memory->buffer.address()), false);
+}
+
+}  // namespace heddle::cuda
+
+using namespace heddle::cuda;
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* handle, cudaGraph_t graph,
+                                 unsigned long long flags) {
+  return with_process([&](Process& process) {
+    require((flags & cudaGraphInstantiateFlagUpload) == 0);
+    instantiate(process, handle, graph, flags);
+  });
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* handle, cudaGraph_t graph,
+                                          unsigned long long flags) {
+  return cudaGraphInstantiate(handle, graph, flags);
+}
+
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* handle, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams* parameters) {
+  return with_process([&](Process& process) {
+    at(parameters).errNode_out = nullptr;
+    parameters->result_out = cudaGraphInstantiateError;
+    instantiate(process, handle, graph, parameters->flags);
+    parameters->result_out = cudaGraphInstantiateSuccess;
+  });
+}
+
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t handle, unsigned long long* flags) {
+  return with_process([&](Process&) { at(flags) = Executable::of(handle).flags; });
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t handle) {
+  return with_process([&](Process& process) {
+    keep_for_last_launch(process, Executable::of(handle));
+    process.executables.remove(handle);
+  });
+}
+
+// A launch writes all of its packets anew, so there is nothing to upload.
+cudaError_t cudaGraphUpload(cudaGraphExec_t handle, cudaStream_t stream) {
+  return with_stream(stream, [&](CUstream_st&) { Executable::of(handle); });
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream_handle) {
+  return with_stream(stream_handle, [&](CUstream_st& stream) {
+    Session& session = stream.session;
+    Executable& executable = Executable::of(handle);
+    const heddle::driver::Queue queue = stream.enter();
+    require_memory_is_free(session.process, executable);
+    session.device.order_after(queue, executable.last_launch);
+    start(session, queue, ChildGraph{executable.graph});
+    executable.last_launch = session.device.fence(queue);
+  });
+}
+
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t handle, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo* info) {
+  return with_process([&](Process& process) {
+    at(info) = {cudaGraphExecUpdateError, nullptr, nullptr};
+    Executable& executable = Executable::of(handle);
+    *info = compare(*executable.graph, Graph::of(graph));
+    require(info->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
+    keep_for_last_launch(process, executable);
+    take_over_work(*executable.graph, *graph);
+  });
+}
+
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t handle, cudaGraphNode_t node,
+                                    unsigned enabled) {
+  return with_process([&](Process&) { switchable_node(handle, node).enabled = enabled != 0; });
+}
+
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t handle, cudaGraphNode_t node,
+                                    unsigned* enabled) {
+  return with_process([&](Process&) { at(enabled) = switchable_node(handle, node).enabled; });
+}
+
+// All that graphs reserve is in use by one of them, so both counts are the same, and a trim has
+// nothing to release.
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
+                                           void* value) {
+  return with_process([&](Process& process) {
+    require(device == 0, cudaErrorInvalidDevice);
+    require(attribute <= cudaGraphMemAttrReservedMemHigh);
+    at(static_cast<std::uint64_t*>(value)) =
+        attribute % 2 == 0 ? process.graph_bytes.now : process.graph_bytes.most;
+  });
+}
+
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
+                                           void* value) {
+  return with_process([&](Process& process) {
+    require(device == 0, cudaErrorInvalidDevice);
+    require((attribute == cudaGraphMemAttrUsedMemHigh ||
+             attribute == cudaGraphMemAttrReservedMemHigh) &&
+            at(static_cast<std::uint64_t*>(value)) == 0);
+    process.graph_bytes.most = process.graph_bytes.now;
+  });
+}
+
+cudaError_t cudaDeviceGraphMemTrim(int device) {
+  return with_process([&](Process&) { require(device == 0, cudaErrorInvalidDevice); });
+}
