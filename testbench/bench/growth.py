@@ -88,6 +88,20 @@ def kernels_cached(folder: Path, size: int) -> Words:
     return kernels_with_cache(folder, size, folder / f"cache{size}", 2)
 
 
+def add_call_job(name: str, kind: str) -> None:
+    @job(f"calls: {name}", 10_000)
+    def words(folder: Path, size: int) -> Words:
+        return ["run", "--mode", "fast", "--", program("calls", folder), kind, str(size)]
+
+
+add_call_job("cudaMalloc of 256 bytes", "device")
+add_call_job("small managed buffers", "managed")
+add_call_job("small pinned buffers", "pinned")
+add_call_job("cudaMallocAsync of 256 bytes", "pool")
+add_call_job("streams", "streams")
+add_call_job("nodes of a graph", "graph")
+
+
 def costs_of(heddle: Path, row: Job) -> list[Cost]:
     with tempfile.TemporaryDirectory() as folder:
         return [
