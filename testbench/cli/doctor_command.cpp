@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "testbench/cli/cuda_source.h"
+#include "testbench/cli/installed_qemu.h"
 #include "testbench/cli/process.h"
 #include "testbench/cli/subcommands.h"
 
@@ -17,7 +18,8 @@ constexpr Tool kTools[] = {
     {"nvcc", "whole CUDA programs", "NVIDIA's CUDA toolkit, on PATH or under CUDA_HOME"},
     {"clang", ".cu kernel files without nvcc, and your own firmware", "apt install clang lld"},
     {"gtkwave", "heddle wave", "apt install gtkwave"},
-    {"qemu-system-x86_64", "heddle run --linux", "apt install qemu-system-x86"},
+    {"gdb-multiarch", "--gdb-firmware", "apt install gdb-multiarch"},
+    {kQemu, "heddle run --linux", "apt install qemu-system-x86"},
     {"sbatch", "heddle verify --slurm", "apt install slurm-client"},
     {"verilator", "changing the RTL, in a checkout", "apt install verilator"},
     {"yosys", "synthesis and proofs, in a checkout", "conda-forge's yosys, 0.69 or newer"},
@@ -30,6 +32,7 @@ int report() {
     const auto path = program == "nvcc" ? find_nvcc() : find_program(program);
     fmt::print("{:<9}{:<20}for {}\n{:<29}{}\n", path ? "found" : "missing", program, tool.unlocks,
                "", path ? path->string() : tool.comes_from);
+    if (path && program == kQemu) fmt::print("{:<29}{}\n", "", InstalledQemu().describe());
   }
   return 0;
 }

@@ -35,7 +35,7 @@ std::vector<std::string> GuestPorts::qemu_arguments() const {
                                  ? "stdio,signal=off,mux=on,logfile=" + platform::qemu_value(log_)
                                  : fmt::format("socket,fd={}", ends_[port].second.number());
     arguments.insert(arguments.end(), {"-chardev", fmt::format("{},id=port{}", link, port),
-                                       "-serial", fmt::format("chardev:port{}", port)});
+                                       "-device", fmt::format("isa-serial,chardev=port{}", port)});
   }
   return arguments;
 }

@@ -4,13 +4,18 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <thread>
 
 #include "guest_scripts.h"
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/guest_ports.h"
+#include "testbench/cli/installed_qemu.h"
 #include "testbench/cli/process.h"
 #include "testbench/platform/qemu_bridge.h"
 
@@ -19,8 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using platform::Descriptor;
-
-constexpr const char* kQemu = "qemu-system-x86_64";
 
 /// QEMU makes the terminal raw, and cannot undo that if it is killed.
 class KeptTerminal {
@@ -84,11 +87,27 @@ fs::path pack_guest(const fs::path& folder, const GuestOptions& options,
   return folder / "root.cpio";
 }
 
+/// The guest's time-stamp counter is the host's. On a busy host Linux fails to measure its rate,
+/// and then hangs on a board that has no other clock.
+std::string counter_rate_argument() {
+#ifdef __x86_64__
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  const std::uint64_t first = __builtin_ia32_rdtsc();
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  const std::uint64_t ticks = __builtin_ia32_rdtsc() - first;
+  const std::chrono::duration<double, std::milli> passed = Clock::now() - start;
+  return fmt::format("tsc_early_khz={:.0f}", ticks / passed.count());
+#else
+  return "";
+#endif
+}
+
 std::vector<std::string> qemu_command(const GuestOptions& options, const fs::path& kernel,
                                       const fs::path& ram_disk) {
-  const std::string kernel_line =
-      fmt::format("console=ttyS0 loglevel=4 panic=-1 nokaslr mitigations=off {} {}",
-                  interactive(options) ? "" : "oops=panic", options.kernel_arguments);
+  const std::string kernel_line = fmt::format(
+      "console=ttyS0 loglevel=4 panic=-1 nokaslr mitigations=off {} {} {}", counter_rate_argument(),
+      interactive(options) ? "" : "oops=panic", options.kernel_arguments);
   // clang-format off
   std::vector<std::string> command{
       kQemu, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot",
@@ -103,13 +122,14 @@ std::vector<std::string> qemu_command(const GuestOptions& options, const fs::pat
   return command;
 }
 
-/// Returns QEMU's status.
-int run_qemu(platform::Platform& platform, std::vector<std::string> command, GuestPorts& ports) {
+/// Throws InputError if QEMU fails.
+void run_qemu(platform::Platform& platform, const InstalledQemu& version,
+              std::vector<std::string> command, GuestPorts& ports) {
   auto [device, their_device] = platform::socket_pair();
   auto [interrupts, their_interrupts] = platform::socket_pair();
   for (const std::vector<std::string>& more :
        {ports.qemu_arguments(),
-        platform::QemuBridge::arguments(their_device.number(),
+        platform::QemuBridge::arguments(*version.board(), their_device.number(),
                                         fmt::format("fd={}", their_interrupts.number()))}) {
     command.insert(command.end(), more.begin(), more.end());
   }
@@ -118,13 +138,18 @@ int run_qemu(platform::Platform& platform, std::vector<std::string> command, Gue
   their_interrupts = {};
   ports.close_guest_ends();
 
-  for (platform::QemuBridge bridge(platform, std::move(device), std::move(interrupts));
+  for (platform::QemuBridge bridge(platform, *version.board(), std::move(device),
+                                   std::move(interrupts));
        bridge.serve_until(ports.watched());) {
     ports.pump();
   }
   const int status = qemu.status();
   while (ports.open()) ports.pump();
-  return status;
+  if (status == 1) throw InputError("QEMU could not start the guest");
+  if (qemu.signal() == SIGSEGV || qemu.signal() == SIGABRT) {
+    throw InputError(fmt::format("{}, crashed: {}. The chip is tested with QEMU {}",
+                                 version.describe(), strsignal(qemu.signal()), kTestedQemus));
+  }
 }
 
 /// Says what went wrong in the guest, if anything did, and keeps its console log.
@@ -174,6 +199,8 @@ int run_in_guest(const GuestOptions& options, const SimulationOptions& simulatio
                  const std::vector<std::string>& environment) {
   if (!find_program(kQemu))
     throw InputError(fmt::format("there is no {}: apt install qemu-system-x86", kQemu));
+  const InstalledQemu version;
+  if (version.board() == nullptr) throw InputError(version.describe());
   const fs::path kernel = guest_file(options.kernel_file, "vmlinuz");
   const TemporaryFolder folder;
   const fs::path ram_disk = pack_guest(folder.path(), options, command, environment);
@@ -184,9 +211,7 @@ int run_in_guest(const GuestOptions& options, const SimulationOptions& simulatio
   const int status = simulate(simulation, [&](platform::Platform& platform) {
     std::optional<KeptTerminal> terminal;
     if (interactive(options)) terminal.emplace();
-    if (run_qemu(platform, qemu_command(options, kernel, ram_disk), ports) == 1) {
-      throw InputError("QEMU could not start the guest");
-    }
+    run_qemu(platform, version, qemu_command(options, kernel, ram_disk), ports);
     report_troubles(ports, console == GuestPorts::Console::kHidden);
     return report.failed ? kFailed : report.status.value_or(kFailed);
   });

@@ -7,6 +7,7 @@
 #include "firmware/driver/protocol.h"
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/installed_qemu.h"
 #include "testbench/cli/process.h"
 #include "testbench/cli/program_environment.h"
 #include "testbench/cli/recording_note.h"
@@ -48,13 +49,15 @@ void serve_machine(platform::QemuBridge bridge, const Listener& devices,
 }
 
 void serve_qemu(platform::Platform& platform, const Listener& devices) {
+  const platform::QemuBoard* installed = InstalledQemu().board();
+  const platform::QemuBoard& board = installed != nullptr ? *installed : platform::kQ35;
   const Listener interrupts(devices.name() + ".msi");
   fmt::print(stderr,
              "heddle: start your machine as: heddle attach {} -- qemu-system-x86_64 ...\n"
              "heddle: with these among its arguments:\n",
              shell_words({devices.name()}));
   announce(shell_words(platform::QemuBridge::arguments(
-      kAttachedDescriptor, "path=" + platform::qemu_value(interrupts.name()))));
+      board, kAttachedDescriptor, "path=" + platform::qemu_value(interrupts.name()))));
   // QEMU connects for interrupts before it uses the device that `heddle attach` opened for it.
   for (Descriptor device;; platform.between_steps()) {
     const std::vector<bool> ready = platform::readable(
@@ -64,7 +67,7 @@ void serve_qemu(platform::Platform& platform, const Listener& devices) {
     } else if (ready[1]) {
       Descriptor messages = interrupts.accept();
       if (!device || !messages) continue;
-      serve_machine({platform, std::exchange(device, {}), std::move(messages)}, devices,
+      serve_machine({platform, board, std::exchange(device, {}), std::move(messages)}, devices,
                     interrupts);
     } else if (ready[0]) {
       fmt::print(stderr,

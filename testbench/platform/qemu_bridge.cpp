@@ -12,9 +12,7 @@
 namespace heddle::platform {
 namespace {
 
-// On the q35 board, INTA of this slot is wired to this input of the I/O APIC.
 constexpr unsigned kSlot = 0x10;
-constexpr unsigned kInterruptInput = 20;
 
 // The messages of QEMU's multi-process link.
 enum Command : std::int32_t {
@@ -61,12 +59,12 @@ std::string qemu_value(const std::string& text) {
   return value;
 }
 
-std::vector<std::string> QemuBridge::arguments(int device_descriptor,
+std::vector<std::string> QemuBridge::arguments(const QemuBoard& board, int device_descriptor,
                                                const std::string& interrupts) {
   // clang-format off
-  return {"-m", "2G",
-          "-object", "memory-backend-memfd,id=heddle-ram,size=2G,share=on",
-          "-machine", "q35,memory-backend=heddle-ram",
+  return {"-m", board.memory,
+          "-object", fmt::format("memory-backend-memfd,id=heddle-ram,size={},share=on", board.memory),
+          "-machine", fmt::format("{},{}memory-backend=heddle-ram", board.name, board.options),
           "-accel", "tcg",
           "-device", fmt::format("x-pci-proxy-dev,id=heddle,addr={:#x},fd={}", kSlot, device_descriptor),
           "-chardev", "socket,id=qtest," + interrupts,
@@ -74,8 +72,12 @@ std::vector<std::string> QemuBridge::arguments(int device_descriptor,
   // clang-format on
 }
 
-QemuBridge::QemuBridge(Platform& platform, Descriptor device, Descriptor interrupts)
-    : platform_(platform), device_(std::move(device)), interrupts_(std::move(interrupts)) {
+QemuBridge::QemuBridge(Platform& platform, const QemuBoard& board, Descriptor device,
+                       Descriptor interrupts)
+    : platform_(platform),
+      interrupt_input_(board.interrupt_input),
+      device_(std::move(device)),
+      interrupts_(std::move(interrupts)) {
   platform_.on_msi = [this](std::uint64_t address, std::uint32_t data) {
     tell_qtest(fmt::format("writel {:#x} {:#x}\n", address, data));
   };
@@ -117,7 +119,7 @@ bool QemuBridge::receive_acknowledgements() {
 void QemuBridge::follow_interrupt_line() {
   if (line_ == platform_.interrupt_line()) return;
   line_ = !line_;
-  tell_qtest(fmt::format("set_irq_in ioapic unnamed-gpio-in {} {:d}\n", kInterruptInput, line_));
+  tell_qtest(fmt::format("set_irq_in ioapic unnamed-gpio-in {} {:d}\n", interrupt_input_, line_));
   // A handler that returned before the line fell would be called again, for nothing.
   while (!line_ && unacknowledged_ > 0 && readable({interrupts_.number()}, kTickMs)[0] &&
          receive_acknowledgements()) {

@@ -14,15 +14,29 @@ namespace heddle::platform {
 /// Text as the value of a QEMU option.
 std::string qemu_value(const std::string& text);
 
+/// A board of QEMU that the chip can be plugged into.
+struct QemuBoard {
+  const char* name;
+  const char* options;
+  const char* memory;
+  unsigned interrupt_input;  ///< Of the I/O APIC: where INTA of the chip's slot is wired to.
+};
+inline constexpr QemuBoard kQ35{"q35", "", "2G", 20};
+/// Newer QEMUs hand x-pci-proxy-dev's INTx route to KVM even if there is no KVM, and crash. This
+/// board tells devices no route. With just 2 GB it would load the RAM disk over its ACPI tables.
+inline constexpr QemuBoard kMicrovm{"microvm", "pcie=on,ioapic2=off,rtc=on,isa-serial=off,",
+                                    "2040M", 12};
+
 /// Plugs the chip into a stock QEMU. Accesses come from its x-pci-proxy-dev, which also shares the
 /// guest's memory. That device can interrupt only through KVM, so MSIs and INTA go to the
 /// guest's interrupt controllers through QEMU's qtest socket instead.
 class QemuBridge {
  public:
   /// What QEMU needs, if it inherits the device's socket and `interrupts` makes a socket chardev.
-  static std::vector<std::string> arguments(int device_descriptor, const std::string& interrupts);
+  static std::vector<std::string> arguments(const QemuBoard& board, int device_descriptor,
+                                            const std::string& interrupts);
 
-  QemuBridge(Platform& platform, Descriptor device, Descriptor interrupts);
+  QemuBridge(Platform& platform, const QemuBoard& board, Descriptor device, Descriptor interrupts);
   QemuBridge(const QemuBridge&) = delete;
   ~QemuBridge();
 
@@ -42,6 +56,7 @@ class QemuBridge {
   void drop_memory();
 
   Platform& platform_;
+  unsigned interrupt_input_;
   Descriptor device_;
   Descriptor interrupts_;
   std::vector<std::byte> input_;
