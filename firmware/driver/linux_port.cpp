@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <string>
@@ -70,8 +71,15 @@ class LinuxPort final : public Port {
   }
 
   bool map_host(std::uint64_t address, std::span<std::byte> pages, bool) override {
-    return ask(HEDDLE_IOCTL_MAP_HOST,
-               {address, pages.size(), reinterpret_cast<std::uint64_t>(pages.data())}) == 0;
+    const auto host = reinterpret_cast<std::uint64_t>(pages.data());
+    if (ask(HEDDLE_IOCTL_MAP_HOST, {address, pages.size(), host}) == 0) return true;
+    if (errno == EDQUOT) {
+      std::fprintf(
+          stderr,
+          "heddle: pinning %zu bytes more passes the limit of locked memory: raise ulimit -l\n",
+          pages.size());
+    }
+    return false;
   }
   void unmap_host(std::uint64_t address) override { ask(HEDDLE_IOCTL_UNMAP_HOST, {address, 0, 0}); }
 

@@ -49,21 +49,28 @@ static int start_firmware(struct heddle_chip* chip) {
   return -ETIMEDOUT;
 }
 
-int heddle_chip_boot(struct heddle_chip* chip) {
+int heddle_chip_restart(struct heddle_chip* chip) {
   if (read32(chip, HEDDLE_ID) != HEDDLE_ID_RESET) return -ENODEV;
-  heddle_chip_stop(chip);
+  write32(chip, HEDDLE_RESET, 1);
+  chip->window = 0;
   int error = upload_firmware(chip);
   if (!error) error = start_firmware(chip);
   if (error) return error;
-
-  chip->video_pages = read32(chip, HEDDLE_INFO_VIDEO_MEGABYTES) / (HEDDLE_LARGE_PAGE_BYTES >> 20);
-  chip->free_video_pages = chip->video_pages;
-  chip->page_owners = heddle_allocate(chip->video_pages * sizeof(struct heddle_address_space*));
-  if (!chip->page_owners) return -ENOMEM;
   write32(
       chip, HEDDLE_INTERRUPT_ENABLE,
       HEDDLE_INTERRUPT_ENABLE_FENCE | HEDDLE_INTERRUPT_ENABLE_FAULT | HEDDLE_INTERRUPT_ENABLE_TRAP);
   return 0;
+}
+
+int heddle_chip_boot(struct heddle_chip* chip) {
+  heddle_release(chip->page_owners);
+  *chip = (struct heddle_chip){0};
+  const int error = heddle_chip_restart(chip);
+  if (error) return error;
+  chip->video_pages = read32(chip, HEDDLE_INFO_VIDEO_MEGABYTES) / (HEDDLE_LARGE_PAGE_BYTES >> 20);
+  chip->free_video_pages = chip->video_pages;
+  chip->page_owners = heddle_allocate(chip->video_pages * sizeof(struct heddle_address_space*));
+  return chip->page_owners ? 0 : -ENOMEM;
 }
 
 void heddle_chip_stop(struct heddle_chip* chip) {
@@ -279,6 +286,7 @@ int heddle_open_channel(struct heddle_address_space* space, uint64_t ring, uint3
     heddle_bar0_write(chip, HEDDLE_SETUP_RING_LOW(channel), &ring, 8);
     write32(chip, HEDDLE_SETUP_RING_ORDER(channel), ring_order);
     write32(chip, HEDDLE_CONTROL_PRIORITY(channel), 0);
+    write32(chip, HEDDLE_SETUP_START(channel), 0);
     write32(chip, HEDDLE_SETUP_ENABLE(channel), 1);
     return (int)channel;
   }

@@ -38,6 +38,9 @@ void heddle_release(void* memory);
 
 /* Resets the chip, uploads the firmware from the board's ROM and waits for it to report. */
 int heddle_chip_boot(struct heddle_chip* chip);
+/* The same for a chip that has been booted. Video memory and address spaces stay, and the caller
+ * sets up the open channels again. */
+int heddle_chip_restart(struct heddle_chip* chip);
 /* Resets the chip and leaves it halted. */
 void heddle_chip_stop(struct heddle_chip* chip);
 

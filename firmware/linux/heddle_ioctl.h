@@ -18,7 +18,8 @@ struct heddle_range {
 /* Zeroed video memory, in small pages from the start of a large one. */
 #define HEDDLE_IOCTL_MAP_VIDEO _IOW('H', 0xd0, struct heddle_range)
 #define HEDDLE_IOCTL_UNMAP_VIDEO _IOW('H', 0xd1, struct heddle_range)
-/* Pins the caller's pages, which count against its limit of locked memory. */
+/* Pins the caller's pages, which past the file's allowance count as locked memory. It fails
+ * with EDQUOT at the limit of that. */
 #define HEDDLE_IOCTL_MAP_HOST _IOW('H', 0xd2, struct heddle_range)
 /* Takes the address of one whole MAP_HOST. */
 #define HEDDLE_IOCTL_UNMAP_HOST _IOW('H', 0xd3, struct heddle_range)

@@ -2,6 +2,7 @@
 // Usage: driver_client SCENARIO. It prints "ok" if the scenario went as it should.
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,6 +65,44 @@ bool dies_in_mid_kernel() {
   return std::raise(SIGKILL) != 0;
 }
 
+/// Its counter lives through whatever the shell command in BETWEEN does.
+bool outlives_a_command() {
+  const auto device = Device::open();
+  const Address counter = device->allocate(Memory::kVideo, 4);
+  launch(*device, {}, increment_code(), counter);
+  device->wait_idle();
+  const bool ran = std::system(std::getenv("BETWEEN")) == 0;
+  launch(*device, {}, increment_code(), counter);
+  std::uint32_t word = 0;
+  device->copy({}, region_of(&word), {counter}, {4});
+  if (device->failure()) std::puts(device->failure()->message.c_str());
+  return ran && word == 2;
+}
+
+/// Another process's kernel never ends, and is stopped.
+bool runs_beside_an_endless_kernel() {
+  int told[2];
+  char byte = 0;
+  if (pipe(told) != 0) return false;
+  if (fork() == 0) {
+    const auto device = Device::open();
+    start_endless_kernel(*device);
+    if (write(told[1], &byte, 1) == 1) device->wait_idle();
+    std::puts(device->failure() ? device->failure()->message.c_str() : "it ended");
+    std::exit(0);
+  }
+  return read(told[0], &byte, 1) == 1 && runs_a_kernel() && wait(nullptr) > 0;
+}
+
+/// As a user with the usual limit of locked memory, it gets more than that, but not without end.
+bool pins_memory_without_root() {
+  const rlimit limit{8 << 20, 8 << 20};
+  if (setrlimit(RLIMIT_MEMLOCK, &limit) != 0 || setuid(1000) != 0) return false;
+  const auto device = Device::open();
+  return device->allocate(Memory::kPinned, 9 << 20) != 0 &&
+         device->allocate(Memory::kPinned, 100 << 20) == 0;
+}
+
 bool sees_a_secret(Device& device, Address address) {
   std::vector<char> seen(kSecretBytes);
   device.copy({}, region_of(seen.data()), {address}, {kSecretBytes});
@@ -120,6 +159,9 @@ int main(int argc, char* argv[]) try {
   using namespace heddle::test;
   const std::map<std::string, bool (*)()> scenarios = {{"kernel", runs_a_kernel},
                                                        {"registered", shares_registered_memory},
+                                                       {"outlives", outlives_a_command},
+                                                       {"beside", runs_beside_an_endless_kernel},
+                                                       {"user", pins_memory_without_root},
                                                        {"killed", dies_in_mid_kernel},
                                                        {"isolation", cannot_read_another_process}};
   const bool good = argc == 2 && scenarios.at(argv[1])();

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import time
@@ -79,11 +80,64 @@ def test_processes_are_isolated_and_one_killed_in_mid_kernel_leaves_the_chip_usa
     script += '; echo "$1" >&2; exit 7'
     command = ("--inject", "hang", "--", "sh", "-c", script, CLIENT, "it's $text")
     done = heddle(*LINUX, *command, status=7)
-    assert re.fullmatch(r"channel 0 hangs.*\nwrong\nok\nok\nok\n", done.stdout)
+    assert re.fullmatch(r"channel 0 (hangs|stopped).*\nwrong\nok\nok\nok\n", done.stdout)
     assert "it's $text\n" in done.stderr
     assert "mistake" not in done.stderr
     assert "console log" not in done.stderr
     assert re.fullmatch(r"guest interrupts: [1-9]\d*", done.stderr.splitlines()[-1])
+
+
+RECOVERY = """
+    cd /sys/kernel/debug/heddle
+    echo 2 >/sys/module/heddle/parameters/timeout_ms
+    step() { echo "== $1"; shift; "$@"; }
+    outlive() { BETWEEN=$1 "$0" outlives; }
+    step crash "$0" kernel
+    step after "$0" kernel
+    step beside "$0" beside
+    step user "$0" user
+    step reset outlive 'echo 1 >reset'
+    # With wakeup_count, an alarm that comes too early ends the attempt, and is not slept through.
+    step suspend outlive 'cd /sys/power; until
+        cat wakeup_count >wakeup_count && echo +3 >/sys/class/rtc/rtc0/wakealarm && echo mem >state
+        do :; done'
+    step function outlive 'echo 1 >/sys/bus/pci/devices/0000:00:10.0/reset'
+    step state outlive 'cat state'
+    step log dmesg
+    step lspci "$1" -vv -s 10.0
+"""
+
+
+def test_module_recovers_from_hangs_and_resets_and_survives_suspend(heddle, tmp_path):
+    lspci = shutil.which("lspci") or pytest.skip("needs pciutils")
+    options = ("--inject", "firmware-crash", "--inject", "corrected-memory-error:2")
+    command = ("--trace-host", "trace", "--", "sh", "-c", RECOVERY, CLIENT, lspci)
+    done = heddle(*LINUX, *options, *command)
+    said = dict(part.split("\n", 1) for part in re.split(r"(?m)^== ", done.stdout)[1:])
+    assert re.fullmatch(r"channel 0 stopped with (FIRMWARE_TRAP|ABORTED).*\nwrong\n", said["crash"])
+    assert re.fullmatch(r"channel 0 stopped with ABORTED.*\nok\n", said["beside"])
+    assert re.fullmatch(r"channel 0 stopped with ABORTED.*\nwrong\n", said["function"])
+    assert [said[step] for step in ("after", "user", "reset", "suspend")] == ["ok\n"] * 4
+    assert "raise ulimit -l" in done.stderr
+    assert re.search(r"(?s)by MSI-X.*resets: 3\nstopped channels: 1\nsuspends: 1\n", said["state"])
+    assert re.search(r"driver_client\[\d+\]: \d+ pinned pages\n  channel 0: ", said["state"])
+    for words in ("its firmware trapped", "does not yield", "corrected error in video memory"):
+        assert words in said["log"]
+    for words in ("Express (v2) Endpoint", "Width x16", "FLReset+", "MSI-X: Enable+", "Status: D0"):
+        assert words in said["lspci"]
+    assert "write config 0x54 = 0x3" in (tmp_path / "trace").read_text()
+    assert "mistake" not in done.stderr
+    assert "console log" not in done.stderr
+
+
+def test_qemu_that_is_too_old_is_named_before_anything_starts(heddle, tmp_path):
+    old = tmp_path / "qemu-system-x86_64"
+    old.write_text("#!/bin/sh\necho QEMU emulator version 5.2.0\n")
+    old.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    words = "QEMU 5.2: the chip needs QEMU 6.0 or newer"
+    assert words in heddle(*LINUX, "--", "true", status=2, env=env).stderr
+    assert words in heddle("doctor", env=env).stdout
 
 
 @pytest.mark.usefixtures("nvcc")
