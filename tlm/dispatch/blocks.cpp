@@ -25,6 +25,8 @@ void WorkDistributor::hear(SmReport& report, const sc_time& delay) {
       return;
     case SmReport::Kind::kFault:
       return raise(report.fault, delay);
+    case SmReport::Kind::kParked:
+      return park(report.fault);
     case SmReport::Kind::kSpinning:
       return check_spinning(delay);
   }

@@ -1,4 +1,4 @@
-// How launches end early: by a fault, a deadlock or the cycle limit.
+// How launches end early, by a fault, a deadlock or the cycle limit; or park at a fault.
 #include <algorithm>
 #include <tuple>
 
@@ -23,6 +23,23 @@ SmCommand WorkDistributor::locate() {
   return command;
 }
 
+heddle_access_kind WorkDistributor::access_at(const WarpPlace& place) {
+  using spec::Opcode;
+  const Opcode opcode = loader_.instruction_at(*place.block.launch, place.pc).opcode;
+  if (opcode == Opcode::kAtom || opcode == Opcode::kCas) return HEDDLE_ACCESS_ATOMIC;
+  const bool spills_stack = spec::info(opcode).unit == spec::Unit::kControl;
+  return opcode == Opcode::kSt || opcode == Opcode::kSust || spills_stack ? HEDDLE_ACCESS_WRITE
+                                                                          : HEDDLE_ACCESS_READ;
+}
+
+void WorkDistributor::park(const WarpFault& fault) {
+  const Running* running = find(fault.place.block.launch->index);
+  if (running == nullptr) return;
+  ComputeReport parked{ComputeReport::Kind::kParked, running->report.channel, record_of(fault),
+                       access_at(fault.place)};
+  host_.send(parked);
+}
+
 void WorkDistributor::raise(const WarpFault& fault, const sc_time& delay) {
   const heddle_fault_kind kind = fault.cause.kind;
   if (Running* running = find(fault.place.block.launch->index)) {
@@ -31,6 +48,7 @@ void WorkDistributor::raise(const WarpFault& fault, const sc_time& delay) {
       running->report.fault_text += describe_warps();
     }
   }
+  for (Running& running : launches_) running.fault_access = access_at(fault.place);
   end_all(record_of(fault), "it ran beside one that faulted", delay);
 }
 

@@ -58,9 +58,16 @@ void WorkDistributor::obey(const ComputeCommand& command) {
     case ComputeCommand::Kind::kAbort:
       abort(command.channel);
       break;
+    case ComputeCommand::Kind::kYield:
+      yield(command.channel);
+      break;
+    case ComputeCommand::Kind::kReplay: {
+      SmCommand replay{SmCommand::Kind::kReplay};
+      return tell_all_engines(replay);
+    }
     case ComputeCommand::Kind::kReset:
       waiting_.clear();
-      aborted_channels_.clear();
+      turned_back_.clear();
       for (Running& each : launches_) each.silent = true;
       end_all(fault_of(HEDDLE_FAULT_ABORTED), kAbortedText, SC_ZERO_TIME);
       break;
@@ -74,9 +81,7 @@ void WorkDistributor::obey(const ComputeCommand& command) {
 
 void WorkDistributor::advance() {
   using State = Running::State;
-  for (const std::uint32_t channel : std::exchange(aborted_channels_, {})) {
-    tell_host(channel, fault_of(HEDDLE_FAULT_ABORTED));
-  }
+  for (ComputeReport& answer : std::exchange(turned_back_, {})) host_.send(answer);
   for (auto each = launches_.begin(); each != launches_.end();) {
     if (each->state == State::kDone && each->done_at > sc_core::sc_time_stamp()) {
       advance_.wake(each->done_at - sc_core::sc_time_stamp());
@@ -124,6 +129,7 @@ void WorkDistributor::start(const ComputeCommand& command) {
 
   const auto launch = std::make_shared<Launch>();
   launch->timed = next_is_timed();
+  launch->replayable = command.replayable;
   launch->index = started_++;
   launch->descriptor = command.descriptor;
   launch->limits = config_.limits;
@@ -145,14 +151,22 @@ void WorkDistributor::start(const ComputeCommand& command) {
   report.debug = launch->debug;
   report.occupancy = launch->occupancy;
   report.timed = launch->timed;
-  report.blocks = launch->blocks;
   report.start_cycle = report.fault_cycle = now;
   if (refusal) {
     report.fault = fault_of(refusal->fault.kind, refusal->fault.address);
+    running.fault_access = HEDDLE_ACCESS_READ;
     report.fault_text =
         fmt::format("kernel {} cannot start: {}", spec::readable_name(report.debug->kernel_name()),
                     refusal->cause);
   }
+  if (!refusal) {
+    const std::uint64_t first = running.first_block = command.first_block;
+    const std::uint32_t width = launch->descriptor.grid[0], height = launch->descriptor.grid[1];
+    running.next_block = {static_cast<std::uint32_t>(first % width),
+                          static_cast<std::uint32_t>(first / width % height),
+                          static_cast<std::uint32_t>(first / width / height)};
+  }
+  report.blocks = launch->blocks - running.first_block;
   for (Observer* observer : observers_) observer->launch_started(report);
   if (refusal) return mark_done(running, SC_ZERO_TIME);
   if (launch->timed) {
@@ -184,7 +198,12 @@ void WorkDistributor::finish(Running& running) {
   SmCommand forget{SmCommand::Kind::kForget, report.index};
   tell_engines(running, forget);
   for (Observer* observer : observers_) observer->launch_ended(report);
-  if (!running.silent) tell_host(report.channel, report.fault);
+  const std::uint64_t next_block = running.first_block + report.blocks;
+  const bool yielded =
+      report.fault.kind == HEDDLE_FAULT_NONE && next_block < running.launch->blocks;
+  ComputeReport ended{yielded ? ComputeReport::Kind::kYielded : ComputeReport::Kind::kLaunchEnded,
+                      report.channel, report.fault, running.fault_access, next_block};
+  if (!running.silent) host_.send(ended);
 }
 
 void WorkDistributor::take_sm_counters(Running& running) {
@@ -200,11 +219,29 @@ MemoryCounters WorkDistributor::take_memory_counters() {
   return std::move(command.counters);
 }
 
-void WorkDistributor::abort(std::uint32_t channel) {
-  const auto dropped =
-      std::erase_if(waiting_, [&](const ComputeCommand& each) { return each.channel == channel; });
-  aborted_channels_.insert(aborted_channels_.end(), dropped, channel);
+void WorkDistributor::turn_back(std::uint32_t channel, ComputeReport answer) {
+  answer.channel = channel;
+  std::erase_if(waiting_, [&](const ComputeCommand& each) {
+    answer.next_block = each.first_block;
+    if (each.channel == channel) turned_back_.push_back(answer);
+    return each.channel == channel;
+  });
+}
 
+void WorkDistributor::yield(std::uint32_t channel) {
+  turn_back(channel, {ComputeReport::Kind::kYielded});
+  for (Running& running : launches_) {
+    LaunchReport& report = running.report;
+    if (report.channel != channel || running.state != Running::State::kRunning) continue;
+    // Blocks that fit on the chip together may wait for each other, and so are never parted.
+    const std::uint64_t wave = std::uint64_t{report.occupancy.blocks_per_sm} * config_.limits.sms;
+    report.blocks = std::min(report.blocks, std::max(running.blocks_started, wave));
+    if (report.blocks_ended == report.blocks) mark_done(running, SC_ZERO_TIME);
+  }
+}
+
+void WorkDistributor::abort(std::uint32_t channel) {
+  turn_back(channel, {.fault = fault_of(HEDDLE_FAULT_ABORTED)});
   const auto goes_on = [](const Running& each) {
     return each.state == Running::State::kRunning && !each.cancelled;
   };
@@ -222,11 +259,6 @@ void WorkDistributor::abort(std::uint32_t channel) {
     report.blocks = running.blocks_started;
     if (report.blocks_ended == report.blocks) mark_done(running, SC_ZERO_TIME);
   }
-}
-
-void WorkDistributor::tell_host(std::uint32_t channel, const heddle_fault& fault) {
-  ComputeReport ended{ComputeReport::Kind::kLaunchEnded, channel, fault};
-  host_.send(ended);
 }
 
 }  // namespace heddle::model

@@ -24,6 +24,7 @@ namespace heddle::model {
 /// Launches run together, up to the chip's limit, if they share an address space and a split of
 /// shared memory; a later one gets only the room that earlier ones have no blocks left for. A fault
 /// ends all that are running. A launch that the chip cannot run ends with HEDDLE_FAULT_BAD_LAUNCH.
+/// One that yields ends with the blocks that it has started, and the rest come as a new launch.
 class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
   /// Its ledger counts blocks.
   struct SmLink : MessageSender<SmCommand>, Ledger {
@@ -63,10 +64,12 @@ class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
     LaunchReport report;
     State state = State::kRunning;
     sc_core::sc_time done_at;
+    std::uint64_t first_block = 0;
     std::uint64_t blocks_started = 0;
     std::array<std::uint32_t, 3> next_block{};
     std::bitset<128> sms;  ///< That have had a block of it.
     unsigned drains_left = 0;
+    heddle_access_kind fault_access = HEDDLE_ACCESS_NONE;
     bool cancelled = false;
     bool silent = false;  ///< It was reset, and the host expects no word of it.
   };
@@ -87,7 +90,9 @@ class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
   void take_sm_counters(Running& running);
   MemoryCounters take_memory_counters();
   void abort(std::uint32_t channel);
-  void tell_host(std::uint32_t channel, const heddle_fault& fault);
+  void yield(std::uint32_t channel);
+  /// Takes the channel's launches that have not started, and answers each like `answer`.
+  void turn_back(std::uint32_t channel, ComputeReport answer);
 
   // Blocks, in blocks.cpp.
   void hear(SmReport& report, const sc_core::sc_time& delay);
@@ -104,6 +109,8 @@ class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
   // Early ends, in faults.cpp.
   SmCommand locate();
   void raise(const WarpFault& fault, const sc_core::sc_time& delay);
+  void park(const WarpFault& fault);
+  heddle_access_kind access_at(const WarpPlace& place);
   void raise_stuck(const std::vector<WarpPlace>& places, const LaneFault& cause,
                    const sc_core::sc_time& delay);
   void check_spinning(const sc_core::sc_time& delay);
@@ -119,7 +126,7 @@ class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
   std::vector<Observer*> observers_;
   Timeline& timeline_;
   std::deque<ComputeCommand> waiting_;
-  std::vector<std::uint32_t> aborted_channels_;  ///< One for each waiting launch that was dropped.
+  std::vector<ComputeReport> turned_back_;  ///< For the host to hear.
   std::list<Running> launches_;
   std::uint64_t page_table_root_ = 0;
   unsigned started_ = 0;

@@ -1,5 +1,6 @@
 #include "tlm/fast/fast_engine.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace heddle::model {
@@ -25,11 +26,14 @@ void FastEngine::obey(SmCommand& command) {
   using Kind = SmCommand::Kind;
   Grid* grid = grids_.find(command.launch);
   switch (command.kind) {
-    case Kind::kWake:
-      return process_.wake(timeline_.delay_until_edge(timeline_.now() + 1));
     case Kind::kCancel:
       if (grid != nullptr) grid->cancel();
-      return;
+      [[fallthrough]];
+    case Kind::kWake:
+      return process_.wake(timeline_.delay_until_edge(timeline_.now() + 1));
+    case Kind::kReplay:
+      for (const auto& block : resident_) block->replay();
+      return process_.wake(timeline_.delay_until_edge(timeline_.now() + 1));
     case Kind::kStop:
       context_.ticks = 0;  // What it had run ahead must not be charged to the next launch.
       resident_.clear();
@@ -59,20 +63,24 @@ void FastEngine::run() {
     const std::uint64_t slice_ends = context_.instructions + kInstructionsPerSlice;
     while (context_.instructions < slice_ends && take_turn()) {
     }
-    if (resident_.empty() && context_.instructions < slice_ends) return;
+    if (all_wait_for_replay() && context_.instructions < slice_ends) return;
   }
   process_.wake(timeline_.delay_until_edge(std::max(context_.cycle(), now + 1)));
 }
 
 bool FastEngine::take_turn() {
   if (turn_ == resident_.size() && !admit()) {
-    if (resident_.empty()) return false;
+    if (all_wait_for_replay()) return false;
     turn_ = 0;
   }
   BlockInterpreter& block = *resident_[turn_];
   // The distributor stops the launch when simulated time gets there.
   if (context_.cycle() >= block.block().launch->cycle_limit) return false;
   block.take_turn();
+  for (const WarpFault& parked : std::exchange(context_.newly_parked, {})) {
+    report_.fault = parked;
+    report(SmReport::Kind::kParked);
+  }
   if (block.fault()) {
     report_.fault = *block.fault();
     report(SmReport::Kind::kFault);
@@ -88,6 +96,10 @@ bool FastEngine::take_turn() {
   }
   if (std::exchange(context_.spin_check_due, false)) report(SmReport::Kind::kSpinning);
   return true;
+}
+
+bool FastEngine::all_wait_for_replay() const {
+  return std::ranges::all_of(resident_, &BlockInterpreter::waits_for_replay);
 }
 
 bool FastEngine::admit() {

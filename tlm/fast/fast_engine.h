@@ -38,6 +38,7 @@ class FastEngine : public sc_core::sc_module {
   void run();
   /// False if the engine must stop for now.
   bool take_turn();
+  bool all_wait_for_replay() const;
   bool admit();
   void report(SmReport::Kind kind);
 

@@ -48,7 +48,7 @@ void Engines::copy(unsigned channel, const heddle_copy_packet& packet) {
 }
 
 void Engines::launch(unsigned channel, std::uint64_t descriptor_address) {
-  launches_[channel] = {};
+  launches_[channel] = {.replayable = channels_[channel].replayable};
   heddle_launch& descriptor = launches_[channel].descriptor;
   if (!channels_.transfer(channel, descriptor_address, bytes_of(descriptor), false)) return;
   if (attention_.tracing())
@@ -90,6 +90,7 @@ void Engines::yield(unsigned channel) {
   if (channels_[channel].job != Job::kLaunch || channels_[channel].asked_to_yield_ns) return;
   attention_.trace("channel {}: the launch is asked to yield", channel);
   channels_[channel].asked_to_yield_ns = now_ns();
+  send(ComputeCommand::Kind::kYield, channel);
 }
 
 void Engines::resume(unsigned channel) {
@@ -100,6 +101,7 @@ void Engines::resume(unsigned channel) {
 
 void Engines::replay() {
   for (CopyEngine& engine : copy_engines_) engine.replay();
+  send(ComputeCommand::Kind::kReplay, 0);
 }
 
 void Engines::abort(unsigned channel) {
@@ -130,13 +132,21 @@ void Engines::send(ComputeCommand::Kind kind, unsigned channel) {
   command.channel = channel;
   command.page_table_root = channels_[channel].root;
   command.descriptor = launches_[channel].descriptor;
+  command.first_block = launches_[channel].first_block;
+  command.replayable = launches_[channel].replayable;
   commands_.send(command);
 }
 
 void Engines::hear(ComputeReport& report) {
   switch (report.kind) {
     case ComputeReport::Kind::kLaunchEnded:
+    case ComputeReport::Kind::kYielded:
       return on_end(report);
+    case ComputeReport::Kind::kParked:
+      if (launches_[report.channel].aborted) return;
+      return channels_.park(report.channel,
+                            {HEDDLE_ENGINE_COMPUTE, report.access, report.fault.address},
+                            report.fault);
     case ComputeReport::Kind::kStuck:
       report.copying = any_job(Job::kCopy);
       return;
@@ -144,14 +154,28 @@ void Engines::hear(ComputeReport& report) {
 }
 
 void Engines::on_end(const ComputeReport& ended) {
+  Launch& launch = launches_[ended.channel];
+  counters_.compute_ns += now_ns() - launch.sent_ns;
+  if (ended.kind == ComputeReport::Kind::kYielded && !launch.aborted) {
+    attention_.trace("channel {}: the launch yields before block {}", ended.channel,
+                     ended.next_block);
+    ++counters_.yields;
+    launch.first_block = ended.next_block;
+    return channels_.end_job(ended.channel, Job::kYielded);
+  }
   fast_launches_left_ -= fast_launches_left_ != 0 ? 1 : 0;
-  const Launch& launch = launches_[ended.channel];
   attention_.trace("channel {}: the launch ends with fault {}", ended.channel,
                    spec::kFaultNames[ended.fault.kind]);
   ++counters_.launches;
-  counters_.compute_ns += now_ns() - launch.sent_ns;
   if (ended.fault.kind != HEDDLE_FAULT_NONE && !launch.aborted) {
-    channels_.stop_kernel(ended.channel, ended.fault, HEDDLE_ACCESS_NONE);
+    const heddle_launch& descriptor = launch.descriptor;
+    if (ended.fault.kind == HEDDLE_FAULT_STACK_OVERFLOW && descriptor.flow_stack_entries == 0 &&
+        descriptor.flow_stack_address == 0) {
+      attention_.mistake(HEDDLE_MISTAKE_NULL_FLOW_STACK,
+                         "a stack of channel {}'s launch overflowed, and it has no flow stack",
+                         ended.channel);
+    }
+    channels_.stop_kernel(ended.channel, ended.fault, ended.access);
   }
   channels_.end_job(ended.channel);
 }

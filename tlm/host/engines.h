@@ -56,6 +56,8 @@ class Engines {
  private:
   struct Launch {
     heddle_launch descriptor{};
+    std::uint64_t first_block = 0;
+    bool replayable = false;
     std::uint64_t sent_ns = 0;
     bool aborted = false;  ///< It is ending at the driver's wish.
   };

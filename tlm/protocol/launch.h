@@ -17,8 +17,9 @@ namespace heddle::model {
 
 /// All that is known of a launch as it starts. It never changes, so its holders may share it.
 struct Launch {
-  unsigned index = 0;  ///< In order of starting, from 0.
-  bool timed = false;  ///< False if the fast engine runs it.
+  unsigned index = 0;       ///< In order of starting, from 0.
+  bool timed = false;       ///< False if the fast engine runs it.
+  bool replayable = false;  ///< An instruction that finds a page not mapped may park.
   heddle_launch descriptor{};
   spec::Limits limits;  ///< The chip's.
   std::uint64_t page_table_root = 0;

@@ -22,6 +22,7 @@ struct SmCommand {
     kForget,        ///< `launch` is over.
     kLocate,     ///< Add each warp to `places`, and set `progressed` if any has since kWatchAnew.
     kWatchAnew,  ///< Forget what was seen of progress and spinning.
+    kReplay,     ///< Try the parked instructions again.
   };
   Kind kind = Kind::kStartBlock;
   unsigned launch = 0;  ///< Its index.
@@ -40,6 +41,7 @@ struct SmReport {
     kDrained,     ///< Answers kDrain for `launch`.
     kSpinning,    ///< Its warps have long repeated themselves. kLocate may come within the call.
     kTakeBlock,   ///< Of the fast engine. `block.launch` stays null if none is waiting or fits.
+    kParked,  ///< An instruction of a replayable launch had `fault`. Its warp waits for kReplay.
   };
   Kind kind = Kind::kBlockEnded;
   Block block{};

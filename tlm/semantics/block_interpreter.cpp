@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "tlm/base/lane_operations.h"
+#include "tlm/semantics/addresses.h"
 #include "tlm/semantics/memory_interpreter.h"
 
 namespace heddle::model {
@@ -33,6 +34,7 @@ void BlockInterpreter::start(const ResidentBlock& block) {
   ticks_per_instruction_ =
       InterpreterContext::kTicksPerCycle / std::min<std::uint64_t>(whole.limits.sms, whole.blocks);
   fault_.reset();
+  parked_ = 0;
   barriers_.start(whole.footprint.warps);
   warps_.resize(whole.footprint.warps);
   // Nothing of another block, and so perhaps of another process, may show through.
@@ -51,9 +53,9 @@ void BlockInterpreter::start(const ResidentBlock& block) {
 
 void BlockInterpreter::take_turn() {
   const std::uint64_t turn_ends = context_.instructions + kInstructionsPerBlockTurn;
-  for (bool moved = true; moved && context_.instructions < turn_ends;) {
+  for (bool moved = !ended(); moved && context_.instructions < turn_ends;) {
     moved = false;
-    for (const unsigned index : SetBits(barriers_.live() & ~barriers_.waiting())) {
+    for (const unsigned index : SetBits(runnable())) {
       InterpretedWarp& warp = warps_[index];
       moved |= (context_.observers.empty() ? run<false>(warp) : run<true>(warp)) != Outcome::kSpins;
       if (fault_) return;
@@ -103,7 +105,8 @@ BlockInterpreter::Outcome BlockInterpreter::run(InterpretedWarp& warp) {
     }
     outcome = op.unit == Unit::kControl ? steer(warp, now) : execute(warp, now, d);
     // A barrier retires when it opens.
-    if (kObserved && !fault_ && (in.opcode != Opcode::kBar || now.lanes == 0)) {
+    if (kObserved && !fault_ && outcome != Outcome::kParks &&
+        (in.opcode != Opcode::kBar || now.lanes == 0)) {
       for (Observer* observer : context_.observers) observer->retired(now, context_.cycle());
     }
   }
@@ -151,7 +154,9 @@ void BlockInterpreter::show_issue(const InterpretedWarp& warp, Executed& now,
       context_.spin_detector.progress();
     }
   } else if (lanes != 0 && op.unit != Unit::kSystem) {
-    if (const LaneFault cause = access_memory(warp, now, d)) return fail(warp, now.pc, cause);
+    if (const LaneFault cause = access_memory(warp, now, d)) {
+      return parks(*block_.launch, cause) ? park(warp, now, cause) : fail(warp, now.pc, cause);
+    }
   }
   warp.flow.step();
   return warp.flow.active() == 0 ? end_warp(warp, now.pc) : Outcome::kGoesOn;
@@ -178,7 +183,7 @@ LaneFault BlockInterpreter::access_memory(InterpretedWarp& warp, const Executed&
     }
   }
   const LaneFault cause = run_access(access, op, shared_.data(), context_.memory);
-  write_lanes(d, result, op.d_words, now.lanes);
+  if (!cause) write_lanes(d, result, op.d_words, now.lanes);
   return cause;
 }
 
@@ -243,6 +248,16 @@ BlockInterpreter::Outcome BlockInterpreter::end_warp(InterpretedWarp& warp, std:
   barriers_.exit(warp.index_in_block,
                  [this](std::uint32_t warps, unsigned votes) { release(warps, votes); });
   return Outcome::kYields;
+}
+
+BlockInterpreter::Outcome BlockInterpreter::park(const InterpretedWarp& warp, const Executed& now,
+                                                 const LaneFault& cause) {
+  parked_ |= 1U << warp.index_in_block;
+  context_.newly_parked.push_back({warp.place(now.pc), cause});
+  // It counts when it runs again.
+  --block_.grid->counters.warp_instructions;
+  block_.grid->counters.thread_instructions -= std::popcount(now.active);
+  return Outcome::kParks;
 }
 
 BlockInterpreter::Outcome BlockInterpreter::fail(const InterpretedWarp& warp, std::uint32_t pc,

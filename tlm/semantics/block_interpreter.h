@@ -18,6 +18,7 @@ struct InterpreterContext {
   const std::vector<Observer*>& observers;
   SpinDetector spin_detector{};
   bool spin_check_due = false;
+  std::vector<WarpFault> newly_parked{};
   std::uint64_t ticks = 0;
   std::uint64_t instructions = 0;
 
@@ -34,8 +35,13 @@ class BlockInterpreter {
   /// turn.
   void take_turn();
 
+  /// Lets the parked warps run their instructions again.
+  void replay() { parked_ = 0; }
+
   const Block& block() const { return block_; }
-  bool ended() const { return barriers_.live() == 0; }
+  bool ended() const { return barriers_.live() == 0 || block_.grid->cancelled(); }
+  /// Only a replay can make it go on.
+  bool waits_for_replay() const { return runnable() == 0 && !ended(); }
   const std::optional<WarpFault>& fault() const { return fault_; }
   void list_places(std::vector<WarpPlace>& places) const;
 
@@ -48,7 +54,9 @@ class BlockInterpreter {
 
     const Lanes* source(std::uint8_t index) const;
   };
-  enum class Outcome : std::uint8_t { kGoesOn, kYields, kSpins };
+  enum class Outcome : std::uint8_t { kGoesOn, kYields, kSpins, kParks };
+
+  std::uint32_t runnable() const { return barriers_.live() & ~barriers_.waiting() & ~parked_; }
 
   template <bool kObserved>
   Outcome run(InterpretedWarp& warp);
@@ -59,12 +67,14 @@ class BlockInterpreter {
   Outcome arrive(InterpretedWarp& warp, const Executed& now);
   Outcome end_warp(InterpretedWarp& warp, std::uint32_t pc);
   void release(std::uint32_t warps, unsigned votes);
+  Outcome park(const InterpretedWarp& warp, const Executed& now, const LaneFault& cause);
   Outcome fail(const InterpretedWarp& warp, std::uint32_t pc, const LaneFault& cause);
 
   InterpreterContext& context_;
   ResidentBlock block_;
   unsigned ticks_per_instruction_ = 0;
   BlockBarriers barriers_;
+  std::uint32_t parked_ = 0;
   std::vector<InterpretedWarp> warps_;
   std::vector<Lanes> registers_;
   std::vector<std::uint8_t> shared_;

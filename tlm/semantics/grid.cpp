@@ -60,7 +60,6 @@ void Grid::cancel() {
 }
 
 const Operation& Grid::fetch(std::uint32_t pc) {
-  if (cancelled_) return decode(pc, exit_word());
   std::uint64_t word = 0;
   if (pc >= operations_.size() ||
       !memory_->read(descriptor().code_address + pc * sizeof word, &word, sizeof word)) {

@@ -199,6 +199,8 @@ LaneFault run_access(const WarpAccess& access, const Operation& operation, std::
   const AccessKind& kind = operation.access;
   ResolvedAccess resolved;
   if (const LaneFault fault = resolve(access, kind, resolved)) return fault;
+  const auto is_mapped = [&](std::uint64_t address) { return memory.find(address) != nullptr; };
+  if (const LaneFault fault = check_before_atomic(access, kind, resolved, is_mapped)) return fault;
 
   std::uint64_t base = 0;
   if (kind.verb == Verb::kConstant) {

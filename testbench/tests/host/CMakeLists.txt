@@ -1,5 +1,6 @@
 heddle_test(host_tests
   SOURCES device_test.cpp fault_test.cpp hardware_test.cpp pci_test.cpp random_test.cpp
+          sharing_test.cpp
   USES heddle_driver heddle_gpu heddle_server)
 
 add_executable(driver_client driver_client.cpp)

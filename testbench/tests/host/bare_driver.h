@@ -114,4 +114,9 @@ struct BootedChip : testing::Test, BareDriver {
   void SetUp() override { boot(); }
 };
 
+struct InEachMode : testing::TestWithParam<model::Mode> {};
+inline auto each_mode() {
+  return testing::Values(model::Mode::kRtl, model::Mode::kCycle, model::Mode::kFast);
+}
+
 }  // namespace heddle::test

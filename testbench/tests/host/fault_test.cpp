@@ -121,6 +121,73 @@ TEST_F(Faults, PingStaysSetOnlyWhileTheFirmwareDoesNotLook) {
   EXPECT_EQ(read(HEDDLE_FIRMWARE_PING), 1U);
 }
 
+struct KernelFaults : InEachMode, BareDriver {
+  KernelFaults() : BareDriver({.mode = GetParam()}) {}
+  void SetUp() override {
+    boot();
+    memory[kTables][kSpare] = 0;
+  }
+  void map_and_replay() {
+    map(kSpare, physical(kSpare));
+    write(HEDDLE_REPLAY, 1);
+    settle();
+  }
+};
+
+TEST_P(KernelFaults, UnmappedStoreGivesTheEntryThatEndedTheWalk) {
+  launch(0, endless_code(), kSpare);
+  EXPECT_EQ(cause(0), HEDDLE_CAUSE_KERNEL_FAULT);
+  EXPECT_EQ(read(HEDDLE_CHANNEL_FAULT_ENGINE(0)), HEDDLE_ENGINE_COMPUTE);
+  EXPECT_EQ(read(HEDDLE_CHANNEL_FAULT_ACCESS(0)), HEDDLE_ACCESS_WRITE);
+  EXPECT_EQ(read64(HEDDLE_CHANNEL_FAULT_ENTRY_ADDRESS_LOW(0)), physical(kTables) + 8 * kSpare);
+}
+
+TEST_P(KernelFaults, ParkedAtomicRunsOnceWhileTheOtherWarpGoesOn) {
+  write(HEDDLE_CONTROL_REPLAYABLE(0), 1);
+  // Threads 0 to 15 add 1 to the second page, and all others to the first.
+  launch(0,
+         code_of({"s2r.tid_x r2", "isetp.lt p0, r2, 0x10, pt", "mov r0, c[0][0x40]", "mov r3, 0x1",
+                  "@p0 iadd r0, pt, r0, 0x1000, pt", "atom.global.add.u32 rz, [r0], r3", "exit"}),
+         kData, 64);
+  EXPECT_EQ(settle(), HEDDLE_WAKE_IDLE);
+  EXPECT_EQ(data(), 32U);
+  EXPECT_EQ(read(HEDDLE_FAULT_RING_ACCESS(0)), HEDDLE_ACCESS_ATOMIC);
+  EXPECT_EQ(read(HEDDLE_CHANNEL_FAULT_PC(0)), 5U);
+  map_and_replay();
+  EXPECT_EQ(data(), 48U);
+  EXPECT_EQ(memory[kSpare][0], 16U);
+  EXPECT_EQ(read(HEDDLE_CHANNEL_BUSY(0)) | read(HEDDLE_CHANNEL_CAUSE(0)), 0U);
+}
+
+TEST_P(KernelFaults, NothingOvertakesAParkedStore) {
+  write(HEDDLE_CONTROL_REPLAYABLE(0), 1);
+  // Only the first warp stores to the second page. After a barrier all say so in the first.
+  launch(0,
+         code_of({"s2r.tid_x r2", "isetp.lt p0, r2, 0x20, pt", "mov r0, c[0][0x40]", "mov r3, 0x7",
+                  "@p0 st.global.b32 [r0+0x1000], r3", "@p0 st.global.b32 [r0+0x4], r3",
+                  "bar.sync rz, rz, 0x0, pt", "st.global.b32 [r0], r3", "exit"}),
+         kData, 64);
+  EXPECT_EQ(data(), 0U);
+  map_and_replay();
+  EXPECT_EQ(data(), 0x700000007U);
+  EXPECT_EQ(memory[kSpare][0], 7U);
+}
+
+TEST_P(KernelFaults, CancelEndsAParkedKernelAndSparesTheOneBesideIt) {
+  write(HEDDLE_CONTROL_REPLAYABLE(0), 1);
+  launch(1, endless_code());
+  launch(0, increment_code(), kSpare, 96);
+  settle();
+  write(HEDDLE_CONTROL_CANCEL(0), 1);
+  const std::uint64_t count = data();
+  EXPECT_EQ(cause(0), HEDDLE_CAUSE_KERNEL_FAULT);
+  EXPECT_EQ(read(HEDDLE_CHANNEL_FAULT_KIND(0)), HEDDLE_FAULT_UNMAPPED);
+  EXPECT_EQ(read(HEDDLE_CHANNEL_BUSY(0)), 0U);
+  EXPECT_GT(data(), count);
+}
+
+INSTANTIATE_TEST_SUITE_P(, KernelFaults, each_mode());
+
 TEST(InjectedMemoryErrors, AreCountedAndOnlyTheFatalOneStopsItsChannel) {
   using Kind = model::Injection::Kind;
   BareDriver chip({.injections = {{Kind::kCorrectedMemoryError, 1}, {Kind::kFatalMemoryError, 2}}});

@@ -89,13 +89,16 @@ TEST_F(Hardware, HungChannelIsRecoveredWhileAnotherGoesOn) {
   EXPECT_EQ(data(), 6U);
 }
 
-class HardwareInEachMode : public testing::TestWithParam<model::Mode> {};
+using HardwareInEachMode = InEachMode;
 
 TEST_P(HardwareInEachMode, HungKernelIsAbortedWhileTheKernelBesideItGoesOn) {
   const std::vector<std::uint64_t> hangs[] = {
       endless_code(),
       code_of({"s2r.tid_x r2", "isetp.lt p0, r2, 0x28, pt", "iadd r2, pt, r2, 0x1, pt",
-               "@p0 bra 0x2, 0x4", "bar.sync rz, rz, 0x0, pt", "exit"})};
+               "@p0 bra 0x2, 0x4", "bar.sync rz, rz, 0x0, pt", "exit"}),
+      // Two warps wait at barriers of their own, each for the third, which loops.
+      code_of({"s2r.tid_x r2", "shr r3, r2, 0x5", "isetp.lt p0, r2, 0x20, pt", "mov r1, 0x60",
+               "iadd r2, pt, r2, 0x1, pt", "@p0 bra 0x4, 0x6", "bar.sync rz, r3, r1, pt", "exit"})};
   BareDriver chip({.mode = GetParam()});
   chip.boot();
   chip.launch(1, endless_code());
@@ -112,9 +115,7 @@ TEST_P(HardwareInEachMode, HungKernelIsAbortedWhileTheKernelBesideItGoesOn) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, HardwareInEachMode,
-                         testing::Values(model::Mode::kRtl, model::Mode::kCycle,
-                                         model::Mode::kFast));
+INSTANTIATE_TEST_SUITE_P(, HardwareInEachMode, each_mode());
 
 TEST(InjectedHang, LeavesTheChannelBusyAndTheChipInactive) {
   BareDriver chip({.injections = {{model::Injection::Kind::kHang, 1}}});

@@ -89,7 +89,8 @@ class WildDriver : public BareDriver {
     std::vector<std::uint64_t> code = below(2) == 0 ? increment_ : endless_;
     code[below(code.size())] ^= std::uint64_t{below(2)} << below(64);
     const unsigned channel = below(2);
-    launch(channel, code);
+    launch(channel, code, below(8) == 0 ? kPages : kData);
+    if (below(4) == 0) descriptor(channel).grid[0] = below(400);
     memory[kKernels + channel][below(sizeof(heddle_launch) / 8)] ^= below(2) == 0 ? value() : 0;
   }
 

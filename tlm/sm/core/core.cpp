@@ -41,8 +41,10 @@ void Core::obey(SmCommand& command, Cycle cycle) {
     case Kind::kStartBlock:
       return start_block(command.block, std::max(cycle, timeline_.now() + 1));
     case Kind::kCancel:
-      if (grid != nullptr) grid->cancel();
+      if (grid != nullptr) cancel(*grid);
       return;
+    case Kind::kReplay:
+      return replay_soon();
     case Kind::kStop:
       return stop();
     case Kind::kDrain:
@@ -90,7 +92,7 @@ void Core::start_block(const Block& block, Cycle cycle) {
     warp.last_pc = descriptor.entry_pc;
     warp.diverged = false;
     warp.last_issue = cycle;
-    warp.reads_out = 0;
+    warp.reads_out = warp.holds = 0;
     warp.tesla_costs = {};
     registers_.debug(tlm::TLM_WRITE_COMMAND, warp.registers, warp_registers_);
     if (checker_) checker_->started(warp);
@@ -119,7 +121,9 @@ Cycle Core::step(Cycle now) {
   const bool pipes_busy = pipes_.clock(now);
   stepping_ = false;
   const Cycle next = next_step(pipes_busy);
-  return ended_blocks_ != 0 || spinning_ || fault_ ? report_to_distributor(next) : next;
+  return ended_blocks_ != 0 || spinning_ || fault_ || !newly_parked_.empty()
+             ? report_to_distributor(next)
+             : next;
 }
 
 Cycle Core::report_to_distributor(Cycle next) {
@@ -136,6 +140,10 @@ Cycle Core::report_to_distributor(Cycle next) {
   for (const unsigned slot : SetBits(std::exchange(ended_blocks_, 0))) {
     report.block = blocks_[slot].block;
     send(SmReport::Kind::kBlockEnded);
+  }
+  for (const WarpFault& parked : std::exchange(newly_parked_, {})) {
+    report.fault = parked;
+    send(SmReport::Kind::kParked);
   }
   if (std::exchange(spinning_, false)) send(SmReport::Kind::kSpinning);
   return next;
@@ -190,6 +198,10 @@ void Core::handle(Event& event) {
       return control_->deliver_line(event.warp_slot, warps_[event.warp_slot].line);
     case Event::Kind::kStackAccess:
       return end_stack_access(flight());
+    case Event::Kind::kReplay:
+      return replay();
+    case Event::Kind::kFreeCancelled:
+      return free_cancelled_warps();
   }
 }
 
@@ -220,6 +232,9 @@ void Core::stop() {
   ++generation_;
   pipes_.reset();
   events_ = {};
+  replay_event_ = free_cancelled_event_ = std::nullopt;
+  parked_.clear();
+  newly_parked_.clear();
   spare_flights_.clear();
   for (const auto& flight : flights_) spare_flights_.push_back(flight.get());
   for (TimedWarp& warp : warps_) warp.barrier = nullptr;

@@ -79,7 +79,9 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
       kDispatch,
       kResolve,
       kArrive,
-      kRetire
+      kRetire,
+      kReplay,
+      kFreeCancelled
     };
     Cycle due = 0;
     std::uint64_t order = 0;
@@ -98,6 +100,7 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
     bool resumes_warp = false;
     bool leaves_sm = false;  ///< It reads global, local or texture memory.
     bool awaits_constant = false;
+    bool holds_warp = false;  ///< It found a page not mapped, and has yet to be replayed.
     ExecutionUnit* unit = nullptr;
     Cycle operands_ready = 0, earliest_write_back = 0;
   };
@@ -121,13 +124,15 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
     unsigned reads_out = 0;  ///< Its instructions that have left the SM.
     TeslaCosts tesla_costs;
     InFlight* barrier = nullptr;  ///< That it waits at.
+    unsigned holds = 0;  ///< While there are any, its accesses and control instructions park too.
     Event line_event;
     FetchLine line{};
   };
 
   struct Resident {
     ResidentBlock block;
-    unsigned pending = 0;  ///< Its live warps and its instructions in flight.
+    unsigned pending = 0;            ///< Its live warps and its instructions in flight.
+    WarpMask last_seen_waiting = 0;  ///< Of a cancelled block: all its live warps, at barriers.
   };
 
   struct SchedulerState {
@@ -189,9 +194,21 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
   void drain(unsigned launch);
   void schedule_from_memory(Event& event, Event::Kind kind, Cycle due);
 
+  // Parked instructions and cancelled blocks, in core_recovery.cpp.
+  void hold_warp(InFlight& flight);
+  void park(InFlight& flight);
+  void replay_soon();
+  void replay();
+  void cancel(Grid& grid);
+  void free_cancelled_warps();
+
   void schedule(Event& event, Event::Kind kind, Cycle due) {
     event.kind = kind;
     events_.insert(event, due);
+  }
+  void end_read_out(TimedWarp& warp) {
+    if (--warp.reads_out == 0)
+      schedulers_[scheduler_of(warp.slot)].reads_out &= ~slot_bit_of(warp.slot);
   }
   Cycle issue_clock_from(Cycle cycle) const { return (cycle + issue_mask_) & ~issue_mask_; }
   unsigned scheduler_of(unsigned warp) const { return warp & (config_.schedulers - 1); }
@@ -226,10 +243,13 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
   unsigned generation_ = 0;  ///< Counts the stops, after which answers from the caches are stale.
   Cycle states_counted_to_ = 0;
   SpinDetector spin_detector_;
+  std::vector<InFlight*> parked_;
+  std::optional<Event> replay_event_, free_cancelled_event_;  ///< While they are due.
 
   // What the distributor hears after the step.
   std::uint32_t ended_blocks_ = 0;  ///< A bit for each slot.
   bool spinning_ = false;
+  std::vector<WarpFault> newly_parked_;
   std::optional<WarpFault> fault_;
 };
 

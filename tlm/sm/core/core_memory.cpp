@@ -1,6 +1,7 @@
 // What a core asks of memory: code, constants, the accesses of instructions, and stack entries.
 #include <algorithm>
 
+#include "tlm/semantics/addresses.h"
 #include "tlm/sm/core/core.h"
 
 namespace heddle::model {
@@ -72,6 +73,7 @@ void Core::constant_arrived(const ConstantRead& read, bool mapped, Cycle cycle) 
 }
 
 void Core::start_access(TimedWarp& warp, InFlight& flight, Cycle cycle) {
+  if (warp.holds != 0) return park(flight);
   if (flight.lanes == 0) {
     return schedule(flight, Event::Kind::kRetire,
                     issue_clock_from(now_ + config_.alu.latency_cycles));
@@ -91,6 +93,7 @@ void Core::start_access(TimedWarp& warp, InFlight& flight, Cycle cycle) {
   }
   ++awaiting_memory_;
   (op.unit == spec::Unit::kTexture ? texture_ : load_store_).send(flight, Command::kAccess, cycle);
+  if (parks(warp.launch(), flight.fault)) hold_warp(flight);
   if (flight.reached_host && warp.spin.suspect()) spin_detector_.progress();
   if (flight.replay_cycles != 0) take_replays(flight, flight.replay_cycles);
 }

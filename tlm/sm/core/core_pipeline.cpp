@@ -1,6 +1,7 @@
 // The way of one instruction through a core: issue, operand collection, dispatch and write-back.
 #include <algorithm>
 
+#include "tlm/semantics/addresses.h"
 #include "tlm/sm/core/core.h"
 
 namespace heddle::model {
@@ -57,7 +58,7 @@ void Core::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
   flight.source_predicate = warp.predicates[op.instruction.ps.index];
   flight.tag = issue.tags[position];
   flight.second_of_pair = position;
-  flight.resumes_warp = flight.leaves_sm = flight.awaits_constant = false;
+  flight.resumes_warp = flight.leaves_sm = flight.awaits_constant = flight.holds_warp = false;
   flight.operands_ready = now_;
   flight.fault.kind = HEDDLE_FAULT_NONE;
   flight.a = flight.b = flight.c = kZeroLanes;
@@ -178,6 +179,7 @@ void Core::complete(std::uint32_t tag, const Lanes* result, std::uint32_t predic
 }
 
 void Core::dispatch_control(InFlight& flight, Cycle start) {
+  if (warps_[flight.warp_slot].holds != 0) return park(flight);
   const spec::Instruction& in = flight.operation->instruction;
   // The real chips named the place where a branch's sides meet in an instruction of its own. For
   // a loop that lay outside.
@@ -247,16 +249,21 @@ void Core::barrier_released(WarpMask warps, unsigned votes) {
 
 void Core::retire(InFlight& flight) {
   TimedWarp& warp = warps_[flight.warp_slot];
-  if (flight.fault) return fail(warp, flight.pc, flight.fault);
+  if (flight.fault) [[unlikely]] {
+    if (parks(warp.launch(), flight.fault)) {
+      hold_warp(flight);
+      newly_parked_.push_back({warp.place(flight.pc), flight.fault});
+      return park(flight);
+    }
+    if (!warp.grid().cancelled()) return fail(warp, flight.pc, flight.fault);
+  }
   const Operation& op = *flight.operation;
   if (op.instruction.d != spec::kZeroRegister && flight.lanes != 0) {
     registers_.write(warp.registers + op.instruction.d, flight.results, op.d_words, flight.lanes);
   }
   warp.write_predicate(op.instruction.pd, flight.result_predicate, flight.lanes);
   if (flight.tag != 0) control_->write_back(warp.slot, flight.tag);
-  if (flight.leaves_sm && --warp.reads_out == 0) {
-    schedulers_[scheduler_of(warp.slot)].reads_out &= ~slot_bit_of(warp.slot);
-  }
+  if (flight.leaves_sm) end_read_out(warp);
   if (flight.resumes_warp) control_->resume(warp.slot);
   observe(flight, &Observer::retired);
   release(flight);

@@ -51,7 +51,8 @@ bool IssueChecker::at_barrier(const Reference& reference) const {
 void IssueChecker::issued(const Executed& now, Cycle cycle) {
   Reference& reference = warps_[now.warp];
   const WarpFlow& flow = reference.flow;
-  expect(reference, cycle, "the barrier's being open", 1, !at_barrier(reference), now.active);
+  expect(reference, cycle, "the barrier's being open", 1,
+         !at_barrier(reference) || reference.warp->grid().cancelled(), now.active);
   expect(reference, cycle, "the pc", now.pc, flow.pc(), now.active);
   expect(reference, cycle, "the active mask", now.active, flow.active(),
          now.active ^ flow.active());

@@ -139,6 +139,11 @@ Cycle LoadStoreUnit::start_access(WarpRequest& access, Cycle cycle) {
   pending.waits = 1;  // for this call, within which a cache may answer
   ResolvedAccess where;
   access.fault = resolve(access, pending.kind, where);
+  if (!access.fault) {
+    access.fault = check_before_atomic(access, pending.kind, where, [this](std::uint64_t address) {
+      return memory_.mmu().look_up(address).mapped;
+    });
+  }
 
   const unsigned issue_cycles = config_.load_store.issue_cycles;
   const bool constant = pending.kind.verb == Verb::kConstant;
