@@ -29,19 +29,19 @@ static _Alignas(kPage) struct {  // All that the chip may reach of this process,
   uint32_t output[kMB], staging[kMB];
   _Alignas(kPage) char file[256 * kMB];
 } host;
-static struct heddle_client* bus;
+struct heddle_client* bus;
+void (*on_interrupt)(uint32_t causes);
 static uint64_t put, allocated = kVideo + kLargePage, video_end, bank2, stacks, stacks_size;
 static uint64_t kernel_count, variable_count, *addresses, *text;
 static char *names, *data;
 
-static uint32_t get(uint32_t offset) { return heddle_read32(bus, offset); }
-static void set(uint32_t offset, uint32_t value) { heddle_write32(bus, offset, value); }
+uint32_t get(uint32_t offset) { return heddle_read32(bus, offset); }
+void set(uint32_t offset, uint32_t value) { heddle_write32(bus, offset, value); }
 static uint64_t round_up(uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; }
 static uint64_t on_chip(const void* bytes) { return kHost + ((const char*)bytes - (char*)&host); }
 
 // 1. Boot.
-static void boot(void) {
-  bus = heddle_connect(NULL);
+void boot(void) {
   heddle_write(bus, HEDDLE_SPACE_CONFIG, 4, &(uint16_t){6}, 2);  // Memory space and bus master.
   if (get(HEDDLE_ID) != HEDDLE_ID_RESET) errx(1, "no chip: %s", heddle_error(bus));
   set(HEDDLE_RESET, 1);
@@ -98,11 +98,14 @@ static bool run(uint64_t opcode, uint64_t argument, uint64_t count, const uint64
   push(opcode, argument, count, fields);
   push(kRelease, 1, 2, (uint64_t[]){on_chip(&host.fence), 1});
   set(HEDDLE_CHANNEL_PUT(0), put % kRingWords * 8);
-  for (bool woken = true; woken && get(HEDDLE_CHANNEL_CAUSE(0)) == HEDDLE_CAUSE_NONE;) {
+  bool woken;
+  do {
     woken = heddle_wait(bus, 1000000000) == HEDDLE_WAKE_INTERRUPT;
-    set(HEDDLE_INTERRUPT_STATUS, get(HEDDLE_INTERRUPT_STATUS));
+    const uint32_t causes = get(HEDDLE_INTERRUPT_STATUS);
+    set(HEDDLE_INTERRUPT_STATUS, causes);
+    if (on_interrupt) on_interrupt(causes);
     if (__atomic_load_n(&host.fence, __ATOMIC_ACQUIRE)) return true;
-  }
+  } while (woken && get(HEDDLE_CHANNEL_CAUSE(0)) == HEDDLE_CAUSE_NONE);
   if (heddle_error(bus)) errx(1, "%s", heddle_error(bus));
   const uint32_t cause = get(HEDDLE_CHANNEL_CAUSE(0)), fault = get(HEDDLE_CHANNEL_FAULT_KIND(0));
   warnx(cause ? "recovering from cause %u, fault %u" : "recovering from a hang", cause, fault);
@@ -150,6 +153,7 @@ static uint64_t place(uint64_t to, struct range bytes, struct range fixes) {
 }
 
 void open_chip(FILE* hbin) {
+  bus = heddle_connect(NULL);
   boot();
   map_memory(round_up(on_chip(host.file) - kHost + fread(host.file, 1, 256 * kMB, hbin), kPage));
   restart_channel();

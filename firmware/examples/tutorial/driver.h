@@ -18,3 +18,12 @@ bool launch(const char* name, const uint32_t grid[3], const uint32_t block[3],
 
 // The program supplies this. It is given each record of printf or assert (docs/hbin.md).
 void print_record(uint32_t kind, const char* items);
+
+// For the later chapters, which add to the driver.
+extern struct heddle_client* bus;
+uint32_t get(uint32_t offset);
+void set(uint32_t offset, uint32_t value);
+// Resets the chip and starts its firmware. Video memory stays.
+void boot(void);
+// If set, it is given the causes of each interrupt once they are acknowledged.
+extern void (*on_interrupt)(uint32_t causes);

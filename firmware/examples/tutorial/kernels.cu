@@ -43,6 +43,14 @@ extern "C" __global__ void services() {
 
 extern "C" __global__ void store(int* out) { *out = 1; }
 
+extern "C" __global__ void scatter(int* out, int stride) {
+  out[threadIdx.x * stride] += threadIdx.x + 1;
+}
+
+extern "C" __global__ void spin(volatile int* count) {
+  for (;;) *count = *count + 1;
+}
+
 struct Image {
   float texels[2][2];
 };

@@ -66,7 +66,9 @@ def test_core_computes_the_corner_cases_of_rv32im(heddle, tmp_path):
 
 
 def test_firmware_that_the_core_cannot_run_is_refused(heddle, tmp_path):
-    image = build_firmware(tmp_path, (FIRMWARE / "main.c").read_text(), "-march=rv32imf", "-mabi=ilp32f")
+    image = build_firmware(
+        tmp_path, (FIRMWARE / "main.c").read_text(), "-march=rv32imf", "-mabi=ilp32f"
+    )
     assert "floating point" in heddle("run", "--firmware", image, "--", "true", status=2).stderr
     assert "RISC-V" in heddle("run", "--firmware", CLIENT, "--", "true", status=2).stderr
 

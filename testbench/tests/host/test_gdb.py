@@ -1,37 +1,11 @@
 """--gdb-firmware, driven by a stock GDB."""
 
 import re
-import shutil
 import signal
 import socket
-import subprocess
-from contextlib import contextmanager
 
 import pytest
-from bring_up import CLIENT, FAST, FIRMWARE, HEDDLE, build_firmware
-
-needs_gdb = pytest.mark.skipif(not shutil.which("gdb-multiarch"), reason="needs gdb-multiarch")
-
-
-@contextmanager
-def held(folder, verb, *words):
-    """Gives heddle's process and its port."""
-    command = [HEDDLE, verb, *FAST, "--gdb-firmware", "0", *words]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=folder, **pipes) as process:
-        try:
-            yield process, int(re.search(r"127.0.0.1:(\d+)", process.stderr.readline())[1])
-        finally:
-            process.kill()
-
-
-def debug(folder, port, *commands):
-    command = ["gdb-multiarch", "-nx", "-batch", "firmware.elf"]
-    for each in (f"target remote 127.0.0.1:{port}", *commands):
-        command += ["-ex", each]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from bring_up import CLIENT, FAST, FIRMWARE, build_firmware, debug, held, needs_gdb
 
 
 def exchange(link, packet):
@@ -86,7 +60,14 @@ def test_idle_core_can_be_interrupted_and_a_signal_ends_a_server_that_is_stopped
     with held(tmp_path, "serve") as (process, port):
         with socket.create_connection(("127.0.0.1", port), timeout=60) as link:
             assert exchange(link, b"$?#00" + framed("?")) == "T05"
-            for wrong in ("mffff0,4", "Mfffe,4:01020304", "M0,1:zz", "P999=00", "G00", "Z0,10000,2"):
+            for wrong in (
+                "mffff0,4",
+                "Mfffe,4:01020304",
+                "M0,1:zz",
+                "P999=00",
+                "G00",
+                "Z0,10000,2",
+            ):
                 assert exchange(link, framed(wrong)) == "E01"
             assert exchange(link, framed("P5=78563412")) == "OK"
             assert exchange(link, framed("c") + b"\x03") == "T02"

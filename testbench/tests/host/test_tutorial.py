@@ -5,7 +5,7 @@ import subprocess
 from functools import cache
 
 import pytest
-from bring_up import FAST, HEDDLE, build_firmware, run_client, serving
+from bring_up import FAST, HEDDLE, build_firmware, debug, held, needs_gdb, run_client, serving
 from conftest import BUILD, ROOT
 
 TUTORIAL = BUILD / "examples/tutorial"
@@ -75,3 +75,39 @@ def test_tutorial_recovers_from_each_injected_fault(heddle, tour, fault, output)
     done = heddle("run", *FAST, *command, status=3 * (fault == "hang"))
     assert f"injected {fault}" in done.stderr
     assert done.stdout == "1\n" * output
+
+
+@pytest.mark.parametrize("mode", ["fast", "rtl"])
+def test_chapter_on_paging_maps_what_is_touched_and_cancels_a_wild_access(heddle, tour, mode):
+    done = heddle("run", "--mode", mode, "--", f"{TUTORIAL}_paging", tour())
+    mapped = [f"mapping {0x20000000 + page * 0x1000000:#x}" for page in range(4)]
+    assert done.stdout.splitlines() == [
+        *mapped[:3],
+        *"123",
+        mapped[3],
+        "0",
+        "cancelling 0x30000000",
+    ]
+    assert "recovering from cause 5, fault 1" in done.stderr
+    assert "mistake" not in done.stderr
+
+
+def test_chapter_on_hangs_stops_an_endless_kernel_and_boots_crashed_firmware(heddle, tour):
+    program = ("--", f"{TUTORIAL}_watchdog", tour(), "spin", "store")
+    ending = "stopping the channel\nspin was given up\nstore ended\n1\n"
+    assert heddle("run", *FAST, *program).stdout == ending
+    crashed = heddle("run", *FAST, "--inject", "firmware-crash", *program)
+    assert crashed.stdout == "resetting the chip\n" + ending
+    assert "mistake" not in crashed.stderr
+
+
+@needs_gdb
+def test_chapter_on_gdb_follows_a_packet_through_the_firmware(tour, tmp_path):
+    image = build_firmware(tmp_path, (EXAMPLE / "firmware.c").read_text(), "-O0", "-g")
+    program = ("--firmware", image, "--", TUTORIAL, tour(), "store 1 1 0 @1")
+    with held(tmp_path, "run", *program) as (process, port):
+        said = debug(tmp_path, port, f"source {EXAMPLE / 'firmware.gdb'}")
+        assert process.communicate(timeout=60)[0] == "1\n"
+    assert re.search(
+        r"(?s)#0  command .*#1 .* serve_packet .*opcode 3 of 72 bytes\n\$1 = 0x60", said
+    )
