@@ -64,6 +64,10 @@ void add_host_options(Command command, HostSettings& settings) {
       .value_name("FILE")
       .group(group);
   command
+      .option("--record-from", settings.record_from,
+              "Start the recording at this launch, counted from 0, with memory as it then stands")
+      .group(group);
+  command
       .option(
           "--inject",
           [&settings](const std::string& text) {

@@ -13,6 +13,7 @@ namespace heddle::cli {
 
 struct HostSettings {
   std::string firmware_file, trace_file, record_file;
+  std::optional<unsigned> record_from;
   std::vector<model::Injection> injections;
   std::optional<std::uint64_t> jitter_seed;
   std::optional<std::uint16_t> gdb_port;

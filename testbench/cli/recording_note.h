@@ -8,7 +8,10 @@
 namespace heddle::cli {
 
 std::string recording_note(const SimulationOptions& options);
-/// False if `note` is not one that `recording_note` made.
-bool apply_recording_note(const std::string& note, SimulationOptions& options);
+/// Throws InputError if the file is no recording.
+void take_recorded_options(const std::string& file, SimulationOptions& options);
+
+/// Returns the exit status.
+int replay(const std::string& file, const SimulationOptions& options);
 
 }  // namespace heddle::cli

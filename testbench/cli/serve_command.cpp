@@ -15,7 +15,6 @@
 #include "testbench/cli/subcommands.h"
 #include "testbench/platform/qemu_bridge.h"
 #include "testbench/platform/server.h"
-#include "tlm/platform/tape.h"
 
 namespace heddle::cli {
 namespace {
@@ -102,21 +101,7 @@ int attach(const Settings& settings) {
   platform::become(settings.command, environment);
 }
 
-void take_recorded_options(const std::string& path, Settings& settings) {
-  settings.path = path;
-  if (!apply_recording_note(platform::Tape::open(path).note(), settings.simulation)) {
-    throw InputError(path + ": the recording is damaged");
-  }
-}
-
-int replay(const Settings& settings) {
-  note_input(settings.path);
-  return simulate(settings.simulation, [&](platform::Platform& platform) {
-    if (platform.replay(settings.path)) return 0;
-    fmt::print(stderr, "heddle: {}: the recording breaks off\n", settings.path);
-    return kBadInput;
-  });
-}
+int play(const Settings& settings) { return replay(settings.path, settings.simulation); }
 
 }  // namespace
 
@@ -137,11 +122,14 @@ void add_serve_command(Command heddle) {
   attacher.rest(attaching.command);
 
   Command player = heddle.subcommand("replay", "Repeat what --record recorded, without its driver");
-  Settings& playing = player.runs(replay);
+  Settings& playing = player.runs(play);
   // Options are parsed in the order of their declaration, so the user's override the recorded ones.
   player
       .option(
-          "FILE", [&playing](const std::string& path) { take_recorded_options(path, playing); },
+          "FILE",
+          [&playing](const std::string& path) {
+            take_recorded_options(playing.path = path, playing.simulation);
+          },
           "The recording")
       .required();
   add_simulation_options(player, playing.simulation);

@@ -15,6 +15,7 @@
 #include "testbench/verify/coverage.h"
 #include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/gpu.h"
+#include "tlm/platform/late_start.h"
 #include "tlm/platform/platform.h"
 
 namespace heddle::cli {
@@ -51,6 +52,16 @@ class Endings final : public model::Observer {
   RunOutputs& outputs_;
   Progress& progress_;
 };
+
+void report_late_start(const platform::LateStart& start, const HostSettings& host) {
+  if (!start.started_at()) {
+    report_failed_write(std::runtime_error(fmt::format(
+        "{} is empty: no launch from {} on started alone", host.record_file, *host.record_from)));
+  } else if (start.started_at() != host.record_from) {
+    fmt::print(stderr, "heddle: {} starts at launch {}, as launch {} started beside another\n",
+               host.record_file, *start.started_at(), *host.record_from);
+  }
+}
 
 }  // namespace
 
@@ -112,6 +123,11 @@ int simulate(const SimulationOptions& options,
   model::GpuOptions gpu_options = outputs.gpu_options();
   gpu_options.rtl.coverage = covers;
   gpu_options.observers.push_back(&endings);
+  std::optional<platform::LateStart> late_start;
+  if (const auto launch = options.host.record_from) {
+    if (options.host.record_file.empty()) throw InputError("--record-from needs --record");
+    gpu_options.observers.push_back(&late_start.emplace(*launch));
+  }
   model::Gpu gpu("gpu", chip, gpu_options, make_host_options(options.host), plugins);
 
   // The state is captured before the exception unwinds the driver, which resets the chip.
@@ -135,7 +151,8 @@ int simulate(const SimulationOptions& options,
     if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
   };
   platform::Platform platform(gpu.host(),
-                              {between_steps, options.host.record_file, recording_note(options)});
+                              {between_steps, options.host.record_file, recording_note(options),
+                               late_start ? &*late_start : nullptr});
   outputs.ran_freely = [&platform] { return platform.ran_freely(); };
 
   int status = 0;
@@ -162,6 +179,7 @@ int simulate(const SimulationOptions& options,
   progress.clear();
   for (const model::LaunchReport* launch : gpu.running()) outputs.add_unfinished(*launch);
   outputs.finish();
+  if (late_start) report_late_start(*late_start, options.host);
   if (covers && status != kRtlMismatch) {
     verify::Coverage::of_this_process().add_to(options.coverage_folder);
     const std::string summary = verify::write_coverage_report(options.coverage_folder);

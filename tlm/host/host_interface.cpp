@@ -209,6 +209,14 @@ void HostInterface::serve_debugger() {
     debugger->between_steps();
 }
 
+std::uint32_t HostInterface::peek(std::uint32_t bar0_offset) const {
+  const spec::Register* which = spec::find_register(bar0_offset);
+  if (which == nullptr || !which->readable) return ~0U;
+  return blocks_->registers_.value_of(*which, which->index_of(bar0_offset));
+}
+
+PhysicalMemory& HostInterface::memory() { return blocks_->memory_; }
+
 const HostConfig& HostInterface::timing() const { return blocks_->chip_.host; }
 
 }  // namespace heddle::model

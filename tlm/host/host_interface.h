@@ -13,6 +13,7 @@ namespace heddle::model {
 struct ChipFacts;
 struct HostConfig;
 class Observer;
+class PhysicalMemory;
 class Timeline;
 
 /// The chip as a PCI function: configuration space, registers, a window on video memory, DMA and
@@ -52,6 +53,11 @@ class HostInterface : public sc_core::sc_module {
   void reset();
   /// Gives the firmware's debugger, if there is one, a turn. Call it outside the simulation.
   void serve_debugger();
+
+  /// For tools that only look: no trace, waveform or mistake shows these two. A register that
+  /// cannot be read gives all ones.
+  std::uint32_t peek(std::uint32_t bar0_offset) const;
+  PhysicalMemory& memory();
 
   const HostConfig& timing() const;
 };

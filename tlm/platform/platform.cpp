@@ -1,18 +1,16 @@
 #include "tlm/platform/platform.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <utility>
 
-#include "rtl/spec/input_error.h"
 #include "rtl/spec/pci.h"
 #include "rtl/spec/registers.h"
 #include "tlm/host/host_config.h"
 #include "tlm/host/host_interface.h"
-#include "tlm/platform/tape.h"
+#include "tlm/platform/late_start.h"
+#include "tlm/platform/player.h"
 
 namespace heddle::platform {
 namespace {
@@ -21,7 +19,6 @@ using Kind = Tape::Kind;
 
 constexpr std::uint64_t kMsiWindow = 0xfee00000;  // As on a PC.
 constexpr std::uint64_t kMsiWindowBytes = 1 << 20;
-constexpr std::uint64_t kLongestRunNs = 1'000'000'000;
 
 /// Until the chip next does something.
 std::uint64_t quiet_ns() { return sc_core::sc_time_to_pending_activity().value() / 1000; }
@@ -68,8 +65,21 @@ class Platform::RootComplex : public sc_core::sc_module,
   bool pauses_at_interrupt = false;
   bool had_msi = false;
   std::optional<Tape> recording;
-  std::optional<Tape> playing;
-  bool diverged = false;
+  std::optional<Tape> awaiting_late_start;
+  std::optional<Player> player;
+
+  void start_late(const LateStart& start) {
+    Tape& tape = recording.emplace(std::move(*awaiting_late_start));
+    from_chip->invalidate_direct_mem_ptr(0, ~0ULL);
+    start.record_state(tape);
+    // After the doorbells, so that a replay keeps these bytes until the next one.
+    std::array<std::byte, HEDDLE_PAGE_BYTES> page{};
+    for (const auto& [first, grant] : grants) {
+      for (std::uint64_t at = first; at < first + grant.size_bytes; at += page.size()) {
+        if (access_memory(at, page, false)) tape.put(Kind::kHostMemory, true, at, page);
+      }
+    }
+  }
 
  private:
   void on_interrupt() {
@@ -93,15 +103,6 @@ class Platform::RootComplex : public sc_core::sc_module,
     return true;
   }
 
-  bool play_access(Kind kind, std::uint64_t address, std::span<std::byte> bytes) {
-    const std::optional<Tape::Event> event = playing->next();
-    diverged |= !event || event->kind != kind || event->address != address ||
-                (kind == Kind::kDmaRead && event->data_bytes != bytes.size());
-    if (diverged) return false;
-    if (kind == Kind::kDmaRead) std::ranges::copy(playing->data(), bytes.begin());
-    return event->detail != 0;
-  }
-
   void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time&) override {
     const std::uint64_t address = access.get_address();
     const std::span bytes(reinterpret_cast<std::byte*>(access.get_data_ptr()),
@@ -115,10 +116,9 @@ class Platform::RootComplex : public sc_core::sc_module,
       if (platform_.on_msi) platform_.on_msi(address, data);
       on_interrupt();
     } else {
-      granted = playing ? play_access(kind, address, bytes)
-                        : access_memory(address, bytes, access.is_write());
-      if (recording)
-        recording->put(kind, granted, address, bytes.first(access.is_read() ? bytes.size() : 0));
+      granted = player ? player->memory().access(address, bytes, access.is_write())
+                       : access_memory(address, bytes, access.is_write());
+      if (recording) recording->put(kind, granted, address, bytes);
     }
     access.set_response_status(granted ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
@@ -143,8 +143,11 @@ Platform::Platform(model::HostInterface& host, PlatformOptions options)
       root_(std::make_unique<RootComplex>(sc_core::sc_gen_unique_name("root_complex", true), host,
                                           *this)) {
   if (!options_.record_file.empty()) {
-    root_->recording = Tape::create(options_.record_file, options_.record_note);
+    (options_.late_start != nullptr ? root_->awaiting_late_start : root_->recording) =
+        Tape::create(options_.record_file, options_.record_note);
   }
+  if (options_.late_start != nullptr)
+    options_.late_start->attach(host, [this] { root_->start_late(*options_.late_start); });
 }
 
 Platform::~Platform() = default;
@@ -254,7 +257,7 @@ void Platform::keep_time() {
   ran_freely_ = true;
   quiet_since_ = now;
   for (std::uint64_t left = std::clamp(slept_ns, busy() ? kStepNs : 0, quiet_ns()); left != 0;) {
-    const std::uint64_t part = std::min(left, kLongestRunNs);
+    const std::uint64_t part = std::min(left, Tape::kLongestRunNs);
     run(part, true);
     left -= part;
   }
@@ -272,34 +275,6 @@ void Platform::between_steps() const {
 
 bool Platform::interrupt_line() const { return root_->line.read(); }
 
-bool Platform::replay(const std::string& file) {
-  Tape& tape = root_->playing.emplace(Tape::open(file));
-  while (const std::optional<Tape::Event> event = tape.next()) {
-    const auto space =
-        static_cast<heddle_space>(std::min<unsigned>(event->detail, HEDDLE_SPACE_BAR1));
-    if (event->kind == Kind::kRun && event->address <= kLongestRunNs) {
-      run(event->address, event->detail != 0);
-    } else if (event->kind == Kind::kReset) {
-      reset_function();
-    } else if (event->kind == Kind::kWrite) {
-      write(space, event->address, tape.data());
-    } else if (event->kind == Kind::kRead && event->data_bytes > 0) {
-      std::vector<std::byte> answer(event->data_bytes);
-      access(space, event->address, answer, false);
-      root_->diverged |= !std::ranges::equal(answer, tape.data());
-    } else {
-      root_->diverged = true;
-    }
-    if (tape.damaged()) break;
-    if (root_->diverged) {
-      throw InputError(
-          fmt::format("{}: at {} ns the chip departs from the recording, so it is not the chip "
-                      "that was recorded",
-                      file, sc_core::sc_time_stamp().value() / 1000));
-    }
-  }
-  between_steps();
-  return !tape.damaged();
-}
+bool Platform::replay(const std::string& file) { return root_->player.emplace(*this, file).play(); }
 
 }  // namespace heddle::platform

@@ -17,6 +17,8 @@ struct HostConfig;
 
 namespace heddle::platform {
 
+class LateStart;
+
 struct PlatformOptions {
   /// Called outside SystemC after each step of simulation, and now and then while a server is idle.
   /// It is the place for Gpu::rethrow_failure(): what it throws unwinds to the caller.
@@ -25,6 +27,8 @@ struct PlatformOptions {
   std::string record_file;
   /// Kept at the start of the recording.
   std::string record_note = {};
+  /// If not null, it says where the recording starts. It must outlive the Platform.
+  LateStart* late_start = nullptr;
 };
 
 /// The computer that the chip is plugged into: it runs the simulation on the driver's behalf, and
@@ -70,12 +74,13 @@ class Platform final : public driver::Bus {
   /// Given each MSI, from inside the simulation. Without it an MSI only ends a wait.
   std::function<void(std::uint64_t address, std::uint32_t data)> on_msi;
 
-  /// Does again what was recorded. Throws InputError if the chip answers otherwise. False if the
-  /// recording breaks off.
+  /// Does again what was recorded, at this chip's pace. Throws InputError if the chip gives other
+  /// results. False if the recording breaks off.
   bool replay(const std::string& file);
 
  private:
   class RootComplex;
+  friend class Player;
 
   void access(heddle_space space, std::uint64_t offset, std::span<std::byte> bytes, bool writing);
   std::uint64_t take_bus_addresses(std::uint64_t size_bytes);

@@ -1,29 +1,41 @@
 #include "tlm/platform/tape.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <string_view>
 #include <system_error>
+#include <utility>
 
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/pci.h"
 
 namespace heddle::platform {
 namespace {
 
-constexpr std::string_view kHeader = "heddle bus tape 1\n";
+using Kind = Tape::Kind;
+
+constexpr std::string_view kHeader = "heddle bus tape 2\n", kFirstHeader = "heddle bus tape 1\n";
 constexpr std::uint32_t kMaxDataBytes = 64 << 20;
+
+bool makes_sense(const Tape::Event& event) {
+  if (event.kind > Kind::kHostMemory || event.data_bytes > kMaxDataBytes) return false;
+  if (event.kind == Kind::kRun) return event.address <= Tape::kLongestRunNs;
+  return (event.kind != Kind::kRead && event.kind != Kind::kWrite) ||
+         (event.detail <= HEDDLE_SPACE_BAR1 && event.data_bytes != 0);
+}
 
 }  // namespace
 
 Tape::Tape(const std::string& path, const char* mode)
-    : path_(path), file_(std::fopen(path.c_str(), mode), std::fclose) {
+    : path_(path), file_(gzopen(path.c_str(), mode), gzclose) {
   if (!file_) throw InputError(path + ": " + std::strerror(errno));
 }
 
 Tape Tape::create(const std::string& path, std::string_view note) {
-  Tape tape(path, "wbe");
-  std::fwrite(kHeader.data(), 1, kHeader.size(), tape.file_.get());
+  Tape tape(path, "wbe1");
+  gzwrite(tape.file_.get(), kHeader.data(), kHeader.size());
   tape.put(Kind::kNote, 0, 0, std::as_bytes(std::span(note)));
   return tape;
 }
@@ -31,9 +43,11 @@ Tape Tape::create(const std::string& path, std::string_view note) {
 Tape Tape::open(const std::string& path) {
   Tape tape(path, "rbe");
   std::string header(kHeader.size(), '\0');
-  header.resize(std::fread(header.data(), 1, header.size(), tape.file_.get()));
-  if (header != kHeader || tape.next().value_or(Event{}).kind != Kind::kNote) {
-    throw InputError(path + ": not a recording that this version made with --record");
+  gzread(tape.file_.get(), header.data(), header.size());
+  tape.holds_written_data_ = header == kHeader;
+  if ((header != kHeader && header != kFirstHeader) ||
+      tape.next().value_or(Event{}).kind != Kind::kNote) {
+    throw InputError(path + ": not a recording of format 1 or 2, as --record makes");
   }
   tape.note_.assign(reinterpret_cast<const char*>(tape.data_.data()), tape.data_.size());
   return tape;
@@ -42,27 +56,32 @@ Tape Tape::open(const std::string& path) {
 void Tape::put(Kind kind, unsigned detail, std::uint64_t address, std::span<const std::byte> data) {
   const Event event{kind, static_cast<std::uint16_t>(detail),
                     static_cast<std::uint32_t>(data.size()), address};
-  std::fwrite(&event, sizeof event, 1, file_.get());
-  if (!data.empty()) std::fwrite(data.data(), 1, data.size(), file_.get());
+  unflushed_ = true;
+  if (write_error_ == 0 && (gzwrite(file_.get(), &event, sizeof event) == 0 ||
+                            gzfwrite(data.data(), 1, data.size(), file_.get()) != data.size())) {
+    write_error_ = errno;
+  }
 }
 
-void Tape::check() const {
-  if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0) {
-    throw std::system_error(errno, std::generic_category(), path_);
+void Tape::check() {
+  if (write_error_ == 0 && std::exchange(unflushed_, false) &&
+      gzflush(file_.get(), Z_SYNC_FLUSH) != Z_OK) {
+    write_error_ = errno;
   }
+  if (write_error_ != 0) throw std::system_error(write_error_, std::generic_category(), path_);
 }
 
 std::optional<Tape::Event> Tape::next() {
   Event event;
-  const std::size_t count = std::fread(&event, 1, sizeof event, file_.get());
-  if (count == 0) return std::nullopt;
-  data_.resize(std::min(event.data_bytes, kMaxDataBytes));
-  if (count != sizeof event || event.data_bytes > kMaxDataBytes ||
-      (!data_.empty() && std::fread(data_.data(), data_.size(), 1, file_.get()) != 1)) {
-    damaged_ = true;
-    return std::nullopt;
+  const int count = gzread(file_.get(), &event, sizeof event);
+  if (count == sizeof event && makes_sense(event)) {
+    data_.resize(event.data_bytes);
+    if (gzfread(data_.data(), 1, data_.size(), file_.get()) == data_.size()) return event;
   }
-  return event;
+  int error = Z_OK;
+  gzerror(file_.get(), &error);
+  damaged_ = count != 0 || error != Z_OK;
+  return std::nullopt;
 }
 
 }  // namespace heddle::platform

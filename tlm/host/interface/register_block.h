@@ -20,6 +20,8 @@ class RegisterBlock : public sc_core::sc_module {
 
   std::uint32_t read(std::uint32_t offset);
   void write(std::uint32_t offset, std::uint32_t value);
+  /// What a read gives, with nothing to show for it.
+  std::uint32_t value_of(const spec::Register& which, std::uint32_t index);
 
   /// What RESET does.
   void reset();
@@ -31,7 +33,6 @@ class RegisterBlock : public sc_core::sc_module {
   std::uint32_t interrupts_sent = 0;
 
  private:
-  std::uint32_t value_of(const spec::Register& which, std::uint32_t index);
   Refusal store(const spec::Register& which, std::uint32_t index, std::uint32_t value);
   void show(const spec::Register& which, std::uint32_t offset, std::uint32_t value, bool writing);
 
