@@ -24,16 +24,16 @@ module fp_aligner
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      automatic window_t product = alignment_i.has_product ? {1'b0, product_i, 3'b000} : '0;
+      automatic window_t product = alignment_i.product.exists ? {1'b0, product_i, 3'b000} : '0;
       automatic window_t addend = {1'b0, addend_i, (Window - 1 - Width)'(0)};
       automatic window_t trailing;
       automatic logic sticky;
-      if (alignment_i.cuts_product) product &= product[Window-2] ? UpperHalf : UpperHalf >> 1;
+      if (alignment_i.product.is_cut) product &= product[Window-2] ? UpperHalf : UpperHalf >> 1;
       trailing = alignment_i.addend_leads ? product : addend;
       sticky = (trailing & ~({Window{1'b1}} << alignment_i.distance)) != 0;
 
       head_o <= alignment_i.head;
-      subtracts_o <= alignment_i.subtracts;
+      subtracts_o <= alignment_i.product.subtracts;
       leading_o <= alignment_i.addend_leads ? addend : product;
       trailing_o <= trailing >> alignment_i.distance | window_t'(sticky);
     end

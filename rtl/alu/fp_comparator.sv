@@ -29,25 +29,25 @@ module fp_comparator
     return x;
   endfunction
 
-  always_ff @(posedge clk_i) begin
-    if (enable_i) begin
-      automatic float_t a = flushed(a_i);
-      automatic float_t b = flushed(b_i);
-      automatic logic a_nan = a.magnitude > Infinity;
-      automatic logic b_nan = b.magnitude > Infinity;
-      automatic logic equal = a == b || (a.magnitude | b.magnitude) == 0;
-      // Unless they are equal. To min and max, -0 is the lesser zero.
-      automatic logic less = a.negative ^ (a.negative == b.negative && a.magnitude < b.magnitude);
-      automatic logic holds = a_nan || b_nan ? control_i.relations[3] :
-          alu_pkg::satisfies(control_i.relations[2:0], less && !equal, equal);
+  function automatic float_t compared();
+    float_t a = flushed(a_i);
+    float_t b = flushed(b_i);
+    logic a_nan = a.magnitude > Infinity;
+    logic b_nan = b.magnitude > Infinity;
+    logic equal = a == b || (a.magnitude | b.magnitude) == 0;
+    // Unless they are equal. To min and max, -0 is the lesser zero.
+    logic less = a.negative ^ (a.negative == b.negative && a.magnitude < b.magnitude);
+    logic holds = a_nan || b_nan ? control_i.relations[3] :
+        alu_pkg::satisfies(control_i.relations[2:0], less && !equal, equal);
 
-      if (!control_i.picks) result_o <= Width'(holds);
-      else if (a_nan && b_nan) result_o <= Format == Double ? b | QuietBit : SingleNan;
-      else result_o <= b_nan || !a_nan && less != control_i.max ? a : b;
+    if (!control_i.picks) compared = Width'(holds);
+    else if (a_nan && b_nan) compared = Format == Double ? b | QuietBit : SingleNan;
+    else compared = b_nan || !a_nan && less != control_i.max ? a : b;
 
-      ComparesBothZeros: cover (!control_i.picks && equal && a != b);
-      ExtremeOfBothZeros: cover (control_i.picks && equal && a != b);
-      ExtremeOfOneNan: cover (control_i.picks && a_nan != b_nan);
-    end
-  end
+    ComparesBothZeros: cover (!control_i.picks && equal && a != b);
+    ExtremeOfBothZeros: cover (control_i.picks && equal && a != b);
+    ExtremeOfOneNan: cover (control_i.picks && a_nan != b_nan);
+  endfunction
+
+  always_ff @(posedge clk_i) if (enable_i) result_o <= compared();
 endmodule

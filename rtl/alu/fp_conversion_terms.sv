@@ -57,13 +57,14 @@ module fp_conversion_terms
       end
 
       terms_o <= '{
-        kind: kind,
-        product_negative: negative,
-        addend_negative: negative,
+        product: '0,
         product_exponent: control_i.anchor,
-        addend_exponent: kind == Finite ?
-            exponent_t'(exponent) + control_i.rebias : HighestExponent,
-        default: '0
+        addend: '{
+          kind: kind,
+          negative: negative,
+          zero_is_positive: 0,
+          exponent: kind == Finite ? exponent_t'(exponent) + control_i.rebias : HighestExponent
+        }
       };
       addend_o <= significand;
     end

@@ -44,7 +44,8 @@ module fp_datapath
   typedef logic [Window-1:0] window_t;
 
   terms_t fma_terms_q, conversion_terms_q;
-  addend_t fma_addend_q, conversion_addend_q, addend_q;
+  logic [Precision-1:0] fma_addend_q;
+  addend_t conversion_addend_q, addend_q;
   alignment_t compared_q, alignment_q;
   head_t aligned_head_q, sum_head_q, normal_head_q;
   logic subtracts_q;
@@ -83,7 +84,8 @@ module fp_datapath
   delay_line #(.data_t(addend_t), .Stages(2)) addend (
     .clk_i,
     .enable_i(enable_i.floating[Combine:Multiply]),
-    .data_i  (control_i[Multiply].converts ? conversion_addend_q : fma_addend_q),
+    .data_i  (control_i[Multiply].converts ? conversion_addend_q :
+                                             {fma_addend_q, (Width - Precision)'(0)}),
     .data_o  (addend_q)
   );
 

@@ -52,25 +52,26 @@ package fp_pkg;
     exponent_t exponent;
   } head_t;
 
+  // What becomes of the product.
+  typedef struct packed {
+    logic subtracts;  // its sign is not the addend's
+    logic exists;
+    logic is_cut;
+  } product_t;
+
   // The two terms of a sum, but for their significands.
   typedef struct packed {
-    kind_e kind;
-    logic zero_is_positive;
-    logic has_product;
-    logic cuts_product;
-    logic product_negative, addend_negative;
+    product_t product;
     exponent_t product_exponent;
-    exponent_t addend_exponent;
+    head_t addend;
   } terms_t;
 
   // How they line up. The leading term, whose head this is, stays where it is.
   typedef struct packed {
-    head_t head;
-    logic subtracts;
-    logic has_product;
-    logic cuts_product;
+    product_t product;
     logic addend_leads;
     distance_t distance;
+    head_t head;
   } alignment_t;
 
   // The control word: for fp_fma_terms, for fp_conversion_terms, and for the later stages.

@@ -41,39 +41,39 @@ module fp_rounder
     all_ones = exponent_t'(2 * bias + 1);
   endfunction
 
-  always_ff @(posedge clk_i) begin
-    if (enable_i) begin
-      automatic logic normal = significand_i[Precision+1];
-      automatic exponent_t exponent = normal ? head_i.exponent : '0;
-      automatic logic negative = head_i.negative;
-      automatic bits_t truncated, one, sign_bit, infinity, magnitude;
-      automatic exponent_t all_ones;
-      automatic logic half, sticky;
+  function automatic bits_t rounded();
+    logic normal = significand_i[Precision+1];
+    exponent_t exponent = normal ? head_i.exponent : '0;
+    logic negative = head_i.negative;
+    bits_t truncated, one, sign_bit, infinity, magnitude;
+    exponent_t all_ones;
+    logic half, sticky;
 
-      if (format_i == Format)
-        cut(WidestFraction, WidestBias, exponent, truncated, half, sticky, one, sign_bit, all_ones);
-      else if (format_i == Second || Third == Second)
-        cut(SecondFraction, SecondBias, exponent, truncated, half, sticky, one, sign_bit, all_ones);
-      else
-        cut(ThirdFraction, ThirdBias, exponent, truncated, half, sticky, one, sign_bit, all_ones);
-      infinity = one | one << 1;
+    if (format_i == Format)
+      cut(WidestFraction, WidestBias, exponent, truncated, half, sticky, one, sign_bit, all_ones);
+    else if (format_i == Second || Third == Second)
+      cut(SecondFraction, SecondBias, exponent, truncated, half, sticky, one, sign_bit, all_ones);
+    else
+      cut(ThirdFraction, ThirdBias, exponent, truncated, half, sticky, one, sign_bit, all_ones);
+    infinity = one | one << 1;
 
-      magnitude = truncated + bits_t'(rounds_up(rounding_i, negative, truncated[0], half, sticky));
-      if (exponent >= all_ones) begin
-        automatic logic outward = rounding_i == RoundingRn || points_outward(rounding_i, negative);
-        if (head_i.kind != Finite) magnitude = truncated & (sign_bit - 1) | infinity;
-        else magnitude = outward ? infinity : infinity - 1;
-        NarrowingOverflows: cover (head_i.kind == Finite && format_i != Format);
-      end else if (exponent == 0 && flush_i && (!normal || (magnitude & infinity) == 0)) begin
-        magnitude = '0;
-        if (head_i.zero_is_positive) negative = 1'b0;
-      end
-      NarrowingGivesSubnormal: cover (format_i != Format && exponent == 0 && magnitude != 0);
-      RoundsUpOutOfAFlush: cover (flush_i && exponent == 0 && magnitude != 0);
-
-      if (saturate_i && (negative || head_i.kind == Nan)) result_o <= '0;
-      else if (saturate_i && exponent >= all_ones >> 1) result_o <= one;
-      else result_o <= negative ? magnitude | sign_bit : magnitude;
+    magnitude = truncated + bits_t'(rounds_up(rounding_i, negative, truncated[0], half, sticky));
+    if (exponent >= all_ones) begin
+      logic outward = rounding_i == RoundingRn || points_outward(rounding_i, negative);
+      if (head_i.kind != Finite) magnitude = truncated & (sign_bit - 1) | infinity;
+      else magnitude = outward ? infinity : infinity - 1;
+      NarrowingOverflows: cover (head_i.kind == Finite && format_i != Format);
+    end else if (exponent == 0 && flush_i && (!normal || (magnitude & infinity) == 0)) begin
+      magnitude = '0;
+      if (head_i.zero_is_positive) negative = 1'b0;
     end
-  end
+    NarrowingGivesSubnormal: cover (format_i != Format && exponent == 0 && magnitude != 0);
+    RoundsUpOutOfAFlush: cover (flush_i && exponent == 0 && magnitude != 0);
+
+    if (saturate_i && (negative || head_i.kind == Nan)) rounded = '0;
+    else if (saturate_i && exponent >= all_ones >> 1) rounded = one;
+    else rounded = negative ? magnitude | sign_bit : magnitude;
+  endfunction
+
+  always_ff @(posedge clk_i) if (enable_i) result_o <= rounded();
 endmodule

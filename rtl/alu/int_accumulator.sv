@@ -67,26 +67,26 @@ module int_accumulator
     end
   end
 
-  always_ff @(posedge clk_i) begin
-    if (enable_i[Normalise]) begin
-      automatic accumulator_control_t control = control_i[Normalise];
-      automatic logic negative = sum_upper_q[33];
-      automatic word_t word = sum_lower_q;
-      automatic upper_t excess = negative ? ~sum_upper_q : sum_upper_q;  // 0 if `word` holds all
-      if (control.scale == ScaleShr7) begin
-        word   = {sum_upper_q[6:0], sum_lower_q[31:7]};
-        excess = excess >> 7;
-      end else if (control.scale == ScaleShr15) begin
-        word   = {sum_upper_q[14:0], sum_lower_q[31:15]};
-        excess = excess >> 15;
-      end
-      // A sum that is not signed is never negative.
-      if (control.saturate && (excess != 0 || control.is_signed && word[31] != negative)) begin
-        word = control.is_signed ? {negative, {31{!negative}}} : '1;
-        ProductSaturatesHigh: cover (!negative);
-        ProductSaturatesLow: cover (negative);
-      end
-      result_o <= word;
+  function automatic word_t scaled();
+    accumulator_control_t control = control_i[Normalise];
+    logic negative = sum_upper_q[33];
+    word_t word = sum_lower_q;
+    upper_t excess = negative ? ~sum_upper_q : sum_upper_q;  // 0 if `word` holds all
+    if (control.scale == ScaleShr7) begin
+      word   = {sum_upper_q[6:0], sum_lower_q[31:7]};
+      excess = excess >> 7;
+    end else if (control.scale == ScaleShr15) begin
+      word   = {sum_upper_q[14:0], sum_lower_q[31:15]};
+      excess = excess >> 15;
     end
-  end
+    // A sum that is not signed is never negative.
+    if (control.saturate && (excess != 0 || control.is_signed && word[31] != negative)) begin
+      word = control.is_signed ? {negative, {31{!negative}}} : '1;
+      ProductSaturatesHigh: cover (!negative);
+      ProductSaturatesLow: cover (negative);
+    end
+    return word;
+  endfunction
+
+  always_ff @(posedge clk_i) if (enable_i[Normalise]) result_o <= scaled();
 endmodule

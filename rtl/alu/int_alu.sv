@@ -16,44 +16,44 @@ module int_alu
   input  logic             ps_i,
   output lane_result_t     result_o
 );
-  always_ff @(posedge clk_i) begin
-    if (enable_i) begin
-      automatic word_t x = x_i;
-      automatic logic carry_in = control_i.carry == CarryPs ? ps_i : control_i.carry == CarryOne;
-      automatic logic [32:0] sum = 33'(x) + 33'(y_i) + 33'(carry_in);
-      automatic lane_result_t result = '{predicate: sum[32], value: sum[31:0]};
+  function automatic lane_result_t computed();
+    word_t x = x_i;
+    logic carry_in = control_i.carry == CarryPs ? ps_i : control_i.carry == CarryOne;
+    logic [32:0] sum = 33'(x) + 33'(y_i) + 33'(carry_in);
+    lane_result_t result = '{predicate: sum[32], value: sum[31:0]};
 
-      case (control_i.operation)
-        Sum: begin
-          automatic logic clamps = control_i.saturate && x[31] == y_i[31] && sum[31] != x[31];
-          if (clamps) result.value = {x[31], {31{!x[31]}}};
-          SumSaturatesHigh: cover (clamps && !x[31]);
-          SumSaturatesLow: cover (clamps && x[31]);
-          CarryCrossesTheWord: cover (carry_in && x == ~y_i);
-        end
-        PassX: result = '{predicate: combine(control_i.combine, x[0], ps_i), value: x};
-        PassY: result.value = y_i;
-        Select: result.value = ps_i ? x : y_i;
-        Bitwise: begin
-          case (control_i.combine)
-            CombineAnd: result.value = x & y_i;
-            CombineOr: result.value = x | y_i;
-            default: result.value = x ^ y_i;
-          endcase
-        end
-        default: begin
-          automatic logic signs_differ = x[31] == y_i[31];
-          automatic logic less = !sum[32] ^ (control_i.is_signed && signs_differ);
-          automatic logic equal = x == ~y_i;
-          automatic logic holds = satisfies(control_i.relations, less, equal);
-          result.value = holds ? x : ~y_i;
-          if (control_i.combine == CombineEx) result.predicate = equal ? ps_i : holds;
-          else result.predicate = combine(control_i.combine, holds, ps_i);
-          LowWordsDecide: cover (control_i.combine == CombineEx && equal);
-          SignednessDecides: cover (signs_differ);
-        end
-      endcase
-      result_o <= result;
-    end
-  end
+    case (control_i.operation)
+      Sum: begin
+        logic clamps = control_i.saturate && x[31] == y_i[31] && sum[31] != x[31];
+        if (clamps) result.value = {x[31], {31{!x[31]}}};
+        SumSaturatesHigh: cover (clamps && !x[31]);
+        SumSaturatesLow: cover (clamps && x[31]);
+        CarryCrossesTheWord: cover (carry_in && x == ~y_i);
+      end
+      PassX: result = '{predicate: combine(control_i.combine, x[0], ps_i), value: x};
+      PassY: result.value = y_i;
+      Select: result.value = ps_i ? x : y_i;
+      Bitwise: begin
+        case (control_i.combine)
+          CombineAnd: result.value = x & y_i;
+          CombineOr: result.value = x | y_i;
+          default: result.value = x ^ y_i;
+        endcase
+      end
+      default: begin
+        logic signs_differ = x[31] == y_i[31];
+        logic less = !sum[32] ^ (control_i.is_signed && signs_differ);
+        logic equal = x == ~y_i;
+        logic holds = satisfies(control_i.relations, less, equal);
+        result.value = holds ? x : ~y_i;
+        if (control_i.combine == CombineEx) result.predicate = equal ? ps_i : holds;
+        else result.predicate = combine(control_i.combine, holds, ps_i);
+        LowWordsDecide: cover (control_i.combine == CombineEx && equal);
+        SignednessDecides: cover (signs_differ);
+      end
+    endcase
+    return result;
+  endfunction
+
+  always_ff @(posedge clk_i) if (enable_i) result_o <= computed();
 endmodule

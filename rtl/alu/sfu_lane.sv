@@ -36,8 +36,8 @@ module sfu_lane
   localparam int Spare = Window - 1 - $bits(magnitude_t);
 
   logic [63:0] taken_q;
-  word_t a_q, b_q, unused_addend;
-  factor_t first_factor_q, second_factor_q;
+  word_t a_q, b_q;
+  factor_t first_factor_q, second_factor_q, unused_addend;
   // A product alone is no sum, and most of this is not read.
   // verilator lint_off UNUSEDSIGNAL
   terms_t terms_q;
@@ -91,8 +91,8 @@ module sfu_lane
     .clk_i,
     .enable_i(multiplies_i[Sum:Combine]),
     .data_i  ('{
-      kind: terms_q.kind == Finite && !terms_q.has_product ? Zero : terms_q.kind,
-      negative: terms_q.product_negative,
+      kind: terms_q.addend.kind == Finite && !terms_q.product.exists ? Zero : terms_q.addend.kind,
+      negative: terms_q.addend.negative,  // a multiply adds a zero of the product's sign
       zero_is_positive: 0,
       exponent: terms_q.product_exponent
     }),

@@ -25,36 +25,36 @@ module video_part
 
   exact_t exact_q;
 
-  always_ff @(posedge clk_i) begin
-    if (operate_i) begin
-      automatic exact_t a = exact_t'(a_i);
-      automatic exact_t b = exact_t'(b_i);
-      automatic exact_t sum = a + b;
-      automatic exact_t difference = a - b;
-      automatic logic less = difference[Bits+1];
-      automatic logic [5:0] count = !wraps_i && b[Bits-1:5] != 0 ? 6'd32 : 6'(b[4:0]);
-      case (operation_i)
-        PartAdd: exact_q <= sum;
-        PartSub: exact_q <= difference;
-        PartAbsdiff: exact_q <= less ? b - a : difference;
-        PartMin: exact_q <= less ? a : b;
-        PartMax: exact_q <= less ? b : a;
-        PartSet: exact_q <= {(Bits + 1)'(0), satisfies(relations_i, less, a == b)};
-        PartAverage: exact_q <= (sum[Bits+1] ? sum : a + b + 1) >>> 1;  // rounds away from zero
-        default: exact_q <= Bits < 32 ? a : operation_i == PartShl ? a << count : a >>> count;
-      endcase
-    end
-  end
+  function automatic exact_t operated();
+    exact_t a = exact_t'(a_i);
+    exact_t b = exact_t'(b_i);
+    exact_t sum = a + b;
+    exact_t difference = a - b;
+    logic less = difference[Bits+1];
+    logic [5:0] count = !wraps_i && b[Bits-1:5] != 0 ? 6'd32 : 6'(b[4:0]);
+    case (operation_i)
+      PartAdd: operated = sum;
+      PartSub: operated = difference;
+      PartAbsdiff: operated = less ? b - a : difference;
+      PartMin: operated = less ? a : b;
+      PartMax: operated = less ? b : a;
+      PartSet: operated = {(Bits + 1)'(0), satisfies(relations_i, less, a == b)};
+      PartAverage: operated = (sum[Bits+1] ? sum : a + b + 1) >>> 1;  // rounds away from zero
+      default: operated = Bits < 32 ? a : operation_i == PartShl ? a << count : a >>> count;
+    endcase
+  endfunction
 
-  always_ff @(posedge clk_i) begin
-    if (clamp_i) begin
-      automatic logic negative = exact_q[Bits+1];
-      automatic exact_t mask = {2'b00, Bits'(fp_pkg::mask_of_type(size_i))};
-      automatic exact_t highest = signed_i ? mask >> 1 : mask;
-      automatic exact_t lowest = signed_i ? ~highest : '0;
-      automatic logic fits =
-          negative ? signed_i && &(exact_q | highest) : (exact_q & ~highest) == 0;
-      result_o <= !saturate_i || fits ? exact_q : negative ? lowest : highest;
-    end
-  end
+  always_ff @(posedge clk_i) if (operate_i) exact_q <= operated();
+
+  function automatic exact_t clamped();
+    logic negative = exact_q[Bits+1];
+    exact_t mask = {2'b00, Bits'(fp_pkg::mask_of_type(size_i))};
+    exact_t highest = signed_i ? mask >> 1 : mask;
+    exact_t lowest = signed_i ? ~highest : '0;
+    logic fits =
+        negative ? signed_i && &(exact_q | highest) : (exact_q & ~highest) == 0;
+    return !saturate_i || fits ? exact_q : negative ? lowest : highest;
+  endfunction
+
+  always_ff @(posedge clk_i) if (clamp_i) result_o <= clamped();
 endmodule

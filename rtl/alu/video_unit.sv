@@ -69,40 +69,40 @@ module video_unit
     );
   end
 
-  always_ff @(posedge clk_i) begin
-    if (enable_i[Align]) begin
-      automatic video_control_t control = control_i[Align];
-      automatic logic signed [33:0] first = parts[0].result_q;
-      case (control.finish)
-        Merge: begin
-          // Each byte of the result has a copy of the part that it may be asked for.
-          automatic word_t spread = first[31:0];
-          if (control.split == Bytes)
-            spread[31:8] = {parts[3].result_q[7:0], parts[2].result_q[7:0], parts[1].result_q[7:0]};
-          else if (control.split == Halves) spread[31:16] = parts[1].result_q[15:0];
-          else if (control.size == Size16) spread = {2{first[15:0]}};
-          else if (control.size == Size8) spread = {4{first[7:0]}};
-          for (int i = 0; i < 4; i++)
-            result_o[8*i+:8] <= control.mask[i] ? spread[8*i+:8] : c_q[8*i+:8];
-        end
-        Accumulate: begin
-          result_o <= c_q + (control.mask[0] ? first[31:0] : '0) +
-              (control.mask[1] ? 32'(parts[1].result_q) : '0) +
-              (control.mask[2] ? 32'(parts[2].result_q) : '0) +
-              (control.mask[3] ? 32'(parts[3].result_q) : '0);
-        end
-        Extend: begin
-          case (control.size)
-            Size8: result_o <= {{24{control.is_signed && first[7]}}, first[7:0]};
-            Size16: result_o <= {{16{control.is_signed && first[15]}}, first[15:0]};
-            default: result_o <= first[31:0];
-          endcase
-        end
-        default: begin
-          automatic logic less = first < signed'({{2{control.is_signed && c_q[31]}}, c_q});
-          result_o <= less == (control.finish == MinWithC) ? first[31:0] : c_q;
-        end
-      endcase
-    end
-  end
+  function automatic word_t finished();
+    video_control_t control = control_i[Align];
+    logic signed [33:0] first = parts[0].result_q;
+    case (control.finish)
+      Merge: begin
+        // Each byte of the result has a copy of the part that it may be asked for.
+        word_t spread = first[31:0];
+        if (control.split == Bytes)
+          spread[31:8] = {parts[3].result_q[7:0], parts[2].result_q[7:0], parts[1].result_q[7:0]};
+        else if (control.split == Halves) spread[31:16] = parts[1].result_q[15:0];
+        else if (control.size == Size16) spread = {2{first[15:0]}};
+        else if (control.size == Size8) spread = {4{first[7:0]}};
+        for (int i = 0; i < 4; i++)
+          finished[8*i+:8] = control.mask[i] ? spread[8*i+:8] : c_q[8*i+:8];
+      end
+      Accumulate: begin
+        finished = c_q + (control.mask[0] ? first[31:0] : '0) +
+            (control.mask[1] ? 32'(parts[1].result_q) : '0) +
+            (control.mask[2] ? 32'(parts[2].result_q) : '0) +
+            (control.mask[3] ? 32'(parts[3].result_q) : '0);
+      end
+      Extend: begin
+        case (control.size)
+          Size8: finished = {{24{control.is_signed && first[7]}}, first[7:0]};
+          Size16: finished = {{16{control.is_signed && first[15]}}, first[15:0]};
+          default: finished = first[31:0];
+        endcase
+      end
+      default: begin
+        logic less = first < signed'({{2{control.is_signed && c_q[31]}}, c_q});
+        finished = less == (control.finish == MinWithC) ? first[31:0] : c_q;
+      end
+    endcase
+  endfunction
+
+  always_ff @(posedge clk_i) if (enable_i[Align]) result_o <= finished();
 endmodule
