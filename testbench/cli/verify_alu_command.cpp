@@ -6,9 +6,12 @@
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/bench_recording.h"
 #include "testbench/cli/files.h"
+#include "testbench/cli/process.h"
 #include "testbench/cli/subcommands.h"
+#include "testbench/cli/user_rtl.h"
 #include "testbench/verify/alu/block_bench.h"
 #include "testbench/verify/alu/sfu_sweep.h"
+#include "testbench/verify/alu/stimulus.h"
 #include "testbench/verify/alu/testfloat.h"
 #include "testbench/verify/coverage.h"
 #include "tlm/cosim/lockstep/mismatch.h"
@@ -18,9 +21,7 @@ namespace heddle::cli {
 namespace {
 
 constexpr std::size_t kMaxVectorBytes = std::size_t{1} << 30;
-constexpr unsigned kBlockKinds = 4;
-/// In the order of PipeKind.
-const std::vector<std::string> kBlockNames = {"slice", "sfu", "fp64", "cross_lane", "all"};
+constexpr unsigned kBlockKinds = verify::kAluBlockNames.size();
 
 enum class Check { kCycles, kResults };
 
@@ -29,12 +30,27 @@ struct Settings {
   unsigned warps = 20'000;
   unsigned block = kBlockKinds;
   Check check = Check::kCycles;
-  std::string coverage_folder, wave_file;
+  std::string coverage_folder, wave_file, rtl_folder;
   verify::VectorFile vectors;
   std::vector<std::string> sweeps;
   bool sfu_error = false;
   std::uint32_t stride = 1;
 };
+
+std::string replay_of(const Settings& settings, const std::string& block) {
+  std::vector<std::string> words = {"heddle",
+                                    "verify",
+                                    "alu",
+                                    "--block",
+                                    block,
+                                    "--seed",
+                                    std::to_string(settings.seed),
+                                    "--warps",
+                                    std::to_string(settings.warps)};
+  if (settings.check == Check::kResults) words.insert(words.end(), {"--check", "results"});
+  if (!settings.rtl_folder.empty()) words.insert(words.end(), {"--rtl", settings.rtl_folder});
+  return shell_words(words) + " --wave failure.fst";
+}
 
 int check_blocks(const Settings& settings) {
   const bool covers = !settings.coverage_folder.empty();
@@ -47,18 +63,14 @@ int check_blocks(const Settings& settings) {
   for (unsigned block = 0; block < kBlockKinds; ++block) {
     if (settings.block != kBlockKinds && settings.block != block) continue;
     const auto kind = static_cast<model::PipeKind>(block);
-    const std::string& name = kBlockNames[block];
+    const std::string name(verify::kAluBlockNames[block]);
     const bool lockstep = settings.check == Check::kCycles;
     try {
       verify::run_block_bench(kind, settings.seed, settings.warps,
                               {.lockstep = lockstep, .coverage = covers},
                               recording ? &recording->cycle : nullptr);
     } catch (const model::RtlMismatch& mismatch) {
-      fmt::print(stderr,
-                 "heddle: {}\nreplay: heddle verify alu --block {} --seed {} --warps {}{} --wave "
-                 "failure.fst\n",
-                 mismatch.what(), name, settings.seed, settings.warps,
-                 lockstep ? "" : " --check results");
+      fmt::print(stderr, "heddle: {}\nreplay: {}\n", mismatch.what(), replay_of(settings, name));
       if (recording) recording->finish(verify::bench_scope(kind), &mismatch);
       return kRtlMismatch;
     }
@@ -120,6 +132,8 @@ int verify_alu(const Settings& settings) {
       throw InputError("--coverage counts only the random bench");
     if (!settings.wave_file.empty()) throw InputError("--wave records only the random bench");
   }
+  use_rtl(settings.rtl_folder,
+          {.waves = !settings.wave_file.empty(), .coverage = !settings.coverage_folder.empty()});
   if (vectors) return run_vectors(settings.vectors);
   if (!settings.sweeps.empty()) return sweep(settings);
   return settings.sfu_error ? measure_errors(settings.stride) : check_blocks(settings);
@@ -130,11 +144,14 @@ int verify_alu(const Settings& settings) {
 void add_verify_alu_command(Command verify) {
   Command command = verify.subcommand("alu", "Check the arithmetic RTL block by block");
   Settings& settings = command.runs(verify_alu);
+  add_rtl_option(command, settings.rtl_folder);
 
   const std::string bench = "Random bench (the default)";
   command.option("--seed", settings.seed, "Seeds stimulus and power-up state").group(bench);
   command.option("--warps", settings.warps, "Warp instructions for each block", 1).group(bench);
-  command.choice("--block", settings.block, kBlockNames, "Which").group(bench);
+  std::vector<std::string> blocks(verify::kAluBlockNames.begin(), verify::kAluBlockNames.end());
+  blocks.emplace_back("all");
+  command.choice("--block", settings.block, blocks, "Which").group(bench);
   command.choice("--check", settings.check, {"cycles", "results"}, "results allows other timing")
       .group(bench);
   command.option("--coverage", settings.coverage_folder, "Add to the counts and the report there")

@@ -1,7 +1,8 @@
+heddle_library(heddle_alu_stimulus SOURCES hard_operands.cpp rounding_cases.cpp stimulus.cpp
+               USES heddle_spec)
 heddle_library(heddle_verify_alu
-  SOURCES hard_operands.cpp rounding_cases.cpp warp_runner.cpp block_bench.cpp sfu_sweep.cpp
-          testfloat.cpp
-  USES heddle_execution_unit)
+  SOURCES warp_runner.cpp block_bench.cpp sfu_sweep.cpp testfloat.cpp
+  USES heddle_alu_stimulus heddle_execution_unit)
 
 if(HEDDLE_TESTS)
   pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)

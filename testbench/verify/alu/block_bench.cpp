@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <vector>
 
-#include "testbench/verify/alu/hard_operands.h"
-#include "testbench/verify/alu/warp_runner.h"
+#include "testbench/verify/alu/stimulus.h"
 #include "tlm/cosim/lockstep/alu_handshake.h"
 #include "tlm/cosim/lockstep/mismatch.h"
 #include "tlm/cosim/lockstep/pipe_timing.h"
@@ -53,88 +51,25 @@ std::string describe_operands(const Warp& warp, unsigned lane) {
   return text;
 }
 
-class Stimulus {
- public:
-  Stimulus(PipeKind kind, HardOperands& random) : random_(random) {
-    for (unsigned number = 1; number < spec::kOpcodes; ++number) {
-      const auto opcode = static_cast<Opcode>(number);
-      if (block_for(opcode) == kind || (kind == PipeKind::kSfu && opcode == Opcode::kFmul)) {
-        opcodes_.insert(opcodes_.end(), 1 + spec::info(opcode).modifier_bits, opcode);
-      }
+Warp make_warp(AluStimulus& stimulus, HardOperands& random) {
+  Warp warp{};
+  warp.instruction = stimulus.instruction();
+  model::AluOperands& in = warp.operands;
+  in.instruction = spec::encode(warp.instruction);
+  in.active = random.one_in(2) ? model::kAllLanes : random.integer(32);
+  in.predicate = random.integer(32);
+  for (unsigned lane = 0; lane < spec::kWarpLanes; ++lane) {
+    const HardOperands::Triple values = stimulus.operands(warp.instruction);
+    for (const auto& [operand, value] :
+         {std::pair{in.a, values[0]}, {in.b, values[1]}, {in.c, values[2]}}) {
+      operand[0][lane] = static_cast<std::uint32_t>(value);
+      operand[1][lane] = static_cast<std::uint32_t>(value >> 32);
     }
   }
-
-  Warp next() {
-    Warp warp{};
-    warp.instruction = instruction();
-    model::AluOperands& in = warp.operands;
-    in.instruction = spec::encode(warp.instruction);
-    in.active = random_.one_in(2) ? model::kAllLanes : random_.integer(32);
-    in.predicate = random_.integer(32);
-    for (unsigned lane = 0; lane < spec::kWarpLanes; ++lane) {
-      const HardOperands::Triple values = operands(warp.instruction);
-      for (const auto& [operand, value] :
-           {std::pair{in.a, values[0]}, {in.b, values[1]}, {in.c, values[2]}}) {
-        operand[0][lane] = static_cast<std::uint32_t>(value);
-        operand[1][lane] = static_cast<std::uint32_t>(value >> 32);
-      }
-    }
-    warp.predicate = model::select_alu_function(warp.instruction)(
-        warp.instruction, in.a, in.b, in.c, warp.result, {in.predicate, in.active});
-    return warp;
-  }
-
- private:
-  spec::Instruction instruction() {
-    spec::Instruction made{.opcode = opcodes_[random_.below(opcodes_.size())]};
-    const spec::OpcodeInfo& info = spec::info(made.opcode);
-    if (info.has(spec::Operand::kWord)) made.form = spec::Form::kImmediate;
-    // Even numbers suit pairs too. The block must ignore them all.
-    const auto any_register = [&] { return static_cast<std::uint8_t>(2 * random_.below(16)); };
-    const std::uint8_t first = any_register();
-    if (info.has(spec::Operand::kD)) made.d = any_register();
-    if (info.has(spec::Operand::kA)) made.a = first;
-    if (info.has(spec::Operand::kB)) made.b = first + 2;
-    if (info.has(spec::Operand::kC)) made.c = first + 4;
-    if (info.has(spec::Operand::kPd)) made.pd = random_.below(spec::kTruePredicate);
-    if (info.has(spec::Operand::kPa)) made.pa.index = 0;
-    if (info.has(spec::Operand::kPs)) made.ps.index = 1 + random_.below(spec::kTruePredicate - 1);
-    made.ps.negated = info.has(spec::Operand::kPs) && random_.one_in(2);
-    for (const spec::ModifierInfo& modifier : info.modifiers) {
-      const unsigned values =
-          modifier.values.empty() ? 1U << modifier.bits : modifier.values.size();
-      // Saturation hides most of a result.
-      const bool skip = modifier.name == "sat" && random_.one_in(2);
-      made.modifiers |= (skip ? 0 : random_.below(values)) << modifier.shift;
-    }
-    return made;
-  }
-
-  HardOperands::Triple operands(const spec::Instruction& instruction) {
-    const spec::OpcodeInfo& info = spec::info(instruction.opcode);
-    if (instruction.opcode == Opcode::kMufu64) return {0, random_.real(kDouble) >> 32, 0};
-    if (info.immediate == spec::Immediate::kInt) {
-      const int width = info.b.count(instruction.modifiers) == 2 ? 64 : 32;
-      if (!info.has(spec::Operand::kA) && random_.one_in(2)) {
-        return {0, random_.integer_to_round(width), 0};
-      }
-      const std::uint64_t a = random_.integer(width);
-      return {a, random_.one_in(8) ? a : random_.integer(width), random_.integer(width)};
-    }
-    const FloatFormat format = info.immediate == spec::Immediate::kF64 ? kDouble : kSingle;
-    if (!info.has(spec::Operand::kA)) {
-      // FP16 operands and the results of rro are no FP32 values.
-      if (random_.one_in(3)) return {0, random_.real_to_round(format), 0};
-      const unsigned kind = format == kSingle ? random_.below(8) : 2;
-      return {0, kind == 0 ? random_.integer(32) : random_.real(kind == 1 ? kHalf : format), 0};
-    }
-    const bool multiplies = info.has(spec::Operand::kC) || info.name.ends_with("mul");
-    return multiplies ? random_.factors_and_addend(format) : random_.addends(format);
-  }
-
-  HardOperands& random_;
-  std::vector<Opcode> opcodes_;  ///< Those with more modifiers appear more often.
-};
+  warp.predicate = model::select_alu_function(warp.instruction)(
+      warp.instruction, in.a, in.b, in.c, warp.result, {in.predicate, in.active});
+  return warp;
+}
 
 class BlockBench {
  public:
@@ -154,7 +89,7 @@ class BlockBench {
 
   void run(unsigned warps) {
     for (unsigned count = 0; count < warps; ++count) {
-      const auto warp = std::make_shared<const Warp>(stimulus_.next());
+      const auto warp = std::make_shared<const Warp>(make_warp(stimulus_, random_));
       if (random_.one_in(8)) stall_odds_ = random_.below(4);
       for (unsigned lane = 0; lane < spec::kWarpLanes; lane += shape_.port_lanes) {
         while (random_.one_in(3)) clock(nullptr);
@@ -266,7 +201,7 @@ class BlockBench {
   const model::BlockShape& shape_;
   const bool lockstep_;
   HardOperands random_;
-  Stimulus stimulus_;
+  AluStimulus stimulus_;
   model::Cycle& cycle_;
   std::unique_ptr<model::AluBlock> rtl_;
   std::optional<model::AluTwinProbes> probes_;

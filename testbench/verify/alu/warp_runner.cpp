@@ -2,25 +2,9 @@
 
 #include <algorithm>
 
-namespace heddle::verify {
+#include "testbench/verify/alu/stimulus.h"
 
-std::optional<model::PipeKind> block_for(spec::Opcode opcode) {
-  switch (spec::info(opcode).unit) {
-    case spec::Unit::kFp32:
-    case spec::Unit::kInteger:
-    case spec::Unit::kMultiply:
-    case spec::Unit::kShift:
-      return model::PipeKind::kSlice;
-    case spec::Unit::kSfu:
-      return model::PipeKind::kSfu;
-    case spec::Unit::kFp64:
-      return model::PipeKind::kFp64;
-    case spec::Unit::kCrossLane:
-      return model::PipeKind::kCrossLane;
-    default:
-      return std::nullopt;
-  }
-}
+namespace heddle::verify {
 
 WarpRunner::WarpRunner(std::string_view assembly, model::PipeEngine engine)
     : instruction_(spec::assemble(assembly)),

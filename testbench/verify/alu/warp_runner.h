@@ -8,9 +8,6 @@
 
 namespace heddle::verify {
 
-/// The block that executes an opcode, if it is arithmetic.
-std::optional<model::PipeKind> block_for(spec::Opcode opcode);
-
 /// Runs one instruction on a pipe of its own, a warp at a time.
 class WarpRunner final : private model::ResultSink {
  public:

@@ -1,0 +1,80 @@
+#include "testbench/verify/alu/stimulus.h"
+
+namespace heddle::verify {
+
+using spec::Opcode;
+
+std::optional<model::PipeKind> block_for(spec::Opcode opcode) {
+  switch (spec::info(opcode).unit) {
+    case spec::Unit::kFp32:
+    case spec::Unit::kInteger:
+    case spec::Unit::kMultiply:
+    case spec::Unit::kShift:
+      return model::PipeKind::kSlice;
+    case spec::Unit::kSfu:
+      return model::PipeKind::kSfu;
+    case spec::Unit::kFp64:
+      return model::PipeKind::kFp64;
+    case spec::Unit::kCrossLane:
+      return model::PipeKind::kCrossLane;
+    default:
+      return std::nullopt;
+  }
+}
+
+AluStimulus::AluStimulus(model::PipeKind kind, HardOperands& random) : random_(random) {
+  for (unsigned number = 1; number < spec::kOpcodes; ++number) {
+    const auto opcode = static_cast<Opcode>(number);
+    if (block_for(opcode) == kind || (kind == model::PipeKind::kSfu && opcode == Opcode::kFmul)) {
+      opcodes_.insert(opcodes_.end(), 1 + spec::info(opcode).modifier_bits, opcode);
+    }
+  }
+}
+
+spec::Instruction AluStimulus::instruction() {
+  spec::Instruction made{.opcode = opcodes_[random_.below(opcodes_.size())]};
+  const spec::OpcodeInfo& info = spec::info(made.opcode);
+  if (info.has(spec::Operand::kWord)) made.form = spec::Form::kImmediate;
+  // Even numbers suit pairs too. The block must ignore them all.
+  const auto any_register = [&] { return static_cast<std::uint8_t>(2 * random_.below(16)); };
+  const std::uint8_t first = any_register();
+  if (info.has(spec::Operand::kD)) made.d = any_register();
+  if (info.has(spec::Operand::kA)) made.a = first;
+  if (info.has(spec::Operand::kB)) made.b = first + 2;
+  if (info.has(spec::Operand::kC)) made.c = first + 4;
+  if (info.has(spec::Operand::kPd)) made.pd = random_.below(spec::kTruePredicate);
+  if (info.has(spec::Operand::kPa)) made.pa.index = 0;
+  if (info.has(spec::Operand::kPs)) made.ps.index = 1 + random_.below(spec::kTruePredicate - 1);
+  made.ps.negated = info.has(spec::Operand::kPs) && random_.one_in(2);
+  for (const spec::ModifierInfo& modifier : info.modifiers) {
+    const unsigned values = modifier.values.empty() ? 1U << modifier.bits : modifier.values.size();
+    // Saturation hides most of a result.
+    const bool skip = modifier.name == "sat" && random_.one_in(2);
+    made.modifiers |= (skip ? 0 : random_.below(values)) << modifier.shift;
+  }
+  return made;
+}
+
+HardOperands::Triple AluStimulus::operands(const spec::Instruction& instruction) {
+  const spec::OpcodeInfo& info = spec::info(instruction.opcode);
+  if (instruction.opcode == Opcode::kMufu64) return {0, random_.real(kDouble) >> 32, 0};
+  if (info.immediate == spec::Immediate::kInt) {
+    const int width = info.b.count(instruction.modifiers) == 2 ? 64 : 32;
+    if (!info.has(spec::Operand::kA) && random_.one_in(2)) {
+      return {0, random_.integer_to_round(width), 0};
+    }
+    const std::uint64_t a = random_.integer(width);
+    return {a, random_.one_in(8) ? a : random_.integer(width), random_.integer(width)};
+  }
+  const FloatFormat format = info.immediate == spec::Immediate::kF64 ? kDouble : kSingle;
+  if (!info.has(spec::Operand::kA)) {
+    // FP16 operands and the results of rro are no FP32 values.
+    if (random_.one_in(3)) return {0, random_.real_to_round(format), 0};
+    const unsigned kind = format == kSingle ? random_.below(8) : 2;
+    return {0, kind == 0 ? random_.integer(32) : random_.real(kind == 1 ? kHalf : format), 0};
+  }
+  const bool multiplies = info.has(spec::Operand::kC) || info.name.ends_with("mul");
+  return multiplies ? random_.factors_and_addend(format) : random_.addends(format);
+}
+
+}  // namespace heddle::verify
