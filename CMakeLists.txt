@@ -46,7 +46,7 @@ foreach(folder
     waveforms
     firmware/command_processor tlm firmware/compiler firmware/driver firmware/cuda firmware/examples
     testbench/observers testbench/platform testbench/verify testbench/bench testbench/cli
-    testbench/kit testbench/install)
+    testbench/kit testbench/reference testbench/install)
   add_subdirectory(${folder})
 endforeach()
 
