@@ -146,7 +146,7 @@ static bool acquired(const struct heddle_semaphore_packet* packet) {
   }
 }
 
-static enum progress execute(const union packet* packet, bool may_launch) {
+static enum progress execute(const union packet* packet) {
   const uint64_t address = packet->address.address;
   uint64_t value = 0;
   switch (packet->header.opcode) {
@@ -157,8 +157,7 @@ static enum progress execute(const union packet* packet, bool may_launch) {
     case HEDDLE_PACKET_FILL:
       return start_copy(&packet->copy);
     case HEDDLE_PACKET_LAUNCH:
-      if (!may_launch || !(REGISTER(HEDDLE_CP_STATUS) & HEDDLE_CP_STATUS_COMPUTE_FREE))
-        return WAITING;
+      if (!(REGISTER(HEDDLE_CP_STATUS) & HEDDLE_CP_STATUS_COMPUTE_FREE)) return WAITING;
       command_at(HEDDLE_COMMAND_LAUNCH, address);
       return STARTED;
     case HEDDLE_PACKET_RELEASE:
@@ -176,7 +175,7 @@ static enum progress execute(const union packet* packet, bool may_launch) {
   }
 }
 
-static enum progress begin_packet(struct channel* channel, bool may_launch) {
+static enum progress begin_packet(struct channel* channel) {
   if (!fetch(channel, sizeof(struct heddle_packet_header)) ||
       !well_formed(next_packet(channel)->header) ||
       !fetch(channel, next_packet(channel)->header.size_bytes)) {
@@ -185,10 +184,10 @@ static enum progress begin_packet(struct channel* channel, bool may_launch) {
   }
   if (!channel->traced) REGISTER(HEDDLE_CP_TRACE) = (uint32_t)next_packet(channel);
   channel->traced = true;
-  return execute(next_packet(channel), may_launch);
+  return execute(next_packet(channel));
 }
 
-static enum progress serve(unsigned number, bool may_launch) {
+static enum progress serve(unsigned number) {
   struct channel* channel = &channels[number];
   REGISTER(HEDDLE_CP_SELECT) = number;
   const uint32_t status = REGISTER(HEDDLE_CP_STATUS);
@@ -200,13 +199,13 @@ static enum progress serve(unsigned number, bool may_launch) {
     return ENDED; /* What made it ready may be from before the host reopened it. */
   }
   if (status & HEDDLE_CP_STATUS_YIELDED) {
-    if (!may_launch || !(status & HEDDLE_CP_STATUS_COMPUTE_FREE)) return WAITING;
+    if (!(status & HEDDLE_CP_STATUS_COMPUTE_FREE)) return WAITING;
     REGISTER(HEDDLE_CP_COMMAND) = HEDDLE_COMMAND_RESUME;
     return STARTED;
   }
 
   /* A channel is not ready while its engine works, so one that had an engine is done with it. */
-  const enum progress progress = channel->on_engine ? ENDED : begin_packet(channel, may_launch);
+  const enum progress progress = channel->on_engine ? ENDED : begin_packet(channel);
   channel->on_engine = progress == STARTED;
   if (progress == ENDED) {
     const uint32_t size = next_packet(channel)->header.size_bytes;
@@ -218,11 +217,11 @@ static enum progress serve(unsigned number, bool may_launch) {
 }
 
 /* Serves the channels in the mask, lowest first. False if none of them could go on. */
-static bool serve_all(uint32_t mask, bool may_launch) {
+static bool serve_all(uint32_t mask) {
   bool moved = false;
   for (unsigned number = 0; mask; ++number, mask >>= 1) {
     if (!(mask & 1)) continue;
-    const enum progress progress = serve(number, may_launch);
+    const enum progress progress = serve(number);
     if (progress == STARTED) {
       served_last = (2u << number) - 1;
       channels[number].ticket = ++last_ticket;
@@ -232,29 +231,38 @@ static bool serve_all(uint32_t mask, bool may_launch) {
   return moved;
 }
 
-/* No channel launches while one of a higher priority computes. False if none could go on. */
+/* False if no channel could go on. */
 static bool serve_by_priority(void) {
-  uint32_t ready = REGISTER(HEDDLE_CP_READY), higher = 0;
+  uint32_t ready = REGISTER(HEDDLE_CP_READY);
   for (unsigned priority = HEDDLE_PRIORITIES; ready && priority-- > 0;) {
     const uint32_t peers = REGISTER(HEDDLE_CP_OF_PRIORITY(priority));
-    if (ready & peers) {
-      const bool may_launch = !(REGISTER(HEDDLE_CP_COMPUTING) & higher);
-      const uint32_t later = ready & peers & served_last;
-      bool moved = serve_all(ready & peers & ~later, may_launch);
-      moved |= serve_all(later, may_launch);
-      if (moved) return true;
-    }
+    const uint32_t later = ready & peers & served_last;
+    bool moved = serve_all(ready & peers & ~later);
+    moved |= serve_all(later);
+    if (moved) return true;
     ready &= ~peers;
-    higher |= peers;
   }
   return false;
 }
 
-static void ask_to_yield(uint32_t mask) {
-  for (unsigned number = 0; mask; ++number, mask >>= 1) {
-    if (!(mask & 1)) continue;
-    REGISTER(HEDDLE_CP_SELECT) = number;
-    REGISTER(HEDDLE_CP_COMMAND) = HEDDLE_COMMAND_YIELD;
+static void ask_to_yield(unsigned number) {
+  REGISTER(HEDDLE_CP_SELECT) = number;
+  REGISTER(HEDDLE_CP_COMMAND) = HEDDLE_COMMAND_YIELD;
+}
+
+static uint32_t age_of(unsigned number) { return last_ticket - channels[number].ticket; }
+
+/* A launch yields if one of a higher priority is queued behind it. */
+static void make_way(uint32_t computing) {
+  uint32_t least_age = UINT32_MAX;
+  for (unsigned priority = HEDDLE_PRIORITIES; priority-- > 0;) {
+    const uint32_t least_age_above = least_age;
+    uint32_t peers = computing & REGISTER(HEDDLE_CP_OF_PRIORITY(priority));
+    for (unsigned number = 0; peers; ++number, peers >>= 1) {
+      if (!(peers & 1)) continue;
+      if (age_of(number) > least_age_above) ask_to_yield(number);
+      if (age_of(number) < least_age) least_age = age_of(number);
+    }
   }
 }
 
@@ -262,9 +270,8 @@ static unsigned oldest_launch(uint32_t mask) {
   unsigned oldest = 0;
   uint32_t greatest_age = 0;
   for (unsigned number = 0; mask; ++number, mask >>= 1) {
-    const uint32_t age = last_ticket - channels[number].ticket;
-    if (!(mask & 1) || age < greatest_age) continue;
-    greatest_age = age;
+    if (!(mask & 1) || age_of(number) < greatest_age) continue;
+    greatest_age = age_of(number);
     oldest = number;
   }
   return oldest;
@@ -296,19 +303,13 @@ static void start_slice(uint32_t ticket, uint32_t length_ns) {
   REGISTER(HEDDLE_CP_TIMER_HIGH) = (uint32_t)(end >> 32);
 }
 
-/* Launches of a lower priority yield at once. Among the rest the oldest has the SMs, and yields
- * when its slice is over. Resuming puts it behind the others. */
+/* The oldest launch has the SMs, and yields when its slice is over, whatever the others' priority,
+ * so that none starves. Resuming puts it behind them. */
 static void schedule_launches(void) {
   const uint32_t computing = REGISTER(HEDDLE_CP_COMPUTING);
-  uint32_t peers = 0;
-  if (computing & (computing - 1)) {
-    for (unsigned priority = HEDDLE_PRIORITIES; !peers && priority-- > 0;) {
-      peers = computing & REGISTER(HEDDLE_CP_OF_PRIORITY(priority));
-    }
-    ask_to_yield(computing & ~peers);
-  }
-  const unsigned oldest = oldest_launch(peers);
-  const uint32_t others = peers & ~(1u << oldest);
+  const unsigned oldest = oldest_launch(computing);
+  const uint32_t others = computing & ~(1u << oldest);
+  if (others) make_way(computing);
   const uint32_t length_ns = others ? slice_ns(oldest, others) : 0;
   if (!length_ns) {
     if (slicing) stop_timer();
@@ -316,7 +317,7 @@ static void schedule_launches(void) {
   } else if (!slicing || sliced_ticket != channels[oldest].ticket) {
     start_slice(channels[oldest].ticket, length_ns);
   } else if (slice_is_over) {
-    ask_to_yield(1u << oldest);
+    ask_to_yield(oldest);
   }
 }
 

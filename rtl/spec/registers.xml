@@ -1203,7 +1203,7 @@
           <ipxact:range>'h20</ipxact:range>
           <ipxact:register>
             <ipxact:name>PRIORITY</ipxact:name>
-            <ipxact:description>Below PRIORITIES. A channel goes before those with a lower one, whose launches yield to it. CONTROL registers may be written at any time.</ipxact:description>
+            <ipxact:description>Below PRIORITIES. A channel goes before those with a lower one, whose launches yield to its own. CONTROL registers may be written at any time.</ipxact:description>
             <ipxact:addressOffset>'h0</ipxact:addressOffset>
             <ipxact:size>32</ipxact:size>
             <ipxact:field>
@@ -1215,7 +1215,7 @@
           </ipxact:register>
           <ipxact:register>
             <ipxact:name>SLICE_NS</ipxact:name>
-            <ipxact:description>How long its launch may keep another of the same priority waiting. With 0, it keeps another address space waiting for 1 ms, and its own for ever.</ipxact:description>
+            <ipxact:description>How long its launch may keep another waiting. With 0, it keeps another address space waiting for 1 ms, and its own for ever.</ipxact:description>
             <ipxact:addressOffset>'h4</ipxact:addressOffset>
             <ipxact:size>32</ipxact:size>
             <ipxact:field>

@@ -59,7 +59,8 @@ TEST_P(Sharing, KernelsOfOnePriorityTakeTurnsInTimeSlices) {
   EXPECT_EQ(blocks_run_once(kSpare) + blocks_run_once(kData), 2 * kBlocks);
 }
 
-TEST_P(Sharing, KernelThatCannotYieldIsOverdueUntilItIsStopped) {
+TEST_P(Sharing, KernelThatCannotYieldIsOverdueUntilItIsStoppedWhateverItsPriority) {
+  write(HEDDLE_CONTROL_PRIORITY(0), 3);
   write(HEDDLE_CONTROL_SLICE_NS(0), 5000);
   launch(0, endless_code(), kSpare);
   settle();
