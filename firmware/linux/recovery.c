@@ -130,10 +130,10 @@ static void watch(struct board* board) {
   if (PCI_POSSIBLE_ERROR(firmware)) return lose(board, "it fell off the bus");
   report_memory_errors(board, "corrected", HEDDLE_MEMORY_ERROR_CORRECTED, &board->corrected_errors);
   report_memory_errors(board, "fatal", HEDDLE_MEMORY_ERROR_FATAL, &board->fatal_errors);
+  if (firmware != HEDDLE_FIRMWARE_READY) return reset_board(board, "its firmware trapped");
+  if (!board->chip.open_channels) return;
   const u64 now_ns = chip_time_ns(board);
-  if (firmware != HEDDLE_FIRMWARE_READY) {
-    reset_board(board, "its firmware trapped");
-  } else if (lasts(get(board, HEDDLE_FIRMWARE_PING), &board->unanswered_since_ns, now_ns)) {
+  if (lasts(get(board, HEDDLE_FIRMWARE_PING), &board->unanswered_since_ns, now_ns)) {
     reset_board(board, "its firmware does not answer");
   } else if (!watch_channels(board, now_ns)) {
     reset_board(board, "a channel does not stop");
