@@ -130,6 +130,8 @@ bool cannot_read_another_process() {
   const auto device = Device::open();
   Address secret = 0;
   if (keeper == 0) {
+    // Both processes' addresses start alike, and the secret must lie past all of the other's.
+    device->allocate(Memory::kVideo, 4 * kSecretBytes);
     secret = device->allocate(Memory::kVideo, kSecretBytes, kSecretBytes);
     device->fill({}, {secret}, 'S', 1, {kSecretBytes});
     if (!sees_a_secret(*device, secret)) secret = 0;
