@@ -25,7 +25,10 @@ std::pair<std::string, std::string> split_symbol(const std::string& symbol) {
 }  // namespace
 
 std::string readable_name(const std::string& symbol) {
-  const std::string name = split_symbol(symbol).first;
+  std::string name = split_symbol(symbol).first;
+  // Numba puts its compiler's options there, at great length.
+  for (std::size_t tag = 0; (tag = name.find("[abi:")) != name.npos;)
+    name.erase(tag, name.find(']', tag) - tag + 1);
   constexpr std::string_view kResultOfTemplate = "void ";
   return name.substr(name.starts_with(kResultOfTemplate) ? kResultOfTemplate.size() : 0);
 }

@@ -197,3 +197,10 @@ def test_a_whole_program_is_built_and_keeps_its_output_and_status(heddle, tmp_pa
     )
     assert heddle("run", "my program.cu", "--", "--help", "x", status=7).stdout == "3 words\n"
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_kernel_is_named_without_its_abi_tags(heddle, tmp_path):
+    tagged = KERNELS.read_text().replace("_Z9incrementPi", "_ZN4main3addB2v1B4cw51EPi")
+    (tmp_path / "k.ptx").write_text(tagged)
+    done = heddle("run", "k.ptx", *kernel("main::add", "out:out:128")[2:])
+    assert "  main::add " in done.stderr
