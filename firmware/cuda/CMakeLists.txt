@@ -1,11 +1,10 @@
 pkg_check_modules(FAT_BINARY REQUIRED IMPORTED_TARGET libzstd liblz4 libelf)
-heddle_library(heddle_fat_binary SOURCES fat_binary.cpp program_check.cpp
+heddle_library(heddle_fat_binary SOURCES cubin.cpp fat_binary.cpp program_check.cpp
                USES PkgConfig::FAT_BINARY)
 
-find_package(CUDAToolkit 13 EXACT QUIET)
-set(cuda_major 13)
-if(NOT CUDAToolkit_FOUND)
-  message(STATUS "No CUDA 13 toolkit: kernels will run, but not whole CUDA programs")
+include(find_cuda.cmake)
+if(NOT cuda_headers)
+  message(STATUS "No CUDA 13 headers: kernels will run, but not whole CUDA programs")
   return()
 endif()
 
@@ -13,17 +12,15 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cpp")
 get_target_property(fat_binary_sources heddle_fat_binary SOURCES)
 list(REMOVE_ITEM sources ${fat_binary_sources})
-heddle_library(heddle_cuda SOURCES ${sources} USES heddle_fat_binary heddle_loader CUDA::toolkit)
+heddle_library(heddle_cuda SOURCES ${sources} USES heddle_fat_binary heddle_loader ${cuda_headers})
 # These are short and spend their time elsewhere.
 target_compile_options(heddle_cuda PRIVATE -O1)
 # A caller in C may pass any number as an enum, and must get an error code for it.
 target_compile_options(heddle_cuda PRIVATE -fno-strict-enums -fno-sanitize=enum)
 
-list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
 add_custom_command(OUTPUT exports.cpp
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generate_exports.py" exports.cpp
-          "${headers}" "${CMAKE_NM}" $<TARGET_FILE:CUDA::cudart> $<TARGET_FILE:CUDA::cuda_driver>
-          $<TARGET_FILE:heddle_cuda>
+          "${cuda_include}" "${CMAKE_NM}" "${cuda_runtime}" $<TARGET_FILE:heddle_cuda>
   DEPENDS generate_exports.py heddle_cuda VERBATIM)
 
 # One library answers to both names, so that a program that mixes the APIs has one context.

@@ -6,8 +6,6 @@
 #include "firmware/cuda/per_thread.h"
 #include "rtl/spec/round_up.h"
 
-#if CUDART_VERSION >= 13000
-
 namespace heddle::cuda {
 namespace {
 
@@ -262,5 +260,3 @@ CUDA12_PER_THREAD(cudaMemcpy3DBatchAsync);
 CUDA12_PER_THREAD(cudaStreamGetCaptureInfo);
 CUDA12_PER_THREAD(cudaStreamGetCaptureInfo_v2);
 CUDA12_PER_THREAD(cudaStreamUpdateCaptureDependencies);
-
-#endif

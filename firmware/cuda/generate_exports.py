@@ -1,6 +1,6 @@
 """Completes the library from the toolkit's own lists, so that every symbol of theirs resolves.
 
-Usage: generate_exports.py OUTPUT INCLUDE_FOLDER NM REAL_RUNTIME REAL_DRIVER OUR_ARCHIVE
+Usage: generate_exports.py OUTPUT INCLUDE_FOLDER NM REAL_RUNTIME OUR_ARCHIVE
 """
 
 import re
@@ -22,6 +22,18 @@ namespace heddle::cuda {"""
 def functions_in(nm: str, *arguments: str) -> set[str]:
     listing = subprocess.run([nm, *arguments], check=True, capture_output=True, text=True).stdout
     return set(re.findall(r" [Ti] ((?:__)?cu\w+)", listing))
+
+
+def driver_functions(headers: Path) -> set[str]:
+    """NVIDIA's packages have no driver library, but their headers name all that it exports."""
+    files = [headers / "cuda.h", *headers.glob("cuda[A-Z]*.h")]
+    text = "".join(file.read_text() for file in files)
+    names = set(re.findall(r"CUDAAPI\s+(cu[A-Z]\w+)\s*\(", text))
+    names |= set(re.findall(r"#\s*define\s+cu[A-Z]\w+\s+(cu[A-Z]\w+)", text))
+    names |= set(re.findall(r"\*PFN_(cu\w+?)_v\d+\)", text))
+    for suffix, name in re.findall(r"__CUDA_API_(PTSZ|PTDS)\((cu\w+)\)", text):
+        names |= {name, f"{name}_{suffix.lower()}"}
+    return names
 
 
 def missing_functions(real: set[str], ours: set[str]) -> Iterator[str]:
@@ -58,9 +70,9 @@ def driver_versions(typedefs: Path) -> list[str]:
 
 
 def main() -> None:
-    output, include, nm, real_runtime, real_driver, ours = sys.argv[1:]
+    output, include, nm, real_runtime, ours = sys.argv[1:]
     headers = Path(include)
-    real = functions_in(nm, "--dynamic", real_runtime, real_driver)
+    real = functions_in(nm, "--dynamic", real_runtime) | driver_functions(headers)
     runtime_errors = error_names(headers / "driver_types.h", r"cudaSuccess|cudaError\w+")
     driver_errors = error_names(headers / "cuda.h", r"CUDA_SUCCESS|CUDA_ERROR_\w+")
     lines = [

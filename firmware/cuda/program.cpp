@@ -10,6 +10,7 @@
 
 #include "firmware/compiler/limits.h"
 #include "firmware/cuda/contexts.h"
+#include "firmware/cuda/cubin.h"
 #include "firmware/cuda/fat_binary.h"
 #include "firmware/cuda/ptx_link.h"
 #include "firmware/cuda/ptx_options.h"
@@ -108,6 +109,7 @@ std::string_view image_at(const void* image) {
 
 Image unpack(compiler::Source source) {
   if (FatBinary::size_from_header(source.bytes)) return image_in(source.name, source.bytes);
+  if (auto ptx = ptx_in_cubin(source.bytes)) source.bytes = std::move(*ptx);
   return {std::move(source)};
 }
 

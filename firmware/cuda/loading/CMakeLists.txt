@@ -15,15 +15,13 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   heddle_loading_library(heddle_cuda_loader libcuda_loader.so.1 jumps.c loader.c symbols.c)
 endif()
 
-if(cuda_major EQUAL 13)
-  add_custom_command(OUTPUT cuda12.c
-    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generate_cuda12.py" cuda12.c
-            "${CMAKE_NM}" $<TARGET_FILE:heddle_cudart>
-    DEPENDS generate_cuda12.py heddle_cudart VERBATIM)
-  heddle_loading_library(heddle_cudart12 libcudart.so.12 cuda12.c)
-  target_compile_options(heddle_cudart12 PRIVATE -O0)
-  target_link_options(heddle_cudart12 PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cuda12.map")
-  target_link_libraries(heddle_cudart12 PRIVATE heddle_cudart)
-  set_target_properties(heddle_cudart12 PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-endif()
+add_custom_command(OUTPUT cuda12.c
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generate_cuda12.py" cuda12.c
+          "${CMAKE_NM}" $<TARGET_FILE:heddle_cudart>
+  DEPENDS generate_cuda12.py heddle_cudart VERBATIM)
+heddle_loading_library(heddle_cudart12 libcudart.so.12 cuda12.c)
+target_compile_options(heddle_cudart12 PRIVATE -O0)
+target_link_options(heddle_cudart12 PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cuda12.map")
+target_link_libraries(heddle_cudart12 PRIVATE heddle_cudart)
+set_target_properties(heddle_cudart12 PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)

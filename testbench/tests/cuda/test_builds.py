@@ -61,6 +61,20 @@ def test_a_program_without_ptx_is_told_the_cure(heddle, nvcc, tmp_path):
     assert "-arch=compute_75" in heddle(*RUN, "--", "./a.out", status=2).stderr
 
 
+def test_a_cubin_loads_only_with_the_ptx_that_lineinfo_keeps(heddle, nvcc, tmp_path):
+    script = """if True:
+        from ctypes import *
+        cuda, module, kernel = CDLL("libcuda.so.1"), c_void_p(), c_void_p()
+        CDLL("libcudart.so.13").cudaSetDevice(0)
+        assert cuda.cuModuleLoad(byref(module), b"greeting.cubin") == 0
+        cuda.cuModuleGetFunction(byref(kernel), module, b"_Z5greeti")
+        cuda.cuLaunchKernel(kernel, *[1] * 6, 0, None, byref(pointer(c_int(7))), None)
+        cuda.cuCtxSynchronize()"""
+    for flags, status, printed in ([], 1, ""), (["-lineinfo"], 0, HELLO):
+        subprocess.run([nvcc, "-cubin", *flags, PROGRAMS / "greeting.cu"], cwd=tmp_path, check=True)
+        assert heddle(*RUN, "--", sys.executable, "-c", script, status=status).stdout == printed
+
+
 def test_neither_a_run_path_nor_a_full_path_leads_to_nvidias_runtime(heddle, link, libraries):
     run_path = ["-Xlinker", f"--disable-new-dtags,-rpath,{libraries}"]
     assert heddle(*RUN, "--", link("rpath", "--cudart", "shared", *run_path)).stdout == HELLO
