@@ -76,8 +76,8 @@ void RunOutputs::add(const model::LaunchReport& launch) {
 }
 
 void RunOutputs::add_unfinished(model::LaunchReport launch) {
-  launch.end_cycle =
-      std::max<model::Cycle>(launch.start_cycle, sc_core::sc_time_stamp().value() / chip_.cycle_ps());
+  launch.end_cycle = std::max<model::Cycle>(launch.start_cycle,
+                                            sc_core::sc_time_stamp().value() / chip_.cycle_ps());
   launch.fault.kind = HEDDLE_FAULT_ABORTED;
   launch.fault_text = "the run ended before it did";
   add(launch);

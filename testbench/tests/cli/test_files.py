@@ -51,7 +51,7 @@ def test_sources_headers_and_chip_files_are_inputs(heddle, tmp_path, without_too
     (tmp_path / "k.cu").write_text('#include "my k.h"')
     (tmp_path / "base.toml").write_text('extends = "gk104"')
     (tmp_path / "c.toml").write_text('extends = "base.toml"')
-    for victim in ("k.cu", "my k.h", "c.toml"):
+    for victim in ("k.cu", "my k.h", "c.toml", "base.toml"):
         for words in (["run", "--grid", 1, "--block", 1, "--report"], ["as", "-o"]):
             command = [*words, victim, "k.cu", "--chip", "c.toml"]
             refused_untouched(heddle, tmp_path, *command, env=without_toolkit)
