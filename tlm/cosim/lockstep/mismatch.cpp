@@ -27,4 +27,9 @@ RtlMismatch::RtlMismatch(const Place& place, const std::string& signal, std::uin
 RtlMismatch::RtlMismatch(const Place& place, const std::string& cause)
     : std::runtime_error(describe(place, cause)), place_(place) {}
 
+RtlMismatch::RtlMismatch(const Place& place, const std::string& cause, const RtlMismatch& symptom)
+    : std::runtime_error(describe(place, cause) + "\n  it showed as an " + symptom.what()),
+      place_(place),
+      signal_(symptom.signal_) {}
+
 }  // namespace heddle::model

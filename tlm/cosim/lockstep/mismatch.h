@@ -26,6 +26,8 @@ class RtlMismatch : public std::runtime_error {
               std::uint64_t expected, const std::string& judge = "twin");
   /// Anything that is not a pair of values, such as a failed assertion.
   RtlMismatch(const Place& place, const std::string& cause);
+  /// A difference of state at `place`, which showed only as `symptom`.
+  RtlMismatch(const Place& place, const std::string& cause, const RtlMismatch& symptom);
 
   const Place& place() const { return place_; }
   /// Empty unless a pair of values differs.

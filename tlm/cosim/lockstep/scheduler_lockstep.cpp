@@ -31,17 +31,46 @@ SchedulerLockstep::SchedulerLockstep(const BlockSite& site, const SchedulerStrap
       rtl_(make_rtl_block<RtlBlock<SchedulerPins, SchedulerOutputs>>(
           "scheduler", scheduler_scope(site), options)),
       twin_(options.lockstep ? std::make_unique<Scheduler>(straps) : nullptr) {
-  if (const waves::Scope scope{scheduler_scope(site) + ".twin"}; scope && twin_)
+  if (const waves::Scope scope{scheduler_scope(site) + ".twin"}; scope && twin_) {
     probes_.emplace(scope);
+    state_differs_ = scope.bits("state_differs", 1);
+  }
+  if (twin_ && (options.never_skip || probes_ || announce_replaced_shapes())) {
+    if (auto inspector = rtl_->inspector()) tracker_.emplace(std::move(inspector));
+  }
 }
 
 void SchedulerLockstep::reset() {
+  first_difference_at_.reset();
   rtl_->reset();
   if (twin_) twin_->reset();
   expected_ = {};
 }
 
 void SchedulerLockstep::clock(const SchedulerInputs& in, SchedulerOutputs& out) {
+  try {
+    step(in, out);
+  } catch (const RtlMismatch& symptom) {
+    if (!first_difference_at_) throw;
+    throw RtlMismatch(*first_difference_at_, first_difference_, symptom);
+  }
+}
+
+void SchedulerLockstep::track_state(const SchedulerInputs& in) {
+  const auto difference = tracker_->compare(*twin_, in);
+  if (!difference) return;
+  const LaneMask lanes = difference->is_mask_of_lanes ? difference->rtl ^ difference->twin : 0;
+  first_difference_at_ = place(difference->slot, std::countr_zero(lanes));
+  if (difference->queued) {
+    first_difference_at_->pc = difference->queued->pc;
+    first_difference_at_->instruction = spec::disassemble(spec::decode(difference->queued->word));
+  }
+  first_difference_ = fmt::format("{}: RTL {:#010x}, twin {:#010x}", difference->state,
+                                  difference->rtl, difference->twin);
+  if (probes_) state_differs_.set(true);
+}
+
+inline void SchedulerLockstep::step(const SchedulerInputs& in, SchedulerOutputs& out) {
   try {
     rtl_->clock({straps_, in}, out);
   } catch (const RtlAssertionFailure& failure) {
@@ -54,6 +83,7 @@ void SchedulerLockstep::clock(const SchedulerInputs& in, SchedulerOutputs& out) 
     cover_instruction(issue.words[i], issue.active);
   if (!twin_) return;
   if (probes_) probes_->show(expected_);
+  if (tracker_ && !first_difference_at_) track_state(in);
   compare(out);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tlm/cosim/lockstep/mismatch.h"
+#include "tlm/cosim/lockstep/state_tracker.h"
 #include "tlm/cosim/twins/barrier_unit.h"
 #include "tlm/cosim/twins/scheduler.h"
 #include "tlm/cosim/twins/twin_probes.h"
@@ -23,7 +24,8 @@ struct BlockSite {
 };
 
 /// A Verilated scheduler, with its twin beside it if the options ask for lockstep.
-/// `clock` throws RtlMismatch at the first output that differs or assertion that fails.
+/// `clock` throws RtlMismatch at the first output that differs or assertion that fails. If the
+/// RTL is being verified, recorded or replaced, that names the state which went wrong first.
 class SchedulerLockstep {
  public:
   SchedulerLockstep(const BlockSite& site, const SchedulerStraps& straps,
@@ -34,6 +36,8 @@ class SchedulerLockstep {
  private:
   static constexpr unsigned kNoLane = spec::kWarpLanes;
 
+  void step(const SchedulerInputs& in, SchedulerOutputs& out);
+  void track_state(const SchedulerInputs& in);
   void compare(const SchedulerOutputs& rtl) const;
   [[noreturn]] void fail(const char* signal, unsigned slot, unsigned lane, std::uint64_t actual,
                          std::uint64_t expected) const;
@@ -45,6 +49,10 @@ class SchedulerLockstep {
   std::unique_ptr<RtlBlock<SchedulerPins, SchedulerOutputs>> rtl_;
   std::unique_ptr<Scheduler> twin_;
   std::optional<SchedulerTwinProbes> probes_;
+  std::optional<StateTracker> tracker_;
+  std::optional<RtlMismatch::Place> first_difference_at_;
+  std::string first_difference_;
+  waves::Bits state_differs_;
   SchedulerOutputs expected_;
   std::array<Issue, kWarpSlots> last_issues_{};  ///< for reports
   unsigned last_slot_ = 0;

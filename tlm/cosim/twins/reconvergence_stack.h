@@ -6,6 +6,7 @@
 #include "rtl/spec/isa.h"
 #include "tlm/base/lanes.h"
 #include "tlm/cosim/twins/scheduler_ports.h"
+#include "tlm/cosim/twins/warp_snapshot.h"
 
 namespace heddle::model {
 
@@ -37,6 +38,8 @@ class ReconvergenceStack {
   Outcome pop(WarpPath& path, StackRequest& request);
   /// Goes on with a popped or filled entry.
   Outcome enter(WarpPath& path, const SpilledEntry& entry);
+
+  void add_to(WarpSnapshot& snapshot) const;
 
  private:
   enum class Kind : std::uint8_t { kPath, kBreak, kCall };

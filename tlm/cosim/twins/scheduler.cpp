@@ -39,7 +39,7 @@ void Scheduler::clock(const SchedulerInputs& in, SchedulerOutputs& out) {
   unwinding_ |= std::exchange(ends_path_, 0);
   at_barrier_ &= ~in.resume;
   at_membar_ &= ~in.resume;
-  pauses_ = 0;
+  issuing_ = pauses_ = 0;
   if (waiting != 0 || in.command.kind != FlowCommand::Kind::kNone ||
       planning_.kind != Step::Kind::kNone || committed.kind != Step::Kind::kNone) {
     clock_flow_unit(in.command, waiting, out);
@@ -84,6 +84,7 @@ inline unsigned Scheduler::pick(SlotMask eligible) {
 inline void Scheduler::issue(unsigned slot, const UnitsReady& units, Issue& out) {
   Warp& warp = warps_[slot];
   WarpPath& path = warp.path;
+  issuing_ = bit(slot);
   out.slot = slot;
   out.pc = path.pc;
   out.active = path.active;

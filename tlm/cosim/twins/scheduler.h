@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "rtl/spec/isa.h"
 #include "tlm/base/lanes.h"
@@ -22,6 +23,18 @@ class Scheduler {
   /// `out` must be what the last clock left, or new.
   void clock(const SchedulerInputs& in, SchedulerOutputs& out);
   void reset() { *this = Scheduler(straps_); }
+
+  struct Queued {
+    std::uint32_t pc;
+    std::uint64_t word;
+    ResultTag tag;
+  };
+
+  WarpSnapshot snapshot(unsigned slot) const;
+  /// The slots whose snapshot the next edge may change, besides by a pick or a write-back.
+  SlotMask changing() const;
+  /// Place 0 issues next.
+  std::optional<Queued> queued(unsigned slot, unsigned place) const;
 
  private:
   using Outcome = ReconvergenceStack::Outcome;
@@ -74,6 +87,7 @@ class Scheduler {
 
   SlotMask fetchable() const { return between_passes_ & has_room_ & ~awaits_line_; }
   SlotMask waiting_for_flow_unit() const { return unwinding_ | (draining_ & ~owed_); }
+  SlotMask in_flow_unit() const;
   void report(SchedulerOutputs& out);
 
   SchedulerStraps straps_;
@@ -86,7 +100,7 @@ class Scheduler {
   SlotMask alive_ = 0, steered_ = 0, unwinding_ = 0, draining_ = 0;
   SlotMask at_barrier_ = 0, at_membar_ = 0, faulted_ = 0, pauses_ = 0;
   SlotMask fetch_ahead_ = 0, pick_ahead_ = 0, last_pick_ = 0;
-  SlotMask ends_path_ = 0;
+  SlotMask issuing_ = 0, ends_path_ = 0;
   SlotMask ready_ = 0;
   UnitMask units_wanted_ = 0;
   std::array<SlotMask, spec::kUnits> ready_for_{};

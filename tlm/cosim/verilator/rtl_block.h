@@ -35,6 +35,8 @@ class [[gnu::visibility("default")]] RtlAssertionFailure : public std::runtime_e
   using std::runtime_error::runtime_error;
 };
 
+class WarpInspector;
+
 /// One Verilated instance of a shape.
 class RtlInstance {
  public:
@@ -43,6 +45,8 @@ class RtlInstance {
   virtual void reset() = 0;
   /// Shows all its signals in `scope`, before and after each clock edge.
   virtual void record(const waves::Scope& scope) = 0;
+  /// Null unless this is a scheduler with our registers. It must not outlive the instance.
+  virtual std::shared_ptr<const WarpInspector> inspector() const = 0;
 };
 
 /// A shape seen through the plain structs that its twin takes too.
@@ -54,8 +58,9 @@ class RtlBlock : public RtlInstance {
 };
 
 /// Says on standard error which libraries HEDDLE_RTL_PATH replaces, once in a process and at the
-/// latest when a shape is loaded. Throws InputError if it is set and replaces none.
-[[gnu::visibility("default")]] void announce_replaced_shapes();
+/// latest when a shape is loaded. Returns whether it is set. Throws InputError if it
+/// replaces none.
+[[gnu::visibility("default")]] bool announce_replaced_shapes();
 
 /// Loads a shape's library at first use, and makes an instance of it.
 [[gnu::visibility("default")]] std::unique_ptr<RtlInstance> make_rtl_instance(

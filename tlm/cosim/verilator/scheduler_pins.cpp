@@ -2,6 +2,7 @@
 
 #include "rtl/spec/isa.h"
 #include "tlm/cosim/twins/scheduler_ports.h"
+#include "tlm/cosim/verilator/scheduler_state.h"
 #include "tlm/cosim/verilator/verilated_block.h"
 
 namespace heddle::model {
@@ -46,6 +47,8 @@ struct Pins {
       rtl.write_back_tag_i[port] = in.write_backs[port].tag;
     }
   }
+
+  static auto inspect(const Vshape& rtl) { return inspect_scheduler(*rtl.rootp); }
 
   static void sample(const Vshape& rtl, Outputs& out) {
     out.issue = {.count = rtl.issue_count_o,

@@ -8,6 +8,7 @@
 //     static void drive(Vshape& rtl, const Inputs& in);
 //     static void sample(const Vshape& rtl, Outputs& out);
 //     static void sample_before_edge(const Vshape& rtl, Outputs& out);  // optional
+//     static auto inspect(const Vshape& rtl);                           // optional
 //   };
 //   HEDDLE_EXPORT_SHAPE(Pins)
 //
@@ -85,6 +86,11 @@ class VerilatedBlock final : public RtlBlock<typename Pins::Inputs, typename Pin
 #else
     throw std::runtime_error("this " HEDDLE_SHAPE_NAME " was built with --no-waves");
 #endif
+  }
+
+  std::shared_ptr<const WarpInspector> inspector() const override {
+    if constexpr (requires { Pins::inspect; }) return Pins::inspect(*rtl_);
+    return nullptr;
   }
 
  private:

@@ -92,7 +92,7 @@ VerilatedContext& verilated_context() {
   return *context;
 }
 
-void announce_replaced_shapes() { replacements(); }
+bool announce_replaced_shapes() { return !replacements().empty(); }
 
 std::unique_ptr<RtlInstance> make_rtl_instance(const std::string& shape,
                                                const RtlOptions& options) {

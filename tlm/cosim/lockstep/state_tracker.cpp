@@ -1,0 +1,65 @@
+#include "tlm/cosim/lockstep/state_tracker.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace heddle::model {
+namespace {
+
+using enum WarpSnapshot::Item;
+
+std::string name_of(unsigned item) {
+  constexpr const char* kNames[kResults] = {"the PC",
+                                            "the join PC",
+                                            "the active mask",
+                                            "the live mask",
+                                            "the mask of lanes parked by a break",
+                                            "the mask of lanes parked by a return",
+                                            "the stack's depth",
+                                            "the mask of the stack's top entry",
+                                            "the PC of the stack's top entry",
+                                            "the join and kind of the stack's top entry",
+                                            "the scoreboard's busy entries"};
+  if (item >= kWaits) return "the scoreboard entries that the instruction waits for";
+  return item < kResults ? kNames[item]
+                         : fmt::format("the registers of scoreboard entry {}", item - kResults);
+}
+
+StateTracker::Difference describe(const Scheduler& twin, unsigned slot, unsigned item,
+                                  std::uint32_t actual, std::uint32_t expected) {
+  StateTracker::Difference difference{slot,
+                                      name_of(item),
+                                      actual,
+                                      expected,
+                                      (item >= kActive && item <= kReturned) || item == kTopLanes,
+                                      std::nullopt};
+  const unsigned tags = item == kBusy                       ? actual ^ expected
+                        : item >= kResults && item < kWaits ? 1U << (item - kResults)
+                                                            : 0;
+  for (unsigned place = 0; const auto queued = twin.queued(slot, place); ++place) {
+    if (item == kWaits + place || (queued->tag & tags) != 0) difference.queued = queued;
+  }
+  return difference;
+}
+
+}  // namespace
+
+std::optional<StateTracker::Difference> StateTracker::compare(const Scheduler& twin,
+                                                              const SchedulerInputs& in) {
+  SlotMask slots = std::exchange(were_changing_, twin.changing()) | twin.changing();
+  for (unsigned port = 0; port < in.write_back_count; ++port) {
+    slots |= SlotMask{1} << in.write_backs[port].slot;
+  }
+  for (const unsigned slot : SetBits(slots)) {
+    const WarpSnapshot expected = twin.snapshot(slot), actual = rtl_->snapshot(slot);
+    for (const unsigned item : SetBits(expected.is_set.to_ullong())) {
+      if (actual.values[item] != expected.values[item]) {
+        return describe(twin, slot, item, actual.values[item], expected.values[item]);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace heddle::model
