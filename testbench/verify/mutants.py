@@ -1,5 +1,10 @@
-"""Finds the one-token mistakes that could be made in SystemVerilog source."""
+"""Finds the mistakes that could be made in SystemVerilog source.
 
+Some change one token. The others are those that escape in practice: a value that loses its top bit,
+a register with no reset or no enable, and a fault in one slot alone or behind two rare conditions.
+"""
+
+import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,6 +54,13 @@ NOT_LOGIC = re.compile(
     re.MULTILINE,
 )
 
+# An assignment to a whole signal, of a value that has a type of its own.
+ASSIGNMENT = re.compile(r"(?:\bassign|^ *(?:else )?(?:if \(.*\))?) *(\w+) +<?= ([^';][^;]*);", re.M)
+RESET = re.compile(r"if \(!rst_ni\) (?:begin([\s\S]*?)\bend\b|([^;]*;))|<= (rst_ni) (?:\?|&&)")
+ENABLE = re.compile(r"^ *if \((.*)\) (?:begin\s*)?[\w.\[\]]+ +<=", re.MULTILINE)
+
+Change = tuple[int, str, str, str]  # the offset, the old text, the new, and the kind
+
 
 @dataclass(frozen=True)
 class Mutant:
@@ -57,6 +69,7 @@ class Mutant:
     offset: int
     old: str
     new: str
+    kind: str = "token"
 
     def write_to(self, folder: Path) -> Path:
         text = self.file.read_text()
@@ -69,7 +82,8 @@ class Mutant:
         text = self.file.read_text()
         before = text[: self.offset].rpartition("\n")[2]
         after = text[self.offset + len(self.old) :].partition("\n")[0]
-        return f"{self.file.name}: {before.lstrip()}«{self.old}→{self.new}»{after}"
+        change = " ".join(f"«{self.old}→{self.new}»".split())
+        return f"{self.file.name}: {before.lstrip()}{change}{after}"
 
 
 def replacement(token: str, depth: int) -> str | None:
@@ -80,12 +94,52 @@ def replacement(token: str, depth: int) -> str | None:
     return SWAPS.get(token)
 
 
-def mutants_of(file: Path) -> Iterator[Mutant]:
-    text = file.read_text()
-    logic = NOT_LOGIC.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+def token_changes(logic: str) -> Iterator[Change]:
     depth = 0
     for token in TOKEN.finditer(logic):
         depth = 0 if token[0] == ";" else depth + {"(": 1, ")": -1}.get(token[0], 0)
         new = replacement(token[0], depth)
         if new is not None:
-            yield Mutant(file, text.count("\n", 0, token.start()) + 1, token.start(), token[0], new)
+            yield token.start(), token[0], new, "token"
+
+
+def register_changes(logic: str) -> Iterator[Change]:
+    for reset in RESET.finditer(logic):
+        if reset[3]:
+            yield reset.start(3), reset[3], "1'b1", "reset"
+            continue
+        group = 1 if reset[1] else 2
+        for each in re.finditer(r"(\w+) +<= ([^;]*);", reset[group]):
+            yield reset.start(group) + each.start(2), each[2], each[1], "reset"
+    for enable in ENABLE.finditer(logic):
+        if "rst_ni" not in enable[1]:
+            yield enable.start(1), enable[1], "1'b1", "enable"
+
+
+def value_changes(logic: str, text: str) -> Iterator[Change]:
+    """Each clears or flips one bit of a value. An enum would not take the result, and not build."""
+    slots = re.findall(r"\bslot_t +(\w+_i)\b", text)
+    flags = re.findall(r"input +logic +(\w+_i)\b", text)
+    for each in ASSIGNMENT.finditer(logic):
+        name, value = each.groups()
+        chance = random.Random(each[0].strip())
+        bits, cast = f"$bits({name})", f"$bits({name})'({value})"
+        conditions = {}
+        if slots:
+            conditions["slot"] = f"{chance.choice(slots)} == {chance.randrange(32)}"
+        if rare := [flag for flag in flags if flag != "clk_i"]:
+            ending = f"2'({cast}) == 2'd{chance.randrange(4)}"
+            conditions["rare"] = f"{chance.choice(rare)} && {ending}"
+        yield each.start(2), value, f"{cast} & {{{bits}{{1'b1}}}} >> 1", "width"
+        for kind, condition in conditions.items():
+            yield each.start(2), value, f"{cast} ^ {bits}'({condition})", kind
+
+
+def mutants_of(file: Path) -> Iterator[Mutant]:
+    text = file.read_text()
+    logic = NOT_LOGIC.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+    changes = [*token_changes(logic), *register_changes(logic), *value_changes(logic, text)]
+    for offset, old, new, kind in changes:
+        # What was blanked, such as a range of bits, must not be part of the change.
+        if text.startswith(old, offset):
+            yield Mutant(file, text.count("\n", 0, offset) + 1, offset, old, new, kind)

@@ -172,6 +172,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--files", default="*", help="a glob such as 'alu/*.sv'")
+    parser.add_argument("--kinds", default=".*", help="a pattern such as 'reset|enable|width'")
     parser.add_argument("--prove", action="store_true", help="try Yosys on each survivor")
     args = parser.parse_args()
     if args.prove and not shutil.which("yosys"):
@@ -190,7 +191,7 @@ def main() -> int:
     output.mkdir(parents=True, exist_ok=True)
 
     tally: Counter[str] = Counter()
-    drawn = draw(files, args.seed)
+    drawn = [each for each in draw(files, args.seed) if re.fullmatch(args.kinds, each.kind)]
     for mutant, found in try_mutants(kit, drawn, args.count, args.jobs, output / "results.json"):
         verdict = kit.explain(mutant, args.prove) if found == SURVIVED else found
         tally[verdict] += 1

@@ -30,6 +30,12 @@ def test_only_logic_is_mutated(mutate, tmp_path):
     assert changes == [(3, "<=", "<"), (3, "~", "")]
 
 
+def test_each_kind_of_escape_is_drawn(mutate):
+    found = {each.kind: each for each in mutate.mutants_of(ROOT / "rtl/scheduler/fetch_stage.sv")}
+    assert set(found) == {"token", "reset", "enable", "width", "slot", "rare"}
+    assert (found["reset"].old, found["reset"].new) == ("'0", "awaits_line_q")
+
+
 def test_each_listed_equivalent_is_a_mutant_of_the_rtl(mutate):
     names = {each.describe() for each in mutate.draw(mutate.Kit.load(BUILD).files(), 1)}
     listed = tomllib.loads(mutate.PLAN.read_text("utf-8"))["equivalent"]
