@@ -35,6 +35,15 @@ std::filesystem::path kit_folder() {
          "lib/heddle/kit";
 }
 
+std::vector<std::filesystem::path> rtl_files(const std::string& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code is_missing;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder, is_missing)) {
+    if (std::ranges::count(kSourceExtensions, extension_of(file)) != 0) files.push_back(file);
+  }
+  return files;
+}
+
 void add_rtl_option(Command command, std::string& folder) {
   const auto choose = [&folder](const std::string& text) {
     if (text.empty()) throw InputError("needs the name of a folder");
@@ -45,12 +54,7 @@ void add_rtl_option(Command command, std::string& folder) {
 
 void use_rtl(const std::string& folder, RtlNeeds needs) {
   if (!folder.empty()) {
-    std::error_code reported_by_the_build;
-    for (const auto& file :
-         std::filesystem::recursive_directory_iterator(folder, reported_by_the_build)) {
-      const std::string extension = extension_of(file);
-      if (std::ranges::count(kSourceExtensions, extension) != 0) note_input(file);
-    }
+    for (const auto& file : rtl_files(folder)) note_input(file);
     const std::string libraries = build_libraries(folder, needs);
     libraries.empty() ? unsetenv(model::kRtlPathVariable)
                       : setenv(model::kRtlPathVariable, libraries.c_str(), 1);

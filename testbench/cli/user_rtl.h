@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "testbench/cli/command.h"
 
@@ -10,6 +11,9 @@ namespace heddle::cli {
 
 /// The RTL's sources and the scripts that work on them; testbench/kit assembles it.
 std::filesystem::path kit_folder();
+
+/// The sources and file lists in the user's folder. None if there is no such folder.
+std::vector<std::filesystem::path> rtl_files(const std::string& folder);
 
 void add_rtl_option(Command command, std::string& folder);
 

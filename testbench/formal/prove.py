@@ -69,7 +69,7 @@ def yosys(script: list[str], work: Path) -> str:
 
 
 def abc(commands: str, work: Path) -> str:
-    return run(["yosys-abc", "-c", f"read model.aig; fold; strash; scleanup; {commands}"], work)
+    return run(["yosys-abc", "-c", f"read model.aig; fold; strash; {commands}"], work)
 
 
 def write_model(read: str, selection: list[str], work: Path) -> None:
@@ -91,7 +91,7 @@ def write_model(read: str, selection: list[str], work: Path) -> None:
 
 def counterexample(search: str, work: Path, waveform: Path) -> str | None:
     """Says what breaks, if the search finds a way."""
-    log = abc(f"{search}; undc -c; write_cex -a trace.aiw", work)
+    log = abc(f"{search}; write_cex -a trace.aiw", work)
     if not (found := re.search(r"was asserted in frame (\d+)", log)):
         return None
     replay = "sim -r trace.aiw -map model.map -clock clk_i -vcd trace.vcd"
@@ -111,16 +111,16 @@ def solve(proof: Proof, read: str, read_small: str, work: Path, waveform: Path) 
         asserts += ["delete t:$mem_v2"]
     write_model(read_small if proof.small else read, asserts, work)
     bounded = f"bmc3 -F {proof.clocks}"
-    if f"No output asserted in {proof.clocks} frames" not in abc(bounded, work):
+    if f"No output asserted in {proof.clocks} frames" not in abc(f"scleanup; {bounded}", work):
         return counterexample(bounded, work, waveform) or "ABC gave no answer"
-    step = f"orpos; ind -F {proof.clocks}"
+    step = f"scleanup; orpos; ind -F {proof.clocks}"
     if proof.extent == BY_INDUCTION and "Networks are equivalent" not in abc(step, work):
         unreached = "the induction's step fails, but a short search from reset finds no way there"
         return counterexample(SEARCH, work, waveform) or unreached
 
     # Covers keep the whole memories, so that what they reach is real, and so need the small sizes.
     write_model(read_small, ["chformal -assert -remove; techmap -map cover_as_assert.v"], work)
-    log = abc(f"bmc3 -a -F {proof.cover_clocks}", work)
+    log = abc(f"scleanup; bmc3 -a -F {proof.cover_clocks}", work)
     reached = re.search(r"All \d+ outputs are found to be SAT", log)
     return None if reached else f"a cover is not reached in {proof.cover_clocks} clocks"
 

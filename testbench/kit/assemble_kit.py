@@ -1,8 +1,9 @@
 """Gathers what an installed Heddle needs to export its RTL, and to build a changed copy.
 
 sources/     what `heddle rtl export` copies: the RTL, a file list for each shape, a FuseSoC core
-recipes/     for build_shape.py, with paths from that folder
+rtl/         recipes for build_shape.py, with paths from that folder
 include/     the adaptors, and the headers of ours that they include
+formal/, examples/, tests/    the proofs, the small sizes, and the sign-off's directed tests
 *.py         the scripts that the command runs
 digest       changes whenever any of the above does
 """
@@ -20,7 +21,13 @@ Recipe = dict[str, Any]
 Files = dict[str, Path]  # for each name in the kit, the file to copy
 
 TESTBENCH = Path(__file__).resolve().parents[1]
-SCRIPTS = ["cmake/build_shape.py", "kit/build_user_rtl.py"]
+# For each folder of the kit, what goes there as it is.
+COPIES = {
+    ".": ["cmake/build_shape.py", "kit/build_user_rtl.py"],
+    "formal": ["formal/*.py", "formal/*v"],
+    "examples/small_scheduler": ["examples/small_scheduler/*.sv"],
+    "tests": ["verify/closure/*.*"],
+}
 ONLY_CHECK = ("_contract", "_checks", "_coverpoints")
 # build_shape.py includes these itself.
 BUILD_HEADERS = [f"tlm/cosim/verilator/verilated_{name}.h" for name in ("cover", "tracer")]
@@ -90,7 +97,12 @@ def main() -> None:
     args = parser.parse_args()
     recipes: list[Recipe] = [json.loads(path.read_text()) for path in args.recipes]
 
-    copied = {Path(script).name: TESTBENCH / script for script in SCRIPTS}
+    copied = {
+        f"{folder}/{path.name}": path
+        for folder, patterns in COPIES.items()
+        for pattern in patterns
+        for path in sorted(TESTBENCH.glob(pattern))
+    }
     written = {"sources/heddle.core": fusesoc_core(recipes, args.version)}
     for recipe in recipes:
         headers: Files = {}
@@ -99,7 +111,7 @@ def main() -> None:
         copied |= {f"include/{name}": path for name, path in headers.items()}
         copied |= {f"sources/{name}": path for name, path in sources_of(recipe).items()}
         written[f"sources/{recipe['name']}.f"] = file_list(recipe)
-        written[f"recipes/{recipe['name']}.json"] = json.dumps(portable(recipe), indent=2)
+        written[f"rtl/{recipe['name']}.json"] = json.dumps(portable(recipe), indent=2)
 
     contents = {name: path.read_bytes() for name, path in copied.items()}
     contents |= {name: text.encode() for name, text in written.items()}

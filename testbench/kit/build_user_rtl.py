@@ -127,8 +127,8 @@ class Shape:
             (work / place).write_bytes(texts[name])
         recipe = self.recipe | {
             "sources": [places[name] for name in texts if name.endswith(MODULES)],
-            "includes": [str(KIT / "recipes" / each) for each in self.recipe["includes"]],
-            "runtime": str(KIT / "recipes" / self.recipe["runtime"]),
+            "includes": [str(KIT / "rtl" / each) for each in self.recipe["includes"]],
+            "runtime": str(KIT / "rtl" / self.recipe["runtime"]),
         }
         (work / "recipe.json").write_text(json.dumps(recipe))
         command = [sys.executable, str(KIT / "build_shape.py"), "recipe.json", "-o", ".", *flags]
@@ -172,7 +172,7 @@ def build_folder(folder: Path, variants: list[list[str]]) -> Path | None:
     if not folder.is_dir():
         raise RefusalError(f"--rtl {folder}: there is no such folder")
     theirs, ours = find_sources(folder), find_sources(KIT / "sources")
-    recipes = sorted(KIT.glob("recipes/*.json"))
+    recipes = sorted(KIT.glob("rtl/*.json"))
     shapes = [Shape.of(recipe, folder, theirs, ours) for recipe in recipes]
     shapes = [shape for shape in shapes if shape.changed]
     if not shapes and not theirs.keys() & ours.keys():

@@ -1,7 +1,8 @@
 // A second setting of the scheduler and the barrier unit, with nearly every size at its least. The
 // twins keep our sizes, so check it against the reference:
 //
-//   heddle verify scheduler --rtl small_scheduler --check results --slots 2 --blocks 2 --barriers 4
+//   heddle verify --rtl small_scheduler --check results --bench scheduler \
+//       --slots 2 --blocks 2 --barriers 4
 // verilator lint_off UNUSEDPARAM
 package sizes_pkg;
   parameter int unsigned Slots = 2;

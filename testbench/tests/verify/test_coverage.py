@@ -40,6 +40,16 @@ def test_runs_add_up_and_what_never_happened_is_listed(cover, counts):
         assert counts.with_name(f"{kind}.info").read_text().startswith("SF:rtl/")
 
 
+def test_a_line_is_hit_just_if_one_of_its_branches_is_as_lcov_2_requires(cover, counts):
+    cover()
+    for file in counts.parent.glob("*.info"):
+        for record in file.read_text().split("end_of_record"):
+            branches = re.findall(r"BRDA:(\d+),\d+,\d+,(\d+)", record)
+            lines = dict(re.findall(r"\bDA:(\d+),(\d+)", record))
+            taken = {line for line, hits in branches if hits != "0"}
+            assert {line for line, _ in branches if lines[line] != "0"} == taken
+
+
 def test_a_block_that_never_ran_is_a_hole(cover, counts):
     cover()
     assert hits(counts)["VoteIsSplit"] == hits(counts)["TieAboveOdd[64][3]"] == 0

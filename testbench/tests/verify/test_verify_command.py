@@ -117,7 +117,7 @@ def wrong_ballot(plant):
 
 
 def test_a_planted_bug_is_reported_replayed_and_shrunk(heddle, tmp_path, wrong_ballot):
-    options = ("--chip", "gk104", "--fail-fast", "--junit", "r.xml")
+    options = ("--seeds", "1..100", "--chip", "gk104", "--fail-fast", "--junit", "r.xml")
     report = heddle("verify", *options, status=4, env=wrong_ballot).stderr
     assert cases_of(tmp_path / "r.xml")[-1].find("failure").get("message") == "mismatch"
     assert (
@@ -140,7 +140,17 @@ def test_a_waveform_is_of_one_case(heddle):
 
 
 def test_fast_mode_catches_a_bug_that_no_twin_is_there_to_see(heddle, wrong_ballot):
-    options = ("--chip", "gk104", "--fail-fast", "--check", "off", "--shrink", 0)
+    options = (
+        "--seeds",
+        "1..100",
+        "--chip",
+        "gk104",
+        "--fail-fast",
+        "--check",
+        "off",
+        "--shrink",
+        0,
+    )
     assert "differs from fast mode" in heddle("verify", *options, status=4, env=wrong_ballot).stderr
 
 
