@@ -57,23 +57,25 @@ def test_gdb_stops_at_a_trap_and_can_mend_it(tmp_path):
 
 
 def test_idle_core_can_be_interrupted_and_a_signal_ends_a_server_that_is_stopped(tmp_path):
-    with held(tmp_path, "serve") as (process, port):
-        with socket.create_connection(("127.0.0.1", port), timeout=60) as link:
-            assert exchange(link, b"$?#00" + framed("?")) == "T05"
-            for wrong in (
-                "mffff0,4",
-                "Mfffe,4:01020304",
-                "M0,1:zz",
-                "P999=00",
-                "G00",
-                "Z0,10000,2",
-            ):
-                assert exchange(link, framed(wrong)) == "E01"
-            assert exchange(link, framed("P5=78563412")) == "OK"
-            assert exchange(link, framed("c") + b"\x03") == "T02"
-            assert exchange(link, framed("p5")) == "78563412"
-            process.send_signal(signal.SIGTERM)
-            assert process.wait(timeout=60) == 128 + signal.SIGTERM
+    with (
+        held(tmp_path, "serve") as (process, port),
+        socket.create_connection(("127.0.0.1", port), timeout=60) as link,
+    ):
+        assert exchange(link, b"$?#00" + framed("?")) == "T05"
+        for wrong in (
+            "mffff0,4",
+            "Mfffe,4:01020304",
+            "M0,1:zz",
+            "P999=00",
+            "G00",
+            "Z0,10000,2",
+        ):
+            assert exchange(link, framed(wrong)) == "E01"
+        assert exchange(link, framed("P5=78563412")) == "OK"
+        assert exchange(link, framed("c") + b"\x03") == "T02"
+        assert exchange(link, framed("p5")) == "78563412"
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=60) == 128 + signal.SIGTERM
 
 
 def test_port_that_is_taken_is_refused(heddle):

@@ -26,7 +26,7 @@ void Core::park(InFlight& flight) {
 void Core::replay_soon() {
   if (parked_.empty() || replay_event_) return;
   ++awaiting_memory_;
-  schedule_from_memory(replay_event_.emplace(), Event::Kind::kReplay, 0);
+  schedule_from_memory(replay_event_.emplace(Event{}), Event::Kind::kReplay, 0);
 }
 
 void Core::replay() {
@@ -52,7 +52,7 @@ void Core::cancel(Grid& grid) {
   replay_soon();
   if (free_cancelled_event_) return;
   ++awaiting_memory_;
-  schedule_from_memory(free_cancelled_event_.emplace(), Event::Kind::kFreeCancelled, 0);
+  schedule_from_memory(free_cancelled_event_.emplace(Event{}), Event::Kind::kFreeCancelled, 0);
 }
 
 // Warps of a cancelled launch exit by themselves, but for those at a barrier that counts more warps
