@@ -11,10 +11,17 @@ namespace {
 
 constexpr int kGreatestPriority = 1 - static_cast<int>(HEDDLE_PRIORITIES);
 
+/// Null unless it was last recorded in a capture. Once that has ended, the event means nothing.
+std::shared_ptr<Capture> capture_of(const CUevent_st& event) {
+  const bool was_captured = std::weak_ptr<Capture>().owner_before(event.capture);
+  require(!was_captured || !event.capture.expired());
+  return event.capture.lock();
+}
+
 /// For a call that waits for an event, or asks about it.
 CUevent_st& uncaptured_event(Process& process, cudaEvent_t handle) {
   CUevent_st& event = CUevent_st::of(handle);
-  if (const auto capture = event.capture.lock()) capture->spoil(cudaErrorCapturedEvent);
+  if (const auto capture = capture_of(event)) capture->spoil(cudaErrorCapturedEvent);
   require_safe_in_capture(process);
   return event;
 }
@@ -117,7 +124,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
   return with_stream(handle, [&](CUstream_st& stream) {
     require(flags <= cudaEventWaitExternal);
     require(flags == cudaEventWaitDefault || stream.capture, cudaErrorIllegalState);
-    const bool is_captured = stream.capture || !CUevent_st::of(event).capture.expired();
+    const bool is_captured = capture_of(CUevent_st::of(event)) || stream.capture;
     if (is_captured && flags == cudaEventWaitDefault)
       return capture_wait(stream, CUevent_st::of(event));
     submit(stream, AwaitEvent{event});

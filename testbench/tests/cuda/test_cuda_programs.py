@@ -97,6 +97,10 @@ def test_streams_overlap_where_the_chip_can(this_chip, chip, overlaps_copies, ov
     assert (two < 1.5 * kernel) == overlaps_kernels
 
 
+def test_a_stream_of_higher_priority_is_served_first(this_chip):
+    assert this_chip("priorities", "gt200", "cycle").stdout == "1 2\n"
+
+
 def test_a_callback_that_waits_holds_only_its_own_stream(this_chip):
     codes = re.findall(r"cuda(?:Success|Error\w+)", this_chip("waiting_callback").stdout)
     assert codes == ["cudaSuccess", "cudaErrorNotReady", "cudaSuccess"]

@@ -356,3 +356,38 @@ CASE(a_grid_that_fills_the_chip_meets_at_its_barrier) {
   pass_round<<<1, 1>>>(counts, 0, valid);
   PRINT(download(valid, 1)[0]);
 }
+
+CASE(a_capture_can_be_inspected_and_steered) {
+  int *number = zeros<int>(1), *more;
+  const cudaStream_t stream = new_stream(), other = new_stream();
+  const cudaEvent_t event = new_event();
+  cudaStreamCaptureStatus status;
+  cudaGraph_t graph = new_graph(), seen;
+  const cudaGraphNode_t* after;
+  size_t count;
+  cudaGraphNode_t first = add_append(graph, {}, number, 1);
+  CHECK(cudaStreamBeginCaptureToGraph(stream, graph, &first, nullptr, 1,
+                                      cudaStreamCaptureModeGlobal));
+  append<<<1, 1, 0, stream>>>(number, 2);
+  CHECK(cudaStreamGetCaptureInfo(stream, &status, nullptr, &seen, &after, nullptr, &count));
+  cudaGraphNode_t added = add_append(seen, {after, after + count}, number, 3);
+  CHECK(cudaStreamUpdateCaptureDependencies(stream, &added, nullptr, 1,
+                                            cudaStreamSetCaptureDependencies));
+  append<<<1, 1, 0, stream>>>(number, 4);
+  CHECK(cudaEventRecord(event, stream));
+  SHOW(cudaStreamIsCapturing(nullptr, &status));
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  CHECK(cudaThreadExchangeStreamCaptureMode(&mode));
+  SHOW(cudaMalloc(&more, 4));
+  CHECK(cudaThreadExchangeStreamCaptureMode(&mode));
+  SHOW(cudaStreamEndCapture(stream, &seen));
+  PRINT(seen == graph);
+  PRINT(after_launch(instance(graph), number));
+  SHOW(cudaEventQuery(event));
+  SHOW(cudaEventSynchronize(event));
+  SHOW(cudaStreamWaitEvent(other, event));
+  SHOW(cudaEventRecord(event, stream));
+  SHOW(cudaEventSynchronize(event));
+  SHOW(cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal));
+  SHOW(cudaStreamWaitEvent(stream, event, cudaEventWaitExternal));
+}
