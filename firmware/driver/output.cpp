@@ -74,9 +74,12 @@ void Output::drain_if_full() {
   if (load(header().used_bytes) <= capacity_bytes_ || !print_records(false)) return;
   std::memset(records(), 0, capacity_bytes_);
   flushed_bytes_ = 0;
-  // A store from the host could fall into the middle of a kernel's atomic, and be lost.
+  // A store from the host could fall into the middle of a kernel's atomic, and be lost. But where
+  // other processes have left us one channel, a packet would wait behind the kernel for ever.
   constexpr std::uint32_t kNone = 0;
-  device_.write(device_.side_queue(), address() + offsetof(services::Output, used_bytes),
+  const Queue side = device_.side_queue();
+  if (side.channel == Queue{}.channel) return std::atomic_ref(header().used_bytes).store(kNone);
+  device_.write(side, address() + offsetof(services::Output, used_bytes),
                 std::as_bytes(std::span(&kNone, 1)));
 }
 

@@ -165,9 +165,11 @@ def test_jit_options_take_effect_or_are_refused_by_name(client):
         log, module, cached = create_string_buffer(200), c_void_p(), c_int()
         def load(options):
             names, values = (c_int * 4)(*options), (c_size_t * 4)(*options.values())
-            return driver.cuModuleLoadDataEx(byref(module), {SCALE.encode()!r}, len(options), names, values)
+            ptx = {SCALE.encode()!r}
+            return driver.cuModuleLoadDataEx(byref(module), ptx, len(options), names, values)
         ok(load({{CACHE_MODE: 2, INFO_LOG: addressof(log), INFO_LOG_SIZE: 200, VERBOSE: 1}}))
-        ok(driver.cuFuncGetAttribute(byref(cached), 7, made(driver.cuModuleGetFunction, module, b"scale")))
+        scale = made(driver.cuModuleGetFunction, module, b"scale")
+        ok(driver.cuFuncGetAttribute(byref(cached), 7, scale))
         print(cached.value, log.value.split()[2].decode(), load({{LTO: 1}}))
     """)
     assert done.stdout == "1 registers, 801\n"
@@ -197,8 +199,10 @@ GRID_SYNC = """
 def test_the_device_runtimes_grid_barrier_is_supplied(client):
     done = client(f"""
         module = made(driver.cuModuleLoadData, {GRID_SYNC.encode()!r})
-        meet, counts = made(driver.cuModuleGetFunction, module, b"meet"), made(runtime.cudaMallocHost, 8)
-        ok(driver.cuLaunchCooperativeKernel(meet, 5, 1, 1, 40, 1, 1, 0, None, pointer(pointer(counts))))
+        meet = made(driver.cuModuleGetFunction, module, b"meet")
+        counts = made(runtime.cudaMallocHost, c_size_t(8))
+        arguments = pointer(pointer(counts))
+        ok(driver.cuLaunchCooperativeKernel(meet, 5, 1, 1, 40, 1, 1, 0, None, arguments))
         ok(driver.cuCtxSynchronize())
         print(*(c_int * 2).from_address(counts.value))
     """)
