@@ -1,8 +1,9 @@
 // The functions of the driver API that are the runtime's under another name.
-#include "firmware/cuda/driver_api.h"
 
 // The runtime has deprecated some that the driver API has too.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#include "firmware/cuda/driver_api.h"
 
 // The device and the context.
 HEDDLE_TWIN(cuDriverGetVersion, cudaDriverGetVersion);
