@@ -1,5 +1,5 @@
 heddle_library(heddle_semantics
-  SOURCES addresses.cpp block_interpreter.cpp coalescing.cpp filter.cpp grid.cpp
+  SOURCES addresses.cpp block_interpreter.cpp coalescing.cpp filter.cpp grid.cpp loop_slice.cpp
           memory_interpreter.cpp sampler.cpp spin_detector.cpp virtual_memory.cpp warp.cpp
           warp_flow.cpp
   USES heddle_alu_twin)

@@ -151,7 +151,7 @@ void BlockInterpreter::show_issue(const InterpretedWarp& warp, Executed& now,
     if (op.reads_clock) {
       // No two readings are the same.
       context_.ticks += InterpreterContext::kTicksPerCycle;
-      context_.spin_detector.progress();
+      context_.spin_detector.note_clock_read(warp.spin, now.pc);
     }
   } else if (lanes != 0 && op.unit != Unit::kSystem) {
     if (const LaneFault cause = access_memory(warp, now, d)) {
@@ -192,6 +192,12 @@ BlockInterpreter::Outcome BlockInterpreter::steer(InterpretedWarp& warp, const E
   const heddle_launch& launch = block_.grid->descriptor();
   Outcome outcome = Outcome::kGoesOn;
   count_branch(block_.grid->counters, in, now.lanes, now.active);
+  if (warp.spin.follow(in, now.pc, now.lanes)) {
+    context_.spin_check_due |=
+        warp.sample(context_.spin_detector, warp.registers, now.pc, now.active,
+                    [this](std::uint32_t pc) { return block_.grid->operation(pc).instruction; });
+    if (warp.spin.suspect()) outcome = Outcome::kSpins;
+  }
   switch (in.opcode) {
     case Opcode::kBar:
       if (now.lanes != 0) outcome = arrive(warp, now);
@@ -203,11 +209,6 @@ BlockInterpreter::Outcome BlockInterpreter::steer(InterpretedWarp& warp, const E
       warp.flow.branch_indirect(in, now.lanes, *now.a);
       break;
     default:
-      if (loops(in, now.pc, now.lanes) && warp.spin.sample_due()) {
-        context_.spin_check_due |=
-            warp.sample(context_.spin_detector, warp.registers, now.pc, now.active);
-        if (warp.spin.suspect()) outcome = Outcome::kSpins;
-      }
       warp.flow.execute(in, now.lanes);
   }
   if (warp.flow.depth() > launch.flow_stack_entries + kStackEntriesOnChip) {

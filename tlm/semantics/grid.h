@@ -7,6 +7,7 @@
 
 #include "tlm/protocol/launch_report.h"
 #include "tlm/semantics/operation.h"
+#include "tlm/semantics/spin_detector.h"
 #include "tlm/semantics/virtual_memory.h"
 
 namespace heddle::model {
@@ -19,6 +20,7 @@ class Grid {
   Grid(const Grid&) = delete;
 
   SmCounters counters;
+  PollingLoops polling_loops;
 
   const Launch& launch() const { return *launch_; }
   const heddle_launch& descriptor() const { return launch_->descriptor; }

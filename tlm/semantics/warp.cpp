@@ -116,13 +116,13 @@ Executed Warp::identify(const Operation& operation, std::uint32_t pc) const {
 WarpPlace Warp::place(std::uint32_t pc, bool at_barrier, bool diverged,
                       const SpinDetector& detector) const {
   return {*block,     slot,     index_in_block,          pc,
-          at_barrier, diverged, detector.spinning(spin), spin.polls_global};
+          at_barrier, diverged, detector.spinning(spin), spin.polls_global()};
 }
 
-bool Warp::sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc,
-                  LaneMask active) {
-  return detector.sample(spin, {registers, launch().descriptor.registers}, predicates,
-                         std::uint64_t{pc} << 32 | active);
+bool Warp::sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc, LaneMask active,
+                  const CodeReader& code) {
+  return detector.sample(spin, {{registers, launch().descriptor.registers}, predicates, pc, active},
+                         grid().polling_loops, code);
 }
 
 LaneFault check_issue(const Operation& operation, const Lanes* b, LaneMask lanes, LaneMask active,

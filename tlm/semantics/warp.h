@@ -37,7 +37,8 @@ struct Warp {
   void read_special(const spec::Instruction& instruction, LaneMask lanes, Cycle cycle,
                     Lanes* d) const;
   /// Shows the detector the warp at a backward branch, and returns its answer.
-  bool sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc, LaneMask active);
+  bool sample(SpinDetector& detector, const Lanes* registers, std::uint32_t pc, LaneMask active,
+              const CodeReader& code);
   /// All of an access but its operands.
   void prepare(WarpAccess& access, const Operation& operation, LaneMask lanes) const;
   /// The part of an observer's view that says whose instruction it is.
@@ -51,11 +52,6 @@ struct Warp {
 /// What an unusual instruction raises as it issues, if anything.
 LaneFault check_issue(const Operation& operation, const Lanes* b, LaneMask lanes, LaneMask active,
                       LaneMask live);
-
-/// Whether a control instruction takes some lane backwards.
-inline bool loops(const spec::Instruction& instruction, std::uint32_t pc, LaneMask lanes) {
-  return instruction.opcode == spec::Opcode::kBra && instruction.target <= pc && lanes != 0;
-}
 
 inline void count_branch(SmCounters& counters, const spec::Instruction& instruction, LaneMask lanes,
                          LaneMask active) {

@@ -85,7 +85,7 @@ void Core::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
   }
   if (op.instruction.opcode == Opcode::kS2r) {
     warp.read_special(op.instruction, flight.lanes, now_, flight.results);
-    if (op.reads_clock) spin_detector_.progress();
+    if (op.reads_clock) spin_detector_.note_clock_read(warp.spin, flight.pc);
   }
   if (flight.operands_ready == now_ && !flight.awaits_constant) return dispatch(flight);
   ++scheduler.collecting;
@@ -210,10 +210,20 @@ void Core::resolve(InFlight& flight) {
   } else {
     control_->resolve(warp.slot, flight.lanes, 0);
   }
-  if (loops(in, flight.pc, flight.lanes) && warp.spin.sample_due()) {
-    warp_registers_.resize(warp.grid().descriptor().registers);
+  if (warp.spin.follow(in, flight.pc, flight.lanes)) {
+    const heddle_launch& launch = warp.grid().descriptor();
+    const auto code = [&](std::uint32_t pc) {
+      std::uint64_t word = 0;
+      const bool readable =
+          pc < launch.code_words &&
+          instructions_.transport(tlm::TLM_READ_COMMAND, launch.code_address + pc * sizeof word,
+                                  &word, sizeof word);
+      return spec::decode(readable ? word : 0);
+    };
+    warp_registers_.resize(launch.registers);
     registers_.debug(tlm::TLM_READ_COMMAND, warp.registers, warp_registers_);
-    spinning_ |= warp.sample(spin_detector_, warp_registers_.data(), flight.pc, flight.active);
+    spinning_ |=
+        warp.sample(spin_detector_, warp_registers_.data(), flight.pc, flight.active, code);
   }
   retire(flight);
 }
