@@ -59,7 +59,8 @@ DispatchConfig dispatch_config(const Chip& chip, const GpuOptions& options) {
           .fast_launches = options.fast_until,
           .has_sms = options.mode != Mode::kFast,
           .max_cycles = options.max_cycles,
-          .counts_by_pc = options.count_stalls};
+          .counts_by_pc = options.count_stalls,
+          .shuffle_seed = options.shuffle_seed};
 }
 
 std::vector<Observer*> instruction_observers(const GpuOptions& options) {
@@ -157,7 +158,7 @@ Gpu::Blocks::Blocks(const Chip& chip, const GpuOptions& options, const HostOptio
                     const SocketBinder& binder)
     : chip_(chip), binder_(binder) {
   clocks_.core_clock = std::ceil(1e6 / config_.core_mhz / chip.cycle_ps() * kTicksPerCycle);
-  clocks_.jitter_seed = options.memory_jitter_seed;
+  clocks_.jitter_seed = options.shuffle_seed ? options.shuffle_seed : options.memory_jitter_seed;
 
   host = &make<HostInterface>("host_interface", facts_of(chip, options), host_options,
                               options.observers, timeline_);
@@ -170,7 +171,8 @@ Gpu::Blocks::Blocks(const Chip& chip, const GpuOptions& options, const HostOptio
   mmu_clients_.push_back(&distributor->to_mmu);
   add_crossbar_client(distributor->to_crossbar, new_port(false));
 
-  auto& fast = make<FastEngine>("fast_engine", instruction_observers(options), timeline_);
+  auto& fast = make<FastEngine>("fast_engine", instruction_observers(options), options.shuffle_seed,
+                                timeline_);
   bind(distributor->to_fast_engine, fast.from_distributor);
   bind(fast.to_distributor, distributor->from_sms);
   mmu_clients_.push_back(&fast.to_mmu);

@@ -30,6 +30,8 @@ struct GpuOptions {
   Cycle max_cycles = kNever;
   /// Adds random memory latency and back-pressure, for verification.
   std::optional<std::uint64_t> memory_jitter_seed;
+  /// Starts blocks and runs warps in another order. It implies the jitter.
+  std::optional<std::uint64_t> shuffle_seed;
   bool count_stalls = false;
 
   /// They must outlive the Gpu.

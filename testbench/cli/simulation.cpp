@@ -81,6 +81,8 @@ void add_simulation_options(Command command, SimulationOptions& options) {
                  "What the RTL is held to (default cycles)");
   add_rtl_option(command, options.rtl_folder);
   command.option("--max-cycles", gpu.max_cycles, "Stop a launch that takes longer", 1);
+  command.option("--shuffle", gpu.shuffle_seed, "Run blocks and warps in another, repeatable order")
+      .value_name("SEED");
   command.option("--fast-until", gpu.fast_until, "Run the first N launches in fast mode");
   command
       .option(

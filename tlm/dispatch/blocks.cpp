@@ -1,11 +1,28 @@
 // How the work distributor deals blocks, and hears of their ends.
 #include <algorithm>
+#include <numeric>
 
+#include "tlm/base/scramble.h"
 #include "tlm/dispatch/work_distributor.h"
 
 namespace heddle::model {
 
 using sc_core::sc_time;
+
+namespace {
+
+/// Which block starts in the place of number `place`. It is one of the same wave, the blocks that
+/// fit on the chip together, since a block may wait for any that precedes it.
+std::uint64_t shuffled(const Launch& launch, std::uint64_t place, std::uint64_t seed) {
+  const std::uint64_t wave = std::uint64_t{launch.occupancy.blocks_per_sm} * launch.limits.sms;
+  const std::uint64_t first = place / wave * wave, count = std::min(wave, launch.blocks - first);
+  const std::uint32_t random = scramble(scramble(seed) + first);
+  std::uint64_t stride = scramble(random);
+  while (std::gcd(stride, count) != 1) ++stride;
+  return first + (random + (place - first) * stride) % count;
+}
+
+}  // namespace
 
 void WorkDistributor::hear(SmReport& report, const sc_time& delay) {
   switch (report.kind) {
@@ -63,6 +80,11 @@ bool WorkDistributor::deal(Block& block) {
   });
   if (running == launches_.end()) return false;
   block.index = running->next_block;
+  if (config_.shuffle_seed) {
+    const std::uint64_t place = running->first_block + running->blocks_started;
+    block.index = index_at(shuffled(*running->launch, place, *config_.shuffle_seed),
+                           running->report.descriptor.grid);
+  }
   for (unsigned tries = 0; tries < resources_.size(); ++tries) {
     block.sm = std::exchange(next_sm_, sm_after(next_sm_));
     if (!resources_[block.sm].place(*running->launch, block)) continue;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "rtl/spec/limits.h"
 #include "tlm/base/lanes.h"
 
@@ -14,6 +16,7 @@ struct DispatchConfig {
   bool has_sms = true;              ///< Without them, all do.
   Cycle max_cycles = kNever;        ///< For one launch.
   bool counts_by_pc = false;
+  std::optional<std::uint64_t> shuffle_seed{};  ///< Reorders the blocks that start together.
 };
 
 }  // namespace heddle::model

@@ -47,6 +47,7 @@ void WorkDistributor::raise(const WarpFault& fault, const sc_time& delay) {
     if (kind == HEDDLE_FAULT_DEADLOCK || kind == HEDDLE_FAULT_CYCLE_LIMIT) {
       running->report.fault_text += describe_warps();
     }
+    for (Observer* observer : observers_) observer->faulted(fault, running->report.fault_text);
   }
   for (Running& running : launches_) running.fault_access = access_at(fault.place);
   end_all(record_of(fault), "it ran beside one that faulted", delay);

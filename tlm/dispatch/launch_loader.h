@@ -15,6 +15,13 @@ inline void next_index(std::array<std::uint32_t, 3>& index, const std::uint32_t 
   for (unsigned axis = 0; axis < 3 && ++index[axis] == shape[axis]; ++axis) index[axis] = 0;
 }
 
+/// The thread or block that has this place in that order.
+inline std::array<std::uint32_t, 3> index_at(std::uint64_t place, const std::uint32_t (&shape)[3]) {
+  return {static_cast<std::uint32_t>(place % shape[0]),
+          static_cast<std::uint32_t>(place / shape[0] % shape[1]),
+          static_cast<std::uint32_t>(place / shape[0] / shape[1])};
+}
+
 /// The work distributor's way to memory, in the address space of the running launches. Its reads
 /// take no time. Make it a member of a module.
 class LaunchLoader {

@@ -160,11 +160,8 @@ void WorkDistributor::start(const ComputeCommand& command) {
                     refusal->cause);
   }
   if (!refusal) {
-    const std::uint64_t first = running.first_block = command.first_block;
-    const std::uint32_t width = launch->descriptor.grid[0], height = launch->descriptor.grid[1];
-    running.next_block = {static_cast<std::uint32_t>(first % width),
-                          static_cast<std::uint32_t>(first / width % height),
-                          static_cast<std::uint32_t>(first / width / height)};
+    running.first_block = command.first_block;
+    running.next_block = index_at(command.first_block, launch->descriptor.grid);
   }
   report.blocks = launch->blocks - running.first_block;
   for (Observer* observer : observers_) observer->launch_started(report);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tlm/base/scramble.h"
+
 namespace heddle::model {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr unsigned kInstructionsPerSlice = 1U << 16;
 }  // namespace
 
 FastEngine::FastEngine(const sc_core::sc_module_name& name, std::vector<Observer*> observers,
-                       const Timeline& timeline)
+                       std::optional<std::uint64_t> shuffle_seed, const Timeline& timeline)
     : sc_module(name),
       commands_("from_distributor",
                 [this](SmCommand& command, const sc_core::sc_time&) { obey(command); }),
@@ -20,6 +22,9 @@ FastEngine::FastEngine(const sc_core::sc_module_name& name, std::vector<Observer
       observers_(std::move(observers)),
       memory_(physical_, [this](std::uint64_t address) { return mmu_.look_up(address); }) {
   physical_.on_direct_access_revoked = [this] { memory_.forget(); };
+  context_.shows_arithmetic = std::ranges::any_of(observers_, &Observer::watches_arithmetic);
+  // Seeds that are close must not give the same draws, a step apart.
+  if (shuffle_seed) context_.shuffle = std::uint64_t{scramble(*shuffle_seed)} << 32;
 }
 
 void FastEngine::obey(SmCommand& command) {

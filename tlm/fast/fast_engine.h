@@ -31,7 +31,7 @@ class FastEngine : public sc_core::sc_module {
   InitiatorSocket& to_crossbar = physical_.socket;
 
   FastEngine(const sc_core::sc_module_name& name, std::vector<Observer*> observers,
-             const Timeline& timeline);
+             std::optional<std::uint64_t> shuffle_seed, const Timeline& timeline);
 
  private:
   void obey(SmCommand& command);

@@ -60,6 +60,7 @@ class Channels {
   ScrubRecord scrub_record;
 
   HostChannel& operator[](unsigned number) { return channels_[number]; }
+  PhysicalMemory& memory() { return memory_; }
   void reset();
   void tell_firmware(std::uint32_t event);
   void stop(unsigned number, heddle_cause cause, std::uint64_t address = 0);

@@ -10,12 +10,13 @@ using Job = HostChannel::Job;
 
 Engines::Engines(const ChipFacts& chip, const std::vector<Observer*>& observers, Timeline& timeline,
                  Channels& channels, Attention& attention)
-    : overlap_(chip.host.copy_engines > 0),
+    : observers_(observers),
+      overlap_(chip.host.copy_engines > 0),
       fast_launches_left_(chip.fast_launches),
       channels_(channels),
       attention_(attention) {
-  paths_.on_copy_ended = [observers](const CopyReport& copy) {
-    for (Observer* observer : observers) observer->copy_ended(copy);
+  paths_.on_copy_ended = [this](const CopyReport& copy) {
+    for (Observer* observer : observers_) observer->copy_ended(copy);
   };
   for (unsigned i = 0; i < std::max(1U, chip.host.copy_engines); ++i) {
     copy_engines_.emplace_back(fmt::format("copy_engine{}", i).c_str(), chip, timeline, channels,
@@ -27,6 +28,12 @@ void Engines::invalidate(unsigned what) {
   ComputeCommand command{ComputeCommand::Kind::kInvalidate};
   command.descriptor.invalidate = what;
   commands_.send(command);
+}
+
+void Engines::show(unsigned channel) {
+  const HostChannel& used = channels_[channel];
+  const ChannelView view{channel, used.root, used.ring + used.ring_bytes(), &channels_.memory()};
+  for (Observer* observer : observers_) observer->channel_used(view);
 }
 
 bool Engines::any_job(Job job) const {

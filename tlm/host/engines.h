@@ -28,6 +28,9 @@ class Engines {
   /// `what` is a sum of the HEDDLE_INVALIDATE bits of rtl/spec/launch.h.
   void invalidate(unsigned what);
 
+  /// Tells the observers that the driver has used the channel.
+  void show(unsigned channel);
+
   bool may_copy() const;
   bool may_launch() const;
   bool working() const;
@@ -70,6 +73,7 @@ class Engines {
   void on_end(const ComputeReport& ended);
   bool any_job(HostChannel::Job job) const;
 
+  std::vector<Observer*> observers_;
   bool overlap_;
   std::uint64_t fast_launches_left_;
   Channels& channels_;

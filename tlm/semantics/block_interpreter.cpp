@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "tlm/base/lane_operations.h"
+#include "tlm/base/scramble.h"
 #include "tlm/semantics/addresses.h"
 #include "tlm/semantics/memory_interpreter.h"
 
@@ -13,7 +14,8 @@ namespace {
 using spec::Opcode;
 using spec::Unit;
 
-constexpr unsigned kInstructionsPerWarpTurn = 2048;
+constexpr unsigned kInstructionsPerWarpTurn = 2048, kInstructionsPerShuffledTurn = 64;
+constexpr unsigned kWarpsPerBlock = 32;
 constexpr unsigned kInstructionsPerBlockTurn = 1U << 16;
 
 void write_lanes(Lanes* to, const Lanes* from, unsigned words, LaneMask lanes) {
@@ -55,9 +57,14 @@ void BlockInterpreter::take_turn() {
   const std::uint64_t turn_ends = context_.instructions + kInstructionsPerBlockTurn;
   for (bool moved = !ended(); moved && context_.instructions < turn_ends;) {
     moved = false;
-    for (const unsigned index : SetBits(runnable())) {
-      InterpretedWarp& warp = warps_[index];
-      moved |= (context_.observers.empty() ? run<false>(warp) : run<true>(warp)) != Outcome::kSpins;
+    const unsigned first = context_.shuffle ? scramble(++*context_.shuffle) % warps_.size() : 0;
+    for (const unsigned place : SetBits(std::rotr(runnable(), static_cast<int>(first)))) {
+      InterpretedWarp& warp = warps_[(first + place) % kWarpsPerBlock];
+      const unsigned turn = context_.shuffle
+                                ? 1 + scramble(++*context_.shuffle) % kInstructionsPerShuffledTurn
+                                : kInstructionsPerWarpTurn;
+      moved |= (context_.observers.empty() ? run<false>(warp, turn) : run<true>(warp, turn)) !=
+               Outcome::kSpins;
       if (fault_) return;
     }
   }
@@ -68,7 +75,7 @@ void BlockInterpreter::take_turn() {
 }
 
 template <bool kObserved>
-BlockInterpreter::Outcome BlockInterpreter::run(InterpretedWarp& warp) {
+BlockInterpreter::Outcome BlockInterpreter::run(InterpretedWarp& warp, unsigned most_instructions) {
   Grid& grid = *block_.grid;
   Executed now = kObserved ? warp.identify(grid.operation(warp.flow.pc()), 0) : Executed{};
   Lanes predicate_operand, unwanted[4];
@@ -76,7 +83,7 @@ BlockInterpreter::Outcome BlockInterpreter::run(InterpretedWarp& warp) {
   unsigned count = 0, threads = 0, active_lanes = 0;
   Outcome outcome = Outcome::kGoesOn;
 
-  while (outcome == Outcome::kGoesOn && count < kInstructionsPerWarpTurn) {
+  while (outcome == Outcome::kGoesOn && count < most_instructions) {
     const Operation& op = grid.operation(now.pc = warp.flow.pc());
     const spec::Instruction& in = op.instruction;
     if (now.active != warp.flow.active())
@@ -98,14 +105,16 @@ BlockInterpreter::Outcome BlockInterpreter::run(InterpretedWarp& warp) {
       }
     }
     Lanes* const d = in.d == spec::kZeroRegister ? unwanted : warp.registers + in.d;
-    if constexpr (kObserved) {
+    const bool shown = kObserved && (op.alu == nullptr || op.unit == Unit::kCrossLane ||
+                                     context_.shows_arithmetic);
+    if (shown) {
       now.id = context_.instructions + count;
       now.d = d;
       show_issue(warp, now, sources);
     }
     outcome = op.unit == Unit::kControl ? steer(warp, now) : execute(warp, now, d);
     // A barrier retires when it opens.
-    if (kObserved && !fault_ && outcome != Outcome::kParks &&
+    if (shown && !fault_ && outcome != Outcome::kParks &&
         (in.opcode != Opcode::kBar || now.lanes == 0)) {
       for (Observer* observer : context_.observers) observer->retired(now, context_.cycle());
     }

@@ -16,6 +16,9 @@ struct InterpreterContext {
 
   VirtualMemory& memory;
   const std::vector<Observer*>& observers;
+  bool shows_arithmetic = true;
+  /// With a seed, warps run in a random order and for short turns. Each draw changes it.
+  std::optional<std::uint64_t> shuffle{};
   SpinDetector spin_detector{};
   bool spin_check_due = false;
   std::vector<WarpFault> newly_parked{};
@@ -59,7 +62,7 @@ class BlockInterpreter {
   std::uint32_t runnable() const { return barriers_.live() & ~barriers_.waiting() & ~parked_; }
 
   template <bool kObserved>
-  Outcome run(InterpretedWarp& warp);
+  Outcome run(InterpretedWarp& warp, unsigned most_instructions);
   void show_issue(const InterpretedWarp& warp, Executed& now, std::array<Lanes[4], 3>& sources);
   Outcome execute(InterpretedWarp& warp, Executed& now, Lanes* d);
   LaneFault access_memory(InterpretedWarp& warp, const Executed& now, Lanes* d);

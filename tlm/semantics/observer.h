@@ -8,6 +8,9 @@
 
 namespace heddle::model {
 
+class PhysicalMemory;
+struct Warp;
+
 /// One warp's instruction. What it points to lasts for the call.
 struct Executed {
   const Launch* launch = nullptr;
@@ -26,6 +29,15 @@ struct Executed {
   /// When retired, and only in `lanes`.
   const Lanes* d = nullptr;
   LaneMask result_predicate = 0;
+  const Warp* state = nullptr;
+};
+
+/// A channel, as its driver set it up.
+struct ChannelView {
+  unsigned number = 0;
+  std::uint64_t page_table_root = 0;
+  std::uint64_t ring_end = 0;        ///< The virtual address just past its ring.
+  PhysicalMemory* memory = nullptr;  ///< Only to read. It lasts as long as the chip.
 };
 
 /// The one way to watch the chip, in every mode. It changes nothing.
@@ -36,9 +48,15 @@ class Observer {
   virtual void launch_started(const LaunchReport& /*launch*/) {}
   virtual void launch_ended(const LaunchReport& /*launch*/) {}
   virtual void copy_ended(const CopyReport& /*copy*/) {}
+  /// Just before the fault ends the launches.
+  virtual void faulted(const WarpFault& /*fault*/, const std::string& /*text*/) {}
+  /// The driver has enabled the channel or rung its doorbell, or is disabling it.
+  virtual void channel_used(const ChannelView& /*channel*/) {}
 
   /// Asked once, as the chip is built. The calls below slow the run, and come only if it is true.
   virtual bool watches_instructions() const { return true; }
+  /// If not, they may leave out the instructions of the ALUs, but for votes and shuffles.
+  virtual bool watches_arithmetic() const { return true; }
   virtual void issued(const Executed& /*instruction*/, Cycle /*cycle*/) {}
   /// At write-back, or when an instruction without results is done. Operands are still there.
   virtual void retired(const Executed& /*instruction*/, Cycle /*cycle*/) {}

@@ -110,7 +110,8 @@ Executed Warp::identify(const Operation& operation, std::uint32_t pc) const {
           .warp = slot,
           .block = block->index.data(),
           .warp_in_block = index_in_block,
-          .pc = pc};
+          .pc = pc,
+          .state = this};
 }
 
 WarpPlace Warp::place(std::uint32_t pc, bool at_barrier, bool diverged,

@@ -126,6 +126,7 @@ void ChannelRegisters::replay() {
 
 void ChannelRegisters::disable(unsigned number) {
   HostChannel& channel = channels_[number];
+  if (channel.enabled) engines_.show(number);
   channel.enabled = channel.parked = false;
   channel.cause = HEDDLE_CAUSE_NONE;
   processor_.deselect(number);
@@ -149,6 +150,7 @@ Refusal ChannelRegisters::enable(unsigned number) {
   forget_fault(channel);
   // The address space may be a new one under an old root, and must not see what that one cached.
   engines_.invalidate(~unsigned{HEDDLE_INVALIDATE_TLBS});
+  engines_.show(number);
   return {};
 }
 
@@ -161,6 +163,7 @@ Refusal ChannelRegisters::ring_doorbell(unsigned number, std::uint32_t put) {
     return {HEDDLE_MISTAKE_BAD_VALUE, "it takes a multiple of 8 below the ring's size"};
   }
   channel.put = put;
+  engines_.show(number);
   channels_.check_tables(number);
   if (firmware == HEDDLE_FIRMWARE_TRAPPED) channels_.stop(number, HEDDLE_CAUSE_FIRMWARE_TRAP);
   channels_.tell_firmware(HEDDLE_CP_EVENTS_DOORBELL);
