@@ -121,6 +121,8 @@ void Engines::abort(unsigned channel) {
 }
 
 void Engines::reset() {
+  const auto is_enabled = [](const HostChannel& channel) { return channel.enabled; };
+  for (const unsigned channel : SetBits(channels_.mask(is_enabled))) show(channel);
   for (CopyEngine& engine : copy_engines_) engine.reset();
   send(ComputeCommand::Kind::kReset, 0);
   paths_.free_at = {};
