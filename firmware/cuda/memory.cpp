@@ -21,15 +21,20 @@ void* allocate_block(Session& s, cudaMemoryType type, std::size_t size, unsigned
   driver::Buffer memory =
       allocate(s.process, type == cudaMemoryTypeDevice ? Memory::kVideo : Memory::kPinned, size);
   const driver::Address address = memory.address();
+  s.device.note_given(address, size,
+                      type == cudaMemoryTypeDevice    ? spec::Origin::kMalloc
+                      : type == cudaMemoryTypeManaged ? spec::Origin::kManaged
+                                                      : spec::Origin::kPinned);
   return add_block(s.process, address, {std::move(memory), type, flags, &s});
 }
 
-void free_when_idle(Process& process, Block block) {
+void free_when_idle(Process& process, driver::Address address, Block block) {
   if (block.owner != nullptr) {
     block.owner->wait_idle();
   } else {
     wait_for_all_sessions(process);
   }
+  process.device.note_freed(address);
   if (block.pool) block.pool->give_back(std::move(block.memory), {}, 0);
   trim_pools(process);
 }
@@ -37,7 +42,8 @@ void free_when_idle(Process& process, Block block) {
 cudaError_t free_block(void* pointer, bool pinned) {
   return with_process([&](Process& process) {
     require_safe_in_capture(process);
-    if (pointer != nullptr) free_when_idle(process, take_block(process, pointer, pinned));
+    if (pointer != nullptr)
+      free_when_idle(process, address_of(pointer), take_block(process, pointer, pinned));
   });
 }
 
@@ -184,7 +190,7 @@ cudaError_t cudaHostUnregister(void* pointer) {
     require(process.registrations.erase(address_of(pointer)) != 0,
             cudaErrorHostMemoryNotRegistered);
     const heddle::driver::Address address = host_pointer(process, pointer).allocation.address;
-    free_when_idle(process, std::move(process.blocks.extract(address).mapped()));
+    free_when_idle(process, address, std::move(process.blocks.extract(address).mapped()));
   });
 }
 

@@ -44,9 +44,10 @@ void* allocate_in(CUstream_st& stream, const std::shared_ptr<Pool>& pool, std::s
     submit(stream, Allocate{memory});
     return pointer_to(memory->buffer.address());
   }
-  stream.enter();
+  const heddle::driver::Queue queue = stream.enter();
   Buffer memory = pool->take(size, stream.id);
   const heddle::driver::Address address = memory.address();
+  process.device.note_given(address, size, heddle::spec::Origin::kStreamOrdered, queue);
   return add_block(process, address, {.memory = std::move(memory), .pool = pool});
 }
 
@@ -136,6 +137,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     if (stream.capture) return submit(stream, Free{GraphMemory::at_address(process, pointer)});
     const Fence freed = process.device.fence(stream.enter());
     Block block = take_block(process, pointer, false);
+    process.device.note_freed(address_of(pointer), stream.queue);
     if (block.pool) block.pool->give_back(std::move(block.memory), freed, stream.id);
     // This holds other memory, and a pool that was destroyed.
     process.device.keep_until(freed, std::make_shared<Block>(std::move(block)));

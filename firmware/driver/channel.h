@@ -10,6 +10,7 @@
 #include <span>
 
 #include "firmware/driver/port.h"
+#include "rtl/spec/journal.h"
 #include "rtl/spec/packets.h"
 
 namespace heddle::driver {
@@ -22,6 +23,7 @@ class Channel {
   /// Pinned memory, so that its addresses are the chip's too.
   struct Shared {
     std::uint64_t ring[(1U << kRingOrder) / 8];
+    spec::JournalLink journal;
     volatile std::uint64_t fence;  ///< The chip stores each fence's value here.
     volatile std::uint64_t gate;   ///< The host stores here that a call has run.
   };
@@ -50,6 +52,10 @@ class Channel {
 
   /// Returns the value of a fence after all that was appended.
   std::uint64_t fence();
+  /// What `fence` would return, now or once more has been appended.
+  std::uint64_t next_fence(bool after_more) const {
+    return issued_ + (after_more || written_bytes_ > fenced_bytes_ ? 1 : 0);
+  }
   std::uint64_t timestamp(std::function<void(std::uint64_t time_ns)> deliver);
   /// Holds the channel from `start` until its future is ready.
   void call(std::function<std::future<void>()> start);

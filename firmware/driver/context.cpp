@@ -8,6 +8,9 @@
 
 namespace heddle::driver {
 
+static_assert(services::kAllocatedMark == spec::kHeapAllocatedMark &&
+              services::kFreedMark == spec::kHeapFreedMark);
+
 Context::Context(Device& device) : device_(device), uploads_(device.side_queue()) {}
 
 void Context::write(Address to, std::span<const std::byte> bytes) {
@@ -49,6 +52,8 @@ Address Context::heap() {
         Buffer(device_, Memory::kVideo, (reserved + granules) * kGranuleBytes, 0, Use::kScratch);
     const services::Heap header{heap_.address() + reserved * kGranuleBytes,
                                 static_cast<unsigned>(granules), 0};
+    device_.note_given(heap_.address(), reserved * kGranuleBytes, spec::Origin::kDriver);
+    device_.note_given(header.first_granule, granules * kGranuleBytes, spec::Origin::kHeap);
     write(heap_.address(), std::as_bytes(std::span(&header, 1)));
     clear(heap_.address() + sizeof header, bitmap_bytes);
   }

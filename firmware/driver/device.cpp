@@ -59,6 +59,22 @@ Environments& make_environments(AddressSpace& memory) {
   return made;
 }
 
+using Entry = spec::JournalEntry;
+
+Entry allocation_entry(Address address, std::uint64_t size_bytes, spec::Origin origin) {
+  return {.origin = origin, .to = {address, 0, 0}, .row_bytes = size_bytes};
+}
+
+Entry copy_entry(Region to, Region from, Extent extent) {
+  const heddle_copy_packet packet = copy_packet(to, from, extent);
+  return {.kind = Entry::Kind::kCopy,
+          .to = packet.to,
+          .from = packet.from,
+          .row_bytes = packet.row_bytes,
+          .rows = packet.rows,
+          .slices = packet.slices};
+}
+
 }  // namespace
 
 /// All that a reset throws away.
@@ -89,6 +105,7 @@ struct Device::State {
       area =
           memory.demand(Memory::kVideo, kBankAlignment + bank_bytes, kBankAlignment, Use::kDriver) +
           kBankAlignment - kBankOffset;
+      note(allocation_entry(area + kBankOffset, bank_bytes, spec::Origin::kDriver));
     }
     return area;
   }
@@ -97,10 +114,15 @@ struct Device::State {
     std::uint32_t* registers = environments.cooperative.registers;
     if ((registers[1] | registers[2]) == 0) {
       const Address barrier = memory.demand(Memory::kVideo, 8, 0, Use::kScratch);
+      note(allocation_entry(barrier, 8, spec::Origin::kDriver));
       registers[1] = barrier >> 32;
       registers[2] = barrier;
     }
     return environments.cooperative;
+  }
+
+  void note(const Entry& entry, std::optional<Queue> queue = {}) {
+    queue ? queues.note(*queue, entry, false) : queues.note(entry);
   }
 
   void drop_kept() {
@@ -147,11 +169,26 @@ void Device::reset() {
 
 Address Device::allocate(Memory memory, std::uint64_t size_bytes, std::uint64_t alignment,
                          Use use) {
-  return state_->memory.allocate(memory, size_bytes, alignment, use);
+  const Address address = state_->memory.allocate(memory, size_bytes, alignment, use);
+  if (address != 0) note_given(address, size_bytes, spec::Origin::kDriver);
+  return address;
 }
 
 Address Device::register_host(std::span<std::byte> bytes) {
-  return state_->memory.register_host(bytes);
+  const Address address = state_->memory.register_host(bytes);
+  if (address != 0) note_given(address, bytes.size(), spec::Origin::kPinned);
+  return address;
+}
+
+void Device::note_given(Address address, std::uint64_t size_bytes, spec::Origin origin,
+                        std::optional<Queue> queue, std::string_view name) {
+  Entry entry = allocation_entry(address, size_bytes, origin);
+  name.copy(entry.name, sizeof entry.name);
+  state_->note(entry, queue);
+}
+
+void Device::note_freed(Address address, std::optional<Queue> queue) {
+  state_->note({.kind = Entry::Kind::kFree, .to = {address, 0, 0}}, queue);
 }
 
 void Device::reuse(Address address, std::uint64_t size_bytes) {
@@ -186,6 +223,10 @@ void Device::copy(Queue queue, Region to, Region from, Extent extent) {
   if (extent.row_bytes == 0 || extent.rows == 0 || extent.slices == 0) return;
   const std::optional<Region> chip_to = state_->for_chip(to, extent);
   const std::optional<Region> chip_from = state_->for_chip(from, extent);
+  if (chip_to || chip_from) {
+    state_->queues.note(
+        queue, copy_entry(chip_to.value_or(Region{}), chip_from.value_or(Region{}), extent), true);
+  }
   if (chip_to && chip_from) {
     state_->queues.submit(queue, copy_packet(*chip_to, *chip_from, extent));
   } else if (chip_to || chip_from) {
@@ -202,7 +243,9 @@ void Device::fill(Queue queue, Region to, std::uint32_t pattern, unsigned patter
                   Extent extent) {
   if (pattern_bytes == 1) pattern = (pattern & 0xff) * 0x01010101;
   if (pattern_bytes == 2) pattern = (pattern & 0xffff) * 0x00010001;
-  heddle_copy_packet packet = copy_packet(state_->for_chip(to, extent).value_or(to), {}, extent);
+  to = state_->for_chip(to, extent).value_or(to);
+  state_->queues.note(queue, copy_entry(to, {}, extent), true);
+  heddle_copy_packet packet = copy_packet(to, {}, extent);
   packet.header = {HEDDLE_PACKET_FILL, 0, pattern};
   state_->queues.submit(queue, packet);
 }
@@ -210,6 +253,7 @@ void Device::fill(Queue queue, Region to, std::uint32_t pattern, unsigned patter
 void Device::write(Queue queue, Address to, std::span<const std::byte> bytes) {
   if (Channel* channel =
           state_->queues.room_in(queue, 2 * bytes.size() + HEDDLE_MAX_PACKET_BYTES)) {
+    state_->queues.note(queue, copy_entry({to}, {}, {bytes.size()}), true);
     channel->append_write(to, bytes);
     channel->submit();
   }
@@ -217,6 +261,7 @@ void Device::write(Queue queue, Address to, std::span<const std::byte> bytes) {
 
 void Device::await_value(Queue queue, Address word, std::uint32_t test, std::uint64_t value) {
   if (Channel* channel = state_->queues.room_in(queue, sizeof(heddle_semaphore_packet))) {
+    state_->queues.note(queue, {.kind = Entry::Kind::kAwaitValue}, true);
     channel->await_value({{HEDDLE_PACKET_ACQUIRE, 0, test}, word, value});
   }
 }
@@ -257,6 +302,7 @@ void Device::launch(Queue queue, heddle_launch descriptor, std::uint32_t dynamic
   if (cooperative) order_after(queue, state_->last_cooperative);
   Channel* channel = state_->queues.room_in(queue, 2 * image.size());
   if (channel == nullptr) return;
+  state_->queues.note(queue, {.kind = Entry::Kind::kLaunch}, true);
   channel->append_write(area, image);
   channel->append(heddle_address_packet{{HEDDLE_PACKET_LAUNCH, 0, 0}, area});
   channel->submit();
@@ -280,22 +326,32 @@ Timestamp Device::timestamp(Queue queue) {
 }
 
 void Device::order_after(Queue queue, Fence fence) {
-  if (fence.channel == queue.channel || reached(fence)) return;
+  if (fence.channel == queue.channel) return;
+  state_->queues.note_order(queue, fence);
+  if (state_->queues.reached(fence)) return;
   state_->queues.submit(queue, state_->queues.channel(fence.channel).acquire_packet(fence.value));
 }
 
 void Device::keep_until(Fence fence, std::shared_ptr<void> object) {
-  if (!reached(fence))
+  if (!state_->queues.reached(fence))
     state_->queues.channel(fence.channel).keep_until(fence.value, std::move(object));
 }
 
-bool Device::reached(Fence fence) const { return state_->queues.reached(fence); }
+bool Device::reached(Fence fence) const {
+  if (!state_->queues.reached(fence)) return false;
+  state_->queues.note_order({}, fence);
+  return true;
+}
 
 void Device::poll() { state_->queues.poll(); }
 
-bool Device::wait_briefly(Fence fence) { return state_->queues.wait_briefly(fence); }
+bool Device::wait_briefly(Fence fence) {
+  return state_->queues.wait_briefly(fence) && reached(fence);
+}
 
-void Device::wait(Fence fence) { state_->queues.wait(fence); }
+void Device::wait(Fence fence) {
+  while (!wait_briefly(fence)) continue;
+}
 
 void Device::wait_idle() {
   for (unsigned i = 0; i < state_->queues.channels(); ++i) wait(fence({i}));

@@ -9,10 +9,12 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "rtl/spec/bus.h"
 #include "rtl/spec/fault.h"
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/journal.h"
 #include "rtl/spec/launch.h"
 #include "rtl/spec/limits.h"
 
@@ -135,6 +137,11 @@ class Device {
   /// Gives the memory of an allocation to a new one, which is no larger than the first was. With a
   /// size of 0 the memory is held, but is nobody's.
   void reuse(Address address, std::uint64_t size_bytes);
+  /// Tell observers that a range of an allocation is the program's, and that the program has freed
+  /// it: at once, or in the order of a queue.
+  void note_given(Address address, std::uint64_t size_bytes, spec::Origin origin,
+                  std::optional<Queue> queue = {}, std::string_view name = {});
+  void note_freed(Address address, std::optional<Queue> queue = {});
   /// Frees or unregisters at once: wait first for work that uses it.
   void free(Address address);
   /// The allocation that holds a device address, or a host pointer into registered memory.
@@ -180,7 +187,7 @@ class Device {
   void order_after(Queue queue, Fence fence);
   /// Destroys `object` once the fence is known to be reached.
   void keep_until(Fence fence, std::shared_ptr<void> object);
-  /// As of the last `poll` or wait.
+  /// As of the last `poll` or wait. Observers take a yes to order all later work after the fence.
   bool reached(Fence fence) const;
   /// Lets one quantum pass, runs due calls and notices failures.
   void poll();

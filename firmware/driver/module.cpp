@@ -79,9 +79,9 @@ void Module::place_variables() {
     context_.clear(constants_.address(), bank_bytes);
   }
   for (const compiler::Variable& variable : interface().variables) {
+    const bool is_ours =
+        variable.name == compiler::kOutputVariable || variable.name == compiler::kHeapVariable;
     const auto allocate = [&](Memory memory) {
-      const bool is_ours =
-          variable.name == compiler::kOutputVariable || variable.name == compiler::kHeapVariable;
       return Buffer(device, memory, variable.size_bytes, variable.alignment,
                     is_ours ? Use::kDriver : Use::kVariable);
     };
@@ -96,6 +96,8 @@ void Module::place_variables() {
       if (given < variable.size_bytes) context_.clear(address + given, variable.size_bytes - given);
     }
     symbols_[variable.name] = {address, variable.size_bytes};
+    if (is_ours) continue;
+    device.note_given(address, variable.size_bytes, spec::Origin::kVariable, {}, variable.name);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <thread>
 #include <tuple>
 
@@ -22,11 +23,22 @@ Failure read_failure(Port& port, unsigned channel) {
                                     spec::kCauseNames[cause], fault.address)};
 }
 
+spec::Journal& open_journal(AddressSpace& memory) {
+  auto& journal = *reinterpret_cast<spec::Journal*>(
+      memory.demand(Memory::kPinned, sizeof(spec::Journal), 0, Use::kDriver));
+  journal.id = std::chrono::steady_clock::now().time_since_epoch().count();
+  return journal;
+}
+
 }  // namespace
 
 Queues::Queues(Port& port, AddressSpace& memory, const WaitHooks& hooks,
                volatile std::uint32_t& host_is_live)
-    : port_(port), memory_(memory), hooks_(hooks), host_is_live_(host_is_live) {
+    : port_(port),
+      memory_(memory),
+      hooks_(hooks),
+      host_is_live_(host_is_live),
+      journal_(open_journal(memory)) {
   if (!open_channel()) throw DeviceLost("the chip has no channel or no memory left");
   lanes_[0].queues = 1;
 }
@@ -36,6 +48,8 @@ bool Queues::open_channel() {
   const Address shared =
       memory_.allocate(Memory::kPinned, sizeof(Channel::Shared), HEDDLE_PAGE_BYTES, Use::kDriver);
   if (shared == 0) return false;
+  reinterpret_cast<Channel::Shared*>(shared)->journal = {spec::JournalLink::kMagic,
+                                                         reinterpret_cast<Address>(&journal_)};
   const std::optional<unsigned> number = port_.open_channel(shared, Channel::kRingOrder);
   if (!number) {
     memory_.free(shared);
@@ -162,6 +176,34 @@ bool Queues::wait_briefly(Fence fence) {
 
 void Queues::wait(Fence fence) {
   while (!wait_briefly(fence)) continue;
+}
+
+void Queues::note(const spec::JournalEntry& entry) {
+  const std::uint64_t place = journal_.written % spec::Journal::kEntries;
+  if (place == 0 && journal_.written != 0) {
+    channel(0).retry();
+    port_.read<std::uint32_t>(HEDDLE_INFO_STOPPED);
+  }
+  journal_.entries[place] = entry;
+  std::atomic_ref(journal_.written).fetch_add(1, std::memory_order_release);
+}
+
+void Queues::note(Queue queue, spec::JournalEntry entry, bool has_packets) {
+  if (failure_) return;
+  entry.channel = channel(queue.channel).number();
+  entry.fence = channel(queue.channel).next_fence(has_packets);
+  note(entry);
+}
+
+void Queues::note_order(std::optional<Queue> queue, Fence fence) {
+  Lane& other = lanes_[fence.channel];
+  if (fence.value <= other.noted_fence) return;
+  const spec::JournalEntry entry{.kind = spec::JournalEntry::Kind::kFollow,
+                                 .other_channel = static_cast<std::uint8_t>(other.channel.number()),
+                                 .other_fence = fence.value};
+  if (queue) return note(*queue, entry, !reached(fence));
+  other.noted_fence = fence.value;
+  note(entry);
 }
 
 }  // namespace heddle::driver

@@ -45,11 +45,19 @@ class Queues {
   void wait(Fence fence);
   const std::optional<Failure>& failure() const { return failure_; }
 
+  /// Writes to the journal what holds from now on, for all queues.
+  void note(const spec::JournalEntry& entry);
+  /// The same for what comes next in a queue. Call it before appending packets, if it has any.
+  void note(Queue queue, spec::JournalEntry entry, bool has_packets);
+  /// Later work of the queue, or without one of all queues, comes after the fence.
+  void note_order(std::optional<Queue> queue, Fence fence);
+
  private:
   struct Lane {
     Channel channel;
     unsigned queues = 0;
     unsigned priority = 0;
+    std::uint64_t noted_fence = 0;  ///< The last that the journal knows the host has seen.
   };
 
   bool open_channel();
@@ -66,6 +74,7 @@ class Queues {
   AddressSpace& memory_;
   const WaitHooks& hooks_;
   volatile std::uint32_t& host_is_live_;
+  spec::Journal& journal_;
   std::deque<Lane> lanes_;
   std::optional<Queue> side_;
   std::optional<Failure> failure_;

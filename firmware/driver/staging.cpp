@@ -51,6 +51,7 @@ Address Staging::take(std::uint64_t bytes) {
 void Staging::move_on_host(const Rows& rows) {
   queues_.wait(rows.arrived);
   if (queues_.failure()) return;
+  queues_.note_order({}, rows.arrived);
   copy_on_host(rows.to, rows.from, rows.part);
   port_.work(false, rows.part.row_bytes * rows.part.rows);
 }

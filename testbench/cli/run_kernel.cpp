@@ -62,6 +62,7 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
     buffers[i] = {device, driver::Memory::kVideo,
                   std::max<std::uint64_t>(arguments[i].size_bytes, 1), 0, driver::Use::kGuarded};
     const driver::Address address = buffers[i].address();
+    device.note_given(address, buffers[i].size_bytes(), spec::Origin::kArgument);
     std::memcpy(&parameters[parameter.offset], &address, parameter.size_bytes);
     if (bytes.empty()) {
       context.clear(address, buffers[i].size_bytes());

@@ -150,6 +150,7 @@ extern "C" DEVICE void __assertfail(const char* text, const char* file, unsigned
 
 /// Lies before each block that malloc returns.
 struct alignas(16) BlockHeader {
+  Size mark;  ///< For observers, which know it by its being stored volatile.
   unsigned first, end;
 };
 
@@ -207,9 +208,11 @@ extern "C" DEVICE void* __cuda_syscall_aligned_malloc(Size bytes, Size alignment
     } else {
       const Size block =
           (heap->first_granule + Size{first} * kGranuleBytes + alignment) & -alignment;
-      auto* header = reinterpret_cast<BlockHeader*>(block) - 1;
-      *header = {first, first + count};
-      return header + 1;
+      auto* header = reinterpret_cast<volatile BlockHeader*>(block) - 1;
+      header->mark = kAllocatedMark | bytes;
+      header->first = first;
+      header->end = first + count;
+      return reinterpret_cast<void*>(block);
     }
   }
   return nullptr;
@@ -222,8 +225,9 @@ extern "C" DEVICE void* malloc(Size bytes) {
 extern "C" DEVICE void free(void* block) {
   if (block == nullptr) return;
   Heap* heap = __heddle_heap;
-  const volatile BlockHeader* header = static_cast<BlockHeader*>(block) - 1;
+  volatile BlockHeader* header = static_cast<BlockHeader*>(block) - 1;
   const unsigned first = header->first, end = header->end;
+  header->mark = kFreedMark;
   __nvvm_membar_gl();
   release(heap, first, end);
   // Going back over the newest block keeps short-lived ones from scattering the others.

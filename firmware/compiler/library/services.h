@@ -40,4 +40,8 @@ struct Heap {
 
 inline constexpr unsigned kGranuleBytes = 32;
 
+/// As in rtl/spec/journal.h.
+inline constexpr unsigned long long kAllocatedMark = 0xa110c8ULL << 40,
+                                    kFreedMark = 0xf4eed0ULL << 40;
+
 }  // namespace heddle::services

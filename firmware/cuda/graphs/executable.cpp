@@ -174,13 +174,17 @@ std::shared_ptr<GraphMemory> GraphMemory::at_address(const Process& process, con
   return found->second.lock();
 }
 
-void start_work(Session& session, Queue, const Allocate& allocation) {
-  add_block(session.process, allocation.memory->buffer.address(),
+void start_work(Session& session, Queue queue, const Allocate& allocation) {
+  const driver::Buffer& buffer = allocation.memory->buffer;
+  session.device.note_given(buffer.address(), buffer.size_bytes(), spec::Origin::kStreamOrdered,
+                            queue);
+  add_block(session.process, buffer.address(),
             {.memory = {}, .owner = &session, .graph_memory = allocation.memory});
 }
 
-void start_work(Session& session, Queue, const Free& free) {
+void start_work(Session& session, Queue queue, const Free& free) {
   take_block(session.process, pointer_to(free.memory->buffer.address()), false);
+  session.device.note_freed(free.memory->buffer.address(), queue);
 }
 
 }  // namespace heddle::cuda
