@@ -11,6 +11,7 @@
 #include "firmware/compiler/hasm.h"
 #include "firmware/compiler/pipeline.h"
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/variable_use.h"
 
 namespace heddle::compiler {
 namespace {
@@ -137,8 +138,12 @@ Binary assemble(Source source, const Target& target, const Options& options) {
   if (std::optional<Binary> binary = read_native(source)) return std::move(*binary);
   PtxModule module(std::move(source), target, options);
   Binary binary{target.address_bits, module.interface(), {}};
-  for (std::size_t i = 0; i < binary.interface.kernels.size(); ++i)
-    binary.kernels.push_back(module.compile(i));
+  for (std::size_t i = 0; i < binary.interface.kernels.size(); ++i) {
+    // Native files know nothing of PTX's variables. These strings come last.
+    std::erase_if(
+        binary.kernels.emplace_back(module.compile(i)).debug.strings,
+        [](const std::string& text) { return text.starts_with(spec::VariableUse::kMark); });
+  }
   return binary;
 }
 

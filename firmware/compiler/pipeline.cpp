@@ -13,9 +13,11 @@
 #include "firmware/compiler/limits.h"
 #include "firmware/compiler/passes/passes.h"
 #include "firmware/compiler/pressure.h"
+#include "firmware/compiler/variable_uses.h"
 #include "firmware/compiler/verify.h"
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/round_up.h"
+#include "rtl/spec/variable_use.h"
 
 namespace heddle::compiler {
 namespace {
@@ -59,12 +61,15 @@ class Pipeline {
                                                 : 0);
     place_shared_variables(reached);
     Emitter emitter(kernel_, pool_, program_.module().file, program_.module().source_files);
+    VariableUses uses;
     for (const std::uint32_t number : graph_.order) {
       Function& function = graph_.nodes[number].function;
+      find_variable_uses(function, uses);
       resolve_symbols(function);
       emitter.add(number, function, run_passes(function));
     }
     emitter.finish(graph_.pointed_to);
+    record(uses);
     kernel_.local_bytes = deepest_stack_bytes();
     kernel_.recursive = graph_.needs_stack;
     return std::move(kernel_);
@@ -208,6 +213,20 @@ class Pipeline {
     kernel_.shared_bytes = round_up(end, dynamic_alignment);
     for (auto& [number, offset] : shared_offsets_) {
       if (program_.variable(number).is_extern) offset = kernel_.shared_bytes;
+    }
+  }
+
+  void record(const VariableUses& uses) {
+    for (const auto& [line, address] : uses) {
+      if (address.kind != spec::Provenance::Kind::kPointer) continue;
+      const ptx::Variable& variable = program_.variable(address.source);
+      if (variable.space == ptx::Space::kGlobal) continue;
+      const spec::VariableUse use{
+          line, address_of(ir::operand(Kind::kVariable, address.source)).value,
+          variable.is_extern ? spec::VariableUse::kDynamic
+                             : static_cast<std::uint32_t>(variable.size_bytes),
+          variable.name};
+      kernel_.debug.strings.push_back(use.encode());
     }
   }
 
