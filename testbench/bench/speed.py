@@ -3,6 +3,7 @@
 
 The peer's times are carried to this machine by a yardstick program that is timed in the same run.
 With --wave it times the default recording instead, as a ratio to the same run without it.
+With --sanitize it times the checks `memory` and `all` in the same way, in fast mode.
 """
 
 import argparse
@@ -31,6 +32,9 @@ class Cost:
     peak_mb: float
 
 
+SANITIZER_FINDING = 5  # bfs has a harmless race.
+
+
 def measure_once(command: list[str | Path], must_print: str = "PASS") -> Cost:
     """User and system time of the command and of all that it waits for."""
     with tempfile.TemporaryFile() as output:
@@ -39,7 +43,7 @@ def measure_once(command: list[str | Path], must_print: str = "PASS") -> Cost:
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         printed = output.read().decode(errors="replace")
-    if process.returncode != 0 or must_print not in printed:
+    if process.returncode not in (0, SANITIZER_FINDING) or must_print not in printed:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{printed}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
@@ -115,6 +119,22 @@ def compare_with_recording(command: CommandOf, waveform: Path, runs: int) -> Non
         waveform.unlink()
 
 
+def compare_with_sanitizer(command: CommandOf, runs: int) -> None:
+    print(f"{'workload':12}{'CPU s':>8}{'memory':>8}{'all':>8}{'MB':>6}{'all':>6}")
+    for name in sorted(source.stem for source in WORKLOADS.glob("*.cu")):
+        plain_run = ("--mode", "fast")
+        measure_once(command(name, *plain_run))  # fills the code cache
+        plain, memory, everything = (
+            measure(command(name, *plain_run, *more), runs)
+            for more in ((), ("--sanitize", "memory"), ("--sanitize", "all"))
+        )
+        print(
+            f"{name:12}{plain.cpu_s:8.2f}{memory.cpu_s / plain.cpu_s:7.2f}x"
+            f"{everything.cpu_s / plain.cpu_s:7.2f}x{plain.peak_mb:6.0f}{everything.peak_mb:6.0f}",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="default: build")
@@ -127,6 +147,7 @@ def main() -> None:
         help="the median counts, or with --wave the least; default: 3",
     )
     parser.add_argument("--wave", action="store_true", help="time recording, in rtl mode")
+    parser.add_argument("--sanitize", action="store_true", help="time the sanitizer")
     options = parser.parse_args()
     folder = options.build.resolve() / "workloads"
 
@@ -136,6 +157,8 @@ def main() -> None:
 
     if options.wave:
         compare_with_recording(command, folder / "run.fst", options.runs)
+    elif options.sanitize:
+        compare_with_sanitizer(command, options.runs)
     else:
         modes = options.mode or list(PEER_MODES)
         compare_with_peer(command, folder, options.chip, modes, options.runs)

@@ -24,6 +24,7 @@ target_link_libraries(heddle PRIVATE
   heddle_gpu
   heddle_loader
   heddle_observers
+  heddle_sanitizer
   heddle_server
   heddle_verify_chip
 )

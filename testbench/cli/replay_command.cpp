@@ -31,6 +31,11 @@ Words options_for_place(const char* file, const observers::Incident& incident) {
   return words;
 }
 
+void add_cycles_round(Words& words, model::Cycle cycle) {
+  const model::Cycle first = cycle - std::min(cycle, kCyclesBefore);
+  add(words, "--wave-cycles", fmt::format("{}..{}", first, cycle + kCyclesAfter));
+}
+
 }  // namespace
 
 std::string replay_command(const Words& command_line, const Words& options) {
@@ -57,10 +62,19 @@ std::string replay_command(const Words& command_line, const Words& options) {
 Words options_for_failure(const observers::Incident& failure, bool repeats) {
   Words words = options_for_place("failure.fst", failure);
   if (repeats && !failure.fast_launch) {
-    const model::Cycle first = failure.cycle - std::min(failure.cycle, kCyclesBefore);
-    add(words, "--wave-cycles", fmt::format("{}..{}", first, failure.cycle + kCyclesAfter));
+    add_cycles_round(words, failure.cycle);
   } else {
     add(words, "--wave-last", kCyclesBefore);
+  }
+  return words;
+}
+
+Words options_for_finding(const observers::Incident& finding) {
+  Words words = options_for_place("finding.fst", finding);
+  if (finding.fast_launch) {
+    add(words, "--wave-launch", *finding.fast_launch);
+  } else {
+    add_cycles_round(words, finding.cycle);
   }
   return words;
 }

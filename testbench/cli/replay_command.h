@@ -15,6 +15,9 @@ std::string replay_command(const std::vector<std::string>& command_line,
 /// Records the cycles before a failure. If the run `repeats`, it fails at the same cycle again.
 std::vector<std::string> options_for_failure(const observers::Incident& failure, bool repeats);
 
+/// Records the cycles round a finding of the sanitizer, or the whole of a fast launch.
+std::vector<std::string> options_for_finding(const observers::Incident& finding);
+
 /// Records a store to `address`, and opens on it.
 std::vector<std::string> options_for_store(const observers::Incident& store, std::uint64_t address);
 

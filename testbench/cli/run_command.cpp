@@ -146,7 +146,8 @@ SPEC is a number (u32:5 s32:-1 u64:7 s64:-7 f32:1.5 f64:2.5; also 8 and 16 bits)
 (in:FILE out:FILE:BYTES out:FILE:f32[4,8] inout:FILE:OUTFILE) or a structure's bytes (value:FILE).
 Files are raw bytes, or NumPy arrays where the name ends in .npy.
 
-Status: the program's own, or 0; 2 bad input; 3 fault, deadlock or cycle limit; 4 RTL mismatch.)");
+Status: the program's own, or 0; 2 bad input; 3 fault, deadlock or cycle limit; 4 RTL mismatch;
+5 a finding of --sanitize.)");
 }
 
 }  // namespace heddle::cli

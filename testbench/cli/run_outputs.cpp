@@ -7,6 +7,7 @@
 
 #include "testbench/cli/process.h"
 #include "testbench/cli/replay_command.h"
+#include "testbench/cli/sanitizing.h"
 #include "testbench/observers/html_report.h"
 #include "waveforms/views.h"
 
@@ -42,6 +43,7 @@ RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip
   const WaveOptions& wave = options.wave;
   check_wave_options(wave, chip);
   if (!options.stats_file.empty()) stats_.emplace();
+  if (options.checks.any()) sanitizer_ = sanitizer::Sanitizer::make(options.checks);
   if (!wave.trace_file.empty())
     trace_.emplace(trace_file_.emplace(wave.trace_file).draft(), wave.trace_form);
   if (wave.file.empty()) return;
@@ -61,6 +63,7 @@ model::GpuOptions RunOutputs::gpu_options() {
   gpu.count_stalls = !options_.stats_file.empty() || !options_.report_file.empty();
   if (recording_) gpu.observers.push_back(&*recording_);
   if (trace_) gpu.observers.push_back(&*trace_);
+  if (sanitizer_) gpu.observers.push_back(sanitizer_.get());
   return gpu;
 }
 
@@ -105,6 +108,14 @@ bool RunOutputs::cannot_go_on() const {
   return (recording_ && recording_->has_failed()) || (trace_ && trace_->has_failed());
 }
 
+bool RunOutputs::finish_sanitizing(bool was_stopped) {
+  if (!sanitizer_) return false;
+  findings_ = report_findings(sanitizer_->finish(was_stopped || failed_), options_.command_line,
+                              !ran_freely(), options_.quiet);
+  if (stats_) stats_->add(findings_);
+  return !findings_.empty();
+}
+
 void RunOutputs::finish() {
   const std::string& mode = kModeNames[static_cast<unsigned>(options_.gpu.mode)];
   if (!options_.quiet && !profile_.kernels.empty()) {
@@ -112,7 +123,8 @@ void RunOutputs::finish() {
   }
   if (stats_) attempt([&] { finish_stats(mode); });
   if (!options_.report_file.empty()) {
-    const std::string page = html_report(profile_, chip_, mode, shell_words(options_.command_line));
+    const std::string page =
+        html_report(profile_, chip_, mode, shell_words(options_.command_line), findings_);
     attempt([&] { write_file(options_.report_file, page); });
   }
   if (trace_) attempt([&] { finish_trace(); });

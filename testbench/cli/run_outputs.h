@@ -8,6 +8,7 @@
 #include "testbench/cli/simulation.h"
 #include "testbench/observers/profile.h"
 #include "testbench/observers/stats_file.h"
+#include "testbench/sanitizer/sanitizer.h"
 
 namespace heddle::cli {
 
@@ -32,6 +33,8 @@ class RunOutputs {
   void stop_recording();
   /// Whether a file can be written no further. `finish` will say why.
   bool cannot_go_on() const;
+  /// Prints what the sanitizer has found, and returns whether there is anything.
+  bool finish_sanitizing(bool was_stopped);
   /// Call it while the Gpu lives. A file that cannot be written is reported, and stops no other.
   void finish();
 
@@ -50,6 +53,8 @@ class RunOutputs {
   std::optional<OutputFile> wave_file_, trace_file_;
   std::optional<observers::Recording> recording_;
   std::optional<observers::InstructionTrace> trace_;
+  std::unique_ptr<sanitizer::Sanitizer> sanitizer_;
+  std::vector<observers::Finding> findings_;
   bool failed_ = false;
 };
 

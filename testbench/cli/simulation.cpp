@@ -11,6 +11,7 @@
 #include "testbench/cli/progress.h"
 #include "testbench/cli/recording_note.h"
 #include "testbench/cli/run_outputs.h"
+#include "testbench/cli/sanitizing.h"
 #include "testbench/cli/user_rtl.h"
 #include "testbench/verify/coverage.h"
 #include "tlm/cosim/lockstep/mismatch.h"
@@ -81,6 +82,7 @@ void add_simulation_options(Command command, SimulationOptions& options) {
                  "What the RTL is held to (default cycles)");
   add_rtl_option(command, options.rtl_folder);
   command.option("--max-cycles", gpu.max_cycles, "Stop a launch that takes longer", 1);
+  add_sanitize_option(command, options.checks);
   command.option("--shuffle", gpu.shuffle_seed, "Run blocks and warps in another, repeatable order")
       .value_name("SEED");
   command.option("--fast-until", gpu.fast_until, "Run the first N launches in fast mode");
@@ -180,6 +182,8 @@ int simulate(const SimulationOptions& options,
   }
   progress.clear();
   for (const model::LaunchReport* launch : gpu.running()) outputs.add_unfinished(*launch);
+  const bool was_stopped = DeferredSignals::caught() != 0 || status == kRtlMismatch;
+  if (outputs.finish_sanitizing(was_stopped) && !was_stopped) status = kSanitizerFinding;
   outputs.finish();
   if (late_start) report_late_start(*late_start, options.host);
   if (covers && status != kRtlMismatch) {

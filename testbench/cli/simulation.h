@@ -9,6 +9,7 @@
 #include "testbench/cli/command.h"
 #include "testbench/cli/host_options.h"
 #include "testbench/cli/wave_options.h"
+#include "testbench/sanitizer/checks.h"
 #include "tlm/gpu_options.h"
 
 namespace heddle::platform {
@@ -25,6 +26,7 @@ struct SimulationOptions {
   model::GpuOptions gpu;
   HostSettings host;
   WaveOptions wave;
+  sanitizer::Checks checks;
   std::string stats_file, report_file, coverage_folder, rtl_folder;
   std::vector<std::string> plugins;
   bool quiet = false;

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include <numeric>
+#include <sstream>
 
 #include "report_style.h"
 #include "testbench/observers/readable.h"
+#include "testbench/observers/source_text.h"
 
 namespace heddle::observers {
 namespace {
@@ -18,7 +18,6 @@ using Kernel = Profile::Kernel;
 
 constexpr std::size_t kMaxKernels = 50;
 constexpr std::size_t kMaxLines = 10;
-constexpr std::size_t kMaxSourceLetters = 160;
 
 constexpr std::pair<const char*, const char*> kWaits[] = {
     {"ready", "waiting for their unit or turn"},
@@ -41,12 +40,6 @@ constexpr std::pair<const char*, const char*> kTraffic[] = {{"global_load", "glo
                                                             {"global_atomic", "atomics"},
                                                             {"local_load", "local loads"},
                                                             {"local_store", "local stores"}};
-
-/// Bytes that are not UTF-8 become the replacement character.
-std::string valid_utf8(std::string_view text) {
-  using Json = nlohmann::json;
-  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
 
 std::string escape(std::string_view text) {
   std::string html;
@@ -177,19 +170,6 @@ std::string memory_plots(const Kernel& kernel) {
   return requests.html() + hits.html() + partitions.html();
 }
 
-/// Empty if the file is not on this machine.
-std::string source_text(const std::string& path, unsigned number) {
-  std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing)) return "";
-  std::ifstream file(path);
-  std::string text;
-  for (unsigned line = 0; line < number; ++line) {
-    if (!std::getline(file, text)) return "";
-  }
-  text.erase(0, text.find_first_not_of(" \t"));
-  return fmt::format("{:.{}}", valid_utf8(text), kMaxSourceLetters);
-}
-
 std::string slowest_lines(const Kernel& kernel) {
   std::vector<std::pair<std::pair<std::string, unsigned>, Profile::Line>> lines(
       kernel.lines.begin(), kernel.lines.end());
@@ -277,14 +257,23 @@ std::string timeline(const Profile& profile) {
   return html + "</section>\n";
 }
 
+std::string finding_section(const Finding& finding) {
+  std::string html = fmt::format("<section><h2>{}, {} time{}</h2><pre>", finding.kind,
+                                 grouped(finding.count), finding.count == 1 ? "" : "s");
+  std::istringstream lines(finding.message + "\n\n" + finding.waveform_command);
+  for (std::string line; std::getline(lines, line);) html += escape(line) + '\n';
+  return html + "</pre></section>\n";
+}
+
 }  // namespace
 
 std::string html_report(const Profile& profile, const model::Chip& chip, const std::string& mode,
-                        const std::string& command) {
+                        const std::string& command, std::span<const Finding> findings) {
   std::string html = fmt::format(
       R"(<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">)"
       "<title>Heddle: {0}</title><style>{1}</style><h1>{0}, {2} mode</h1><p><code>{3}</code></p>\n",
       escape(chip.name), report_style().front().contents, mode, escape(command));
+  for (const Finding& finding : findings) html += finding_section(finding);
   html += timeline(profile);
   std::vector<Kernel> kernels = profile.kernels;
   std::stable_sort(kernels.begin(), kernels.end(), [](const Kernel& a, const Kernel& b) {

@@ -55,6 +55,20 @@ void StatsFile::add(const model::LaunchReport& launch, std::uint64_t cycle_ps) {
   while (early_rows_.contains(next_index_)) keep_first_row();
 }
 
+void StatsFile::add(std::span<const Finding> findings) {
+  Json rows = Json::array();
+  for (const Finding& finding : findings) {
+    rows.push_back({{"kind", finding.kind},
+                    {"kernel", finding.kernel},
+                    {"file", finding.file},
+                    {"line", finding.line},
+                    {"message", finding.message},
+                    {"count", finding.count},
+                    {"waveform_command", finding.waveform_command}});
+  }
+  findings_ = ",\n\"findings\":" + dump(rows);
+}
+
 void StatsFile::keep_first_row() {
   const auto row = early_rows_.extract(early_rows_.begin());
   std::fprintf(kept_.get(), "%s\n%s", next_index_ == 0 ? "" : ",", row.mapped().c_str());
@@ -71,7 +85,7 @@ void StatsFile::write(const std::string& chip, const std::string& mode,
   while (const std::size_t bytes = std::fread(piece.data(), 1, piece.size(), kept_.get()))
     put({piece.data(), bytes});
   check(std::ferror(kept_.get()) == 0);
-  put("\n]}\n");
+  put("\n]" + findings_ + "}\n");
 }
 
 }  // namespace heddle::observers

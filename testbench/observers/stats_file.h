@@ -5,9 +5,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "testbench/observers/finding.h"
 #include "tlm/protocol/launch_report.h"
 
 namespace heddle::observers {
@@ -19,6 +21,8 @@ class StatsFile {
   StatsFile();
 
   void add(const model::LaunchReport& launch, std::uint64_t cycle_ps);
+  /// Adds the key "findings", even for none.
+  void add(std::span<const Finding> findings);
   /// Gives the text in pieces, once. Throws std::system_error if the rows could not be kept.
   void write(const std::string& chip, const std::string& mode,
              const std::function<void(std::string_view)>& put);
@@ -27,6 +31,7 @@ class StatsFile {
   void keep_first_row();
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> kept_;
+  std::string findings_;
   unsigned next_index_ = 0;
   /// Of launches that ended before one that started earlier.
   std::map<unsigned, std::string> early_rows_;

@@ -1,0 +1,250 @@
+// Keeps track of launches, blocks and warps, and hands each instruction to the checks.
+#include "testbench/sanitizer/sanitizer.h"
+
+#include <unordered_map>
+
+#include "testbench/sanitizer/barrier_check.h"
+#include "testbench/sanitizer/process.h"
+
+namespace heddle::sanitizer {
+namespace {
+
+using model::Executed;
+using spec::Opcode;
+
+/// A launch until its last block has ended, which may be after it has yielded several times.
+struct Running {
+  std::shared_ptr<Process> process;
+  std::shared_ptr<Run> run;
+  Targets targets;
+  std::uint64_t blocks_left = 0;
+  std::unordered_map<ThreadId, BlockState> blocks{};
+};
+
+/// Local addresses count from the start of the warp's local memory.
+model::LaneFault locate(const Step& step, model::ResolvedAccess& where) {
+  const Executed& now = step.executed;
+  model::WarpAccess access;
+  access.launch = now.launch;
+  access.instruction = now.operation->instruction;
+  access.lanes = now.lanes;
+  access.a = now.a;
+  return model::resolve(access, step.access(), where);
+}
+
+class Watcher final : public Sanitizer {
+ public:
+  explicit Watcher(const Checks& checks) : checks_(checks) {}
+
+  std::vector<Verdict> finish(bool were_cut_short) override {
+    for (const auto& [root, process] : processes_) {
+      if (!were_cut_short) process->memory.report_leaks();
+    }
+    return {findings_.entries().begin(), findings_.entries().end()};
+  }
+
+ private:
+  static constexpr unsigned kMostSms = 128, kMostWarps = 64;
+
+  bool watches_arithmetic() const override { return false; }
+
+  void channel_used(const model::ChannelView& channel) override {
+    const AddressSpace space{channel.memory, channel.page_table_root};
+    spec::JournalLink link{};
+    struct {
+      std::uint64_t id = 0, written = 0;
+    } header;
+    const bool has_journal = space.read(channel.ring_end, &link, sizeof link) &&
+                             link.magic == spec::JournalLink::kMagic &&
+                             space.read(link.address, &header, sizeof header);
+    std::shared_ptr<Process>& process = processes_[space.root];
+    if (!process || (has_journal && process->journal_id != header.id)) {
+      if (process) process->memory.report_leaks();
+      process = std::make_shared<Process>(space, header.id, checks_, findings_);
+    }
+    process_of_channel_[channel.number] = process;
+    if (has_journal) process->read_journal(link.address, header.written);
+  }
+
+  void launch_started(const model::LaunchReport& launch) override {
+    std::unique_ptr<Running>& running = by_channel_[launch.channel];
+    if (launch.fault.kind != HEDDLE_FAULT_NONE) return;
+    // What is left of a launch that has yielded has fewer blocks than its grid.
+    const auto run = std::make_shared<Run>();
+    run->descriptor = launch.descriptor;
+    if (!running || launch.blocks == run->blocks()) {
+      run->index = launch.index;
+      run->timed = launch.timed;
+      run->first_thread = next_thread_;
+      next_thread_ += run->blocks() * run->ids_per_block();
+      const std::shared_ptr<Process>& process = process_of_channel_[launch.channel];
+      running = std::make_unique<Running>(
+          Running{process, run, process->start(*run, launch), launch.blocks});
+      process->races.start(run, std::count(by_channel_.begin(), by_channel_.end(), nullptr) + 1 ==
+                                    HEDDLE_CHANNEL_COUNT);
+    }
+    by_launch_[launch.index] = running.get();
+  }
+
+  void launch_ended(const model::LaunchReport& launch) override {
+    if (by_launch_.erase(launch.index) == 0) return;
+    std::unique_ptr<Running>& running = by_channel_[launch.channel];
+    running->blocks_left -= launch.blocks;
+    if (running->blocks_left != 0 && launch.fault.kind == HEDDLE_FAULT_NONE) return;
+    for (auto& [first_thread, block] : running->blocks) vacate(block);
+    running->process->end(*running->run);
+    running.reset();
+  }
+
+  /// What stops the chip is a finding too, if it is of a kind that was asked for.
+  void faulted(const model::WarpFault& fault, const std::string& text) override {
+    const model::WarpPlace& place = fault.place;
+    const auto running = by_launch_.find(place.block.launch->index);
+    if (running == by_launch_.end()) return;
+    const heddle_fault_kind kind = fault.cause.kind;
+    const std::shared_ptr<Run>& run = running->second->run;
+    const bool at_barrier = place.pc < run->kernel->code.size() &&
+                            (*run->kernel)[place.pc].instruction.opcode == Opcode::kBar;
+    const bool of_sync =
+        kind == HEDDLE_FAULT_DIVERGED_SYNC || (kind == HEDDLE_FAULT_DEADLOCK && at_barrier);
+    const bool of_memory = kind == HEDDLE_FAULT_SHARED_RANGE || kind == HEDDLE_FAULT_LOCAL_RANGE ||
+                           kind == HEDDLE_FAULT_CONSTANT_RANGE || kind == HEDDLE_FAULT_READ_ONLY;
+    if (!(of_sync && checks_.sync) && !(of_memory && checks_.memory)) return;
+    const Actor actor{run,
+                      run->first_thread_of(place.block.index.data()) +
+                          place.warp_in_block * kWarpLanes + fault.cause.lane,
+                      place.pc};
+    findings_.add(of_sync ? Kind::kBarrier : Kind::kOutOfBounds, actor, {run->index},
+                  [&] { return text + "\n  by " + actor.describe(); });
+  }
+
+  void issued(const Executed& now, model::Cycle cycle) override {
+    const model::Operation& op = *now.operation;
+    const Opcode opcode = op.instruction.opcode;
+    const bool matters = op.unit == spec::Unit::kMemory || op.checks_convergence ||
+                         opcode == Opcode::kBar || opcode == Opcode::kMembar ||
+                         opcode == Opcode::kExit;
+    if (!matters || now.lanes == 0 || op.fault || now.pc >= now.launch->descriptor.code_words)
+      return;
+    Running& running = running_of(now);
+    const Step step{now, warp_of(now, running), cycle};
+    Ordering& ordering = running.process->races.ordering;
+    if (op.unit == spec::Unit::kMemory) return check_access(step, running);
+    if (opcode == Opcode::kExit) return end_threads(step, running);
+    if (opcode == Opcode::kBar) ordering.arrive(step);
+    if (checks_.race && opcode == Opcode::kMembar) ordering.fence(step);
+    if (checks_.race && opcode == Opcode::kWarpsync) ordering.sync_warp(step);
+    if (checks_.sync && opcode == Opcode::kBar) barriers_.arrive(step);
+    if (checks_.sync && op.checks_convergence) barriers_.check_mask(step);
+  }
+
+  void retired(const Executed& now, model::Cycle cycle) override {
+    const model::Operation& op = *now.operation;
+    const bool is_barrier = op.instruction.opcode == Opcode::kBar;
+    const bool acquires = checks_.race && op.unit == spec::Unit::kMemory && is_strong(op.access) &&
+                          op.instruction.d != spec::kZeroRegister;
+    if (!(is_barrier || acquires) || now.lanes == 0) return;
+    WarpState* warp = warps_[now.sm * kMostWarps + now.warp];
+    if (warp == nullptr) return;
+    const Step step{now, *warp, cycle};
+    Ordering& ordering = running_of(now).process->races.ordering;
+    if (is_barrier) {
+      ordering.pass(step);
+      if (checks_.sync) barriers_.pass(step);
+    } else if (model::ResolvedAccess where; ordering.has_flags() && !locate(step, where)) {
+      ordering.acquire(step, where);
+    }
+  }
+
+  void check_access(const Step& step, Running& running) {
+    MemoryCheck& memory = running.process->memory;
+    RaceCheck& races = running.process->races;
+    const model::AccessKind& kind = step.access();
+    const bool is_constant = kind.verb == model::AccessKind::Verb::kConstant;
+    if (checks_.sync && kind.writes()) barriers_.store(step);
+    const bool in_bounds = MemoryCheck::is_plainly_in_bounds(step, running.targets);
+    if (in_bounds && (is_constant || !(checks_.init || checks_.race))) return;
+
+    model::ResolvedAccess where;
+    if (locate(step, where)) return;
+    if (checks_.memory && !in_bounds) memory.check_variable(step, where);
+    if (is_constant) return;
+    if (checks_.init && (where.shared | where.local) != 0) memory.check_set_on_chip(step, where);
+    if (checks_.race && where.shared != 0) races.check_shared(step, where);
+    Allocation* const same = running.targets.by_pc[step.executed.pc].last.get();
+    for (const unsigned lane : SetBits(where.global)) {
+      const std::uint64_t address = where.address[lane];
+      Allocation* allocation =
+          in_bounds ? same : memory.check_global(step, lane, address, running.targets);
+      if (allocation == nullptr || !allocation->is_checked()) continue;
+      if (checks_.init) memory.check_set(step, lane, *allocation, address);
+      if (checks_.race) races.check_global(step, lane, *allocation, address);
+    }
+    if (checks_.race && kind.writes() && is_strong(kind)) races.ordering.release(step, where);
+  }
+
+  Running& running_of(const Executed& now) { return *by_launch_.at(now.launch->index); }
+
+  WarpState& warp_of(const Executed& now, Running& running) {
+    WarpState*& place = warps_[now.sm * kMostWarps + now.warp];
+    if (place != nullptr) return *place;
+    const Run& run = *running.run;
+    const auto [found, is_new] = running.blocks.try_emplace(run.first_thread_of(now.block));
+    BlockState& block = found->second;
+    if (is_new) {
+      block.run = &run;
+      block.first_thread = found->first;
+      block.ids = run.ids_per_block();
+      block.warps.resize(block.ids / kWarpLanes);
+      const std::size_t words = (run.descriptor.shared_bytes + kWordBytes - 1) / kWordBytes;
+      if (checks_.init) block.shared_set.resize(words);
+      if (!spare_histories_.empty()) {
+        block.shared_history = std::move(spare_histories_.back());
+        spare_histories_.pop_back();
+      }
+      if (checks_.race && block.shared_history.size() < words) block.shared_history.resize(words);
+    }
+    WarpState& warp = block.warps[now.warp_in_block];
+    warp.block = &block;
+    warp.first_thread = block.first_thread + now.warp_in_block * kWarpLanes;
+    warp.place = &place;
+    return *(place = &warp);
+  }
+
+  void end_threads(const Step& step, Running& running) {
+    BlockState& block = step.block();
+    if (checks_.sync) BarrierCheck::exit(step);
+    block.ended_threads += std::popcount(step.executed.lanes);
+    if (step.executed.lanes == step.executed.live)
+      *std::exchange(step.warp.place, nullptr) = nullptr;
+    if (block.ended_threads < step.run().threads_per_block()) return;
+    vacate(block);
+    running.blocks.erase(ThreadId{block.first_thread});
+  }
+
+  void vacate(BlockState& block) {
+    for (const WarpState& warp : block.warps) {
+      if (warp.place != nullptr) *warp.place = nullptr;
+    }
+    spare_histories_.push_back(std::move(block.shared_history));
+  }
+
+  const Checks checks_;
+  Findings findings_;
+  BarrierCheck barriers_{findings_};
+  std::map<std::uint64_t, std::shared_ptr<Process>> processes_;  ///< By their page tables' root.
+  std::array<std::shared_ptr<Process>, HEDDLE_CHANNEL_COUNT> process_of_channel_;
+  std::array<std::unique_ptr<Running>, HEDDLE_CHANNEL_COUNT> by_channel_;
+  std::map<unsigned, Running*> by_launch_;
+  std::vector<WarpState*> warps_ = std::vector<WarpState*>(kMostSms * kMostWarps);
+  std::vector<std::vector<History>> spare_histories_;
+  ThreadId next_thread_ = kWarpLanes;
+};
+
+}  // namespace
+
+std::unique_ptr<Sanitizer> Sanitizer::make(const Checks& checks) {
+  return std::make_unique<Watcher>(checks);
+}
+
+}  // namespace heddle::sanitizer
