@@ -221,8 +221,10 @@ class WarpControlOf final : public WarpControl {
 std::unique_ptr<WarpControl> make_warp_control(const WarpControlConfig& config,
                                                WarpControlClient& client, const RtlOptions* rtl) {
   if (rtl == nullptr) {
+    const auto remembered = std::make_shared<DecodedWords>();
     return std::make_unique<WarpControlOf<Scheduler, BarrierUnit>>(
-        config, client, false, [&](const BlockSite&) { return Scheduler(config.straps); },
+        config, client, false,
+        [&](const BlockSite&) { return Scheduler(config.straps, remembered); },
         [](const BlockSite&) { return BarrierUnit(); });
   }
   return std::make_unique<WarpControlOf<SchedulerLockstep, BarrierLockstep>>(

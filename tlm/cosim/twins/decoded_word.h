@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "rtl/spec/isa.h"
@@ -47,5 +48,8 @@ struct DecodedWord {
   Effect effect = Effect::kIllegal;
   bool transfers = false;  ///< if it is legal
 };
+
+/// Words by the low bits of their PC. An SM's warps meet the same ones, and decoding is slow.
+using DecodedWords = std::array<DecodedWord, 512>;
 
 }  // namespace heddle::model

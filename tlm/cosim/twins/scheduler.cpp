@@ -178,7 +178,7 @@ inline Scheduler::Pass Scheduler::decode(unsigned slot, FetchRequest& request) {
   Pass pass{.slot_bit = bit(slot), .position = static_cast<std::uint8_t>(pc % kQueueEntries)};
   do {
     const std::uint64_t word = warp.line[pc % kFetchWords];
-    DecodedWord& decoded = remembered_[pc % remembered_.size()];
+    DecodedWord& decoded = (*remembered_)[pc % remembered_->size()];
     if (decoded.word != word) [[unlikely]] {
       decoded = DecodedWord(word);
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "rtl/spec/isa.h"
@@ -18,11 +19,14 @@ namespace heddle::model {
 /// events of a clock, not the number of warps.
 class Scheduler {
  public:
-  explicit Scheduler(const SchedulerStraps& straps) : straps_(straps) {}
+  /// Schedulers that one thread clocks may share `remembered`.
+  explicit Scheduler(const SchedulerStraps& straps,
+                     std::shared_ptr<DecodedWords> remembered = std::make_shared<DecodedWords>())
+      : straps_(straps), remembered_(std::move(remembered)) {}
 
   /// `out` must be what the last clock left, or new.
   void clock(const SchedulerInputs& in, SchedulerOutputs& out);
-  void reset() { *this = Scheduler(straps_); }
+  void reset() { *this = Scheduler(straps_, remembered_); }
 
   struct Queued {
     std::uint32_t pc;
@@ -91,6 +95,7 @@ class Scheduler {
   void report(SchedulerOutputs& out);
 
   SchedulerStraps straps_;
+  std::shared_ptr<DecodedWords> remembered_;
   Pass decoding_, scoring_;
   Step planning_, committing_;
 
@@ -110,8 +115,6 @@ class Scheduler {
   std::array<Warp, kWarpSlots> warps_{};
   std::array<SlotMask, kWarpSlots> elders_{};
   std::array<ReconvergenceStack, kWarpSlots> stacks_{};
-  /// By PC. The warps meet the same words, and decoding is slow.
-  std::array<DecodedWord, 512> remembered_{};
 };
 
 }  // namespace heddle::model
