@@ -1,7 +1,9 @@
 #include "testbench/cli/verify_blocks.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <array>
-#include <cstdio>
 #include <system_error>
 
 #include "testbench/cli/files.h"
@@ -81,7 +83,7 @@ Outcome run_proof(const VerifySettings& settings, const std::string& unit) {
 
   const TemporaryFolder scratch;
   const std::filesystem::path log = scratch.path() / "log";
-  if (std::freopen(log.c_str(), "w", stderr) == nullptr) {
+  if (dup2(creat(log.c_str(), S_IRUSR | S_IWUSR), STDERR_FILENO) < 0) {
     throw std::system_error(errno, std::generic_category(), log);
   }
   const int status = run_tool(command);
