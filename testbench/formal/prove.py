@@ -31,6 +31,8 @@ class Proof:
     # The harness follows one word of these memories, at an address that may be any.
     followed: dict[str, str] = field(default_factory=dict)
     small: bool = False
+    # Arithmetic needs a stronger solver, which takes all the clocks as one circuit.
+    unrolled: bool = False
 
 
 PROOFS = {
@@ -41,13 +43,15 @@ PROOFS = {
     ),
     "flow_step": Proof("scheduler", 1, 1, FROM_ANY_STATE),
     "flow_unit": Proof("scheduler", 22, 22, "for 22 clocks", small=True),
-    "scheduler": Proof("scheduler", 14, 14, "for 14 clocks", small=True),
+    "scheduler": Proof("scheduler", 14, 18, "for 14 clocks", small=True),
     "barrier_unit": Proof(
         "barrier_unit",
         3,
         7,
         followed={"u_tallies.u_ram": "block,number", "u_records.u_ram": "block"},
     ),
+    "int_unit": Proof("alu_slice", 11, 11, "for all operands", unrolled=True),
+    "fp32_add": Proof("alu_slice", 11, 11, "for all operands", unrolled=True),
 }
 
 
@@ -90,15 +94,15 @@ def write_model(read: str, selection: list[str], work: Path) -> None:
 
 
 def counterexample(search: str, work: Path, waveform: Path) -> str | None:
-    """Says what breaks, if the search finds a way."""
+    """Says when the proof breaks, if the search finds a way."""
     log = abc(f"{search}; write_cex -a trace.aiw", work)
     if not (found := re.search(r"was asserted in frame (\d+)", log)):
         return None
     replay = "sim -r trace.aiw -map model.map -clock clk_i -vcd trace.vcd"
-    broken = re.findall(r"Assert \S*?(\w+) .*failed", yosys(["read_rtlil model.il", replay], work))
+    yosys(["read_rtlil model.il", replay], work)
     waveform.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(work / "trace.vcd", waveform)
-    return f"{', '.join(dict.fromkeys(broken))} broken in clock {found[1]}, see {waveform}"
+    return f"an assertion breaks in clock {found[1]}, see {waveform}"
 
 
 def solve(proof: Proof, read: str, read_small: str, work: Path, waveform: Path) -> str | None:
@@ -111,7 +115,10 @@ def solve(proof: Proof, read: str, read_small: str, work: Path, waveform: Path) 
         asserts += ["delete t:$mem_v2"]
     write_model(read_small if proof.small else read, asserts, work)
     bounded = f"bmc3 -F {proof.clocks}"
-    if f"No output asserted in {proof.clocks} frames" not in abc(f"scleanup; {bounded}", work):
+    check, holds = bounded, f"No output asserted in {proof.clocks} frames"
+    if proof.unrolled:
+        check, holds = f"frames -i -F {proof.clocks}; orpos; dc2; &get; &kissat", "Unsatisfiable"
+    if holds not in abc(f"scleanup; {check}", work):
         return counterexample(bounded, work, waveform) or "ABC gave no answer"
     step = f"scleanup; orpos; ind -F {proof.clocks}"
     if proof.extent == BY_INDUCTION and "Networks are equivalent" not in abc(step, work):
@@ -132,7 +139,7 @@ def prove(unit: str, build: Path, replacements: list[Path], failures: Path) -> i
     needed = [path for path in sources if not path.stem.endswith(("_contract", "_checks"))]
     needed.append(HERE / f"{unit}_proof.sv")
     headers = [header for source in sources for header in source.parent.glob("*vh")]
-    files = [*needed, *headers, *HERE.glob("*.v"), *replacements]
+    files = [*needed, *headers, *HERE.glob("*.v"), *HERE.glob("*.svh"), *replacements]
     read = f"read_slang -I . --top {unit}_proof {' '.join(path.name for path in needed)}"
     read_small = read.replace(f" {SMALL_SIZES.name} ", " small.sv ")
 

@@ -24,7 +24,7 @@ TESTBENCH = Path(__file__).resolve().parents[1]
 # For each folder of the kit, what goes there as it is.
 COPIES = {
     ".": ["cmake/build_shape.py", "kit/build_user_rtl.py"],
-    "formal": ["formal/*.py", "formal/*v"],
+    "formal": ["formal/*.py", "formal/*v", "formal/*.svh"],
     "examples/small_scheduler": ["examples/small_scheduler/*.sv"],
     "tests": ["verify/closure/*.*"],
 }

@@ -241,7 +241,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, RandomCode, testing::Range(1U, 13U));
 
 TEST(CoveragePlan, RandomCodeHitsEveryCoverpointAndLineOfBothBlocks) {
   const RtlOptions counting{.coverage = true};
-  for (unsigned seed = 1; seed <= 48; ++seed) run_scheduler_bench(seed, &counting);
+  for (unsigned seed = 1; seed <= 200; ++seed) run_scheduler_bench(seed, &counting);
   verify::run_deep_stack_bench(1, counting, 1000);
   verify::run_barrier_bench(1, counting);
   const auto coverage = verify::Coverage::of_this_process();

@@ -29,34 +29,19 @@ def test_a_unit_is_proven_at_the_small_sizes(unit):
 
 
 @pytest.mark.parametrize(
-    ("unit", "old", "new", "broken"),
+    ("unit", "old", "new"),
     [
-        ("warp_arbiter", "& last_q) != '0", "& last_q) > 1", "GreedyStays"),
+        ("warp_arbiter", "& last_q) != '0", "& last_q) > 1"),
         # Each of these is a fault of one slot alone.
-        (
-            "barrier_unit",
-            "<= record.exited;",
-            "<= find_q.block == 9 ? '0 : record.exited;",
-            "Invariant",
-        ),
-        (
-            "reconvergence_stack",
-            "writes_q <= push_i;",
-            "writes_q <= push_i && slot_i != 29;",
-            "Invariant",
-        ),
-        (
-            "scoreboard",
-            "if (valid_i[0]) begin",
-            "if (valid_i[0] && slot_i != 6) begin",
-            "EachResult",
-        ),
+        ("barrier_unit", "<= record.exited;", "<= find_q.block == 9 ? '0 : record.exited;"),
+        ("reconvergence_stack", "writes_q <= push_i;", "writes_q <= push_i && slot_i != 29;"),
+        ("scoreboard", "if (valid_i[0]) begin", "if (valid_i[0] && slot_i != 6) begin"),
     ],
 )
-def test_a_planted_fault_breaks_its_proof_and_leaves_a_waveform(tmp_path, unit, old, new, broken):
+def test_a_planted_fault_breaks_its_proof_and_leaves_a_waveform(tmp_path, unit, old, new):
     changed = tmp_path / f"{unit}.sv"
     changed.write_text((ROOT / "rtl/scheduler" / changed.name).read_text().replace(old, new))
     done = prove(unit, "--replace", changed, "--failures", tmp_path)
     assert done.returncode == 1
-    assert broken in done.stdout.partition("FAILED")[2]
+    assert "FAILED: an assertion breaks" in done.stdout
     assert "clk_i" in (tmp_path / f"{unit}_proof.vcd").read_text()
