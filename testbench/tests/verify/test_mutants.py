@@ -43,9 +43,9 @@ def test_each_listed_equivalent_is_a_mutant_of_the_rtl(mutate):
 
 
 @pytest.mark.skipif(not shutil.which("yosys"), reason="needs Yosys")
-@pytest.mark.parametrize(("new", "is_proven"), [("^", True), ("==", False)])
+@pytest.mark.parametrize(("new", "is_proven"), [("= head.negative !=", True), ("|=", False)])
 def test_only_an_equivalent_change_is_proven(mutate, tmp_path, new, is_proven):
     changed = tmp_path / "fp_exponents.sv"
     text = (ROOT / "rtl/alu" / changed.name).read_text()
-    changed.write_text(text.replace("product_negative !=", f"product_negative {new}"))
+    changed.write_text(text.replace("head.negative ^=", f"head.negative {new}"))
     assert mutate.is_equivalent(BUILD / "rtl/alu_slice.json", changed) == is_proven
