@@ -91,7 +91,8 @@ module flow_step_proof
     if (dut.planned_q == Run && dut.commit_step_q inside {PopStep, FillStep}) begin
       PopWakesItsFreeLanes :
       assert (woken.active[lane_i] == (entry.lanes[lane_i] && is_free) &&
-              dut.new_pc == entry.pc && woken.join_pc == entry.join_pc && woken.live == parked.live);
+              dut.new_pc == entry.pc && woken.join_pc == entry.join_pc &&
+              woken.live == parked.live);
       ReturnedLaneResumes : cover (woken.active[lane_i] && parked.returned[lane_i]);
     end
   end

@@ -62,7 +62,9 @@ module flow_unit_proof
     launched <= rst_n;
     resolves <= rst_n && outcome == Run;
     ended <= rst_n && (ended || outcome == End);
-    if (outcome == Run) {opcode, pc, target, running} <= {opcode_i, place.pc, pc_t'(target_i), active};
+    if (outcome == Run) begin
+      {opcode, pc, target, running} <= {opcode_i, place.pc, pc_t'(target_i), active};
+    end
     if (rst_n && dut.enters && active[0] && !running[0]) resumed <= 1'b1;
     if (!launched) begin
       own_pc <= pc_t'(target_i);

@@ -76,7 +76,8 @@ module reconvergence_stack_proof
       PopYieldsWhatWasPushed :
       assert (!pops_it || (was_on_chip ? entry == pushed :
               request == FillRequest && request_index == index && in_memory == pushed));
-      InvariantDepth : assert (stored_depth == depth && on_chip <= StackEntries && on_chip <= depth);
+      InvariantDepth :
+      assert (stored_depth == depth && on_chip <= StackEntries && on_chip <= depth);
       InvariantEntryIsKept :
       assert (index >= depth || pushes_it ||
               pushed == (index >= depth - on_chip ? in_ring : in_memory));

@@ -55,7 +55,7 @@ def measure(recipe: Path, replacements: list[Path]) -> dict[str, int]:
 
 
 def place_and_route(recipe: Path, replacements: list[Path], nextpnr: str) -> str:
-    """Out of context, since no package has pins enough: paths to and from the ports do not count."""
+    """Out of context, as no package has pins enough: paths to and from ports do not count."""
     commands = ["synth_ecp5 -json out"]
     with tempfile.TemporaryDirectory() as work:
         netlist = run_yosys(recipe, replacements, recipe.stem, commands, one_lane=True)

@@ -1,4 +1,4 @@
-"""The benches of the sign-off catch faults that whole programs seldom show, and name their cause."""
+"""The sign-off's benches catch faults that programs seldom show, and name their cause."""
 
 import re
 
@@ -7,7 +7,8 @@ import pytest
 # fmt: off
 ESCAPES = [
     ("rtl/scheduler/issue_window.sv", "        queue_q <= queue;",
-     "if (slot == 27 && pairs && FAULT(pair_loses_a_wait)) queue[1].waits_for = '0; queue_q <= queue;"),
+     "if (slot == 27 && pairs && FAULT(pair_loses_a_wait)) queue[1].waits_for = '0;"
+     "queue_q <= queue;"),
     ("rtl/scheduler/flow_unit.sv", "if (entered.kind == BreakEntry)",
      "if (entered.kind == BreakEntry && !(commit_step_q == FillStep && FAULT(filled_break)))"),
     ("rtl/scheduler/reconvergence_stack.sv", "level.depth - depth_t'(StackEntries);",
@@ -16,7 +17,8 @@ ESCAPES = [
      "if (!FAULT(membar_has_no_reset)) at_membar_q <= '0;"),
     ("rtl/scheduler/warp_table.sv", "  assign ready_o", "initial at_membar_q = '0; assign ready_o"),
     ("rtl/scheduler/issue_stage.sv", "<= pc_o + pc_t'(count_o);",
-     "<= FAULT(pc_loses_its_carry) ? {pc_o[20:12], 12'(pc_o) + 12'(count_o)} : pc_o + pc_t'(count_o);"),
+     "<= FAULT(pc_loses_its_carry) ? {pc_o[20:12], 12'(pc_o) + 12'(count_o)} :"
+     "pc_o + pc_t'(count_o);"),
 ]
 # fmt: on
 
