@@ -7,38 +7,42 @@
 namespace heddle::model {
 namespace {
 
-using enum WarpSnapshot::Item;
-
 std::string name_of(unsigned item) {
-  constexpr const char* kNames[kResults] = {"the PC",
-                                            "the join PC",
-                                            "the active mask",
-                                            "the live mask",
-                                            "the mask of lanes parked by a break",
-                                            "the mask of lanes parked by a return",
-                                            "the stack's depth",
-                                            "the mask of the stack's top entry",
-                                            "the PC of the stack's top entry",
-                                            "the join and kind of the stack's top entry",
-                                            "the scoreboard's busy entries"};
-  if (item >= kWaits) return "the scoreboard entries that the instruction waits for";
-  return item < kResults ? kNames[item]
-                         : fmt::format("the registers of scoreboard entry {}", item - kResults);
+  constexpr const char* kNames[WarpSnapshot::kResults] = {
+      "the PC",
+      "the join PC",
+      "the active mask",
+      "the live mask",
+      "the mask of lanes parked by a break",
+      "the mask of lanes parked by a return",
+      "the stack's depth",
+      "the mask of the stack's top entry",
+      "the PC of the stack's top entry",
+      "the join and kind of the stack's top entry",
+      "the scoreboard's busy entries"};
+  if (item >= WarpSnapshot::kWaits) return "the scoreboard entries that the instruction waits for";
+  return item < WarpSnapshot::kResults
+             ? kNames[item]
+             : fmt::format("the registers of scoreboard entry {}", item - WarpSnapshot::kResults);
 }
 
 StateTracker::Difference describe(const Scheduler& twin, unsigned slot, unsigned item,
                                   std::uint32_t actual, std::uint32_t expected) {
-  StateTracker::Difference difference{slot,
-                                      name_of(item),
-                                      actual,
-                                      expected,
-                                      (item >= kActive && item <= kReturned) || item == kTopLanes,
-                                      std::nullopt};
-  const unsigned tags = item == kBusy                       ? actual ^ expected
-                        : item >= kResults && item < kWaits ? 1U << (item - kResults)
-                                                            : 0;
+  StateTracker::Difference difference{
+      slot,
+      name_of(item),
+      actual,
+      expected,
+      (item >= WarpSnapshot::kActive && item <= WarpSnapshot::kReturned) ||
+          item == WarpSnapshot::kTopLanes,
+      std::nullopt};
+  const unsigned tags = item == WarpSnapshot::kBusy ? actual ^ expected
+                        : item >= WarpSnapshot::kResults && item < WarpSnapshot::kWaits
+                            ? 1U << (item - WarpSnapshot::kResults)
+                            : 0;
   for (unsigned place = 0; const auto queued = twin.queued(slot, place); ++place) {
-    if (item == kWaits + place || (queued->tag & tags) != 0) difference.queued = queued;
+    if (item == WarpSnapshot::kWaits + place || (queued->tag & tags) != 0)
+      difference.queued = queued;
   }
   return difference;
 }
