@@ -43,6 +43,8 @@ void BlockInterpreter::start(const ResidentBlock& block) {
   registers_.resize(warps_.size() * launch.registers);
   std::fill_n(reinterpret_cast<char*>(registers_.data()), registers_.size() * sizeof(Lanes), 0);
   shared_.assign(launch.shared_bytes, 0);
+  block_.registers = registers_.data();
+  block_.shared = shared_.data();
   unsigned index = 0;
   for (const unsigned slot : SetBits(block.warps)) {
     InterpretedWarp& warp = warps_[index];

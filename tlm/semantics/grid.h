@@ -59,6 +59,9 @@ class Grid {
 /// A block that has come to run.
 struct ResidentBlock : Block {
   Grid* grid = nullptr;
+  /// Where the fast engine keeps its registers, warp after warp, and its shared memory.
+  Lanes* registers = nullptr;
+  std::uint8_t* shared = nullptr;
 };
 
 /// The grids of the launches that have had a block here, and are not yet over.

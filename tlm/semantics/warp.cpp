@@ -144,6 +144,18 @@ LaneFault check_issue(const Operation& operation, const Lanes* b, LaneMask lanes
   return {};
 }
 
+void follow(WarpFlow& flow, const Executed& issued) {
+  const spec::Instruction& in = issued.operation->instruction;
+  if (issued.operation->unit != spec::Unit::kControl || in.opcode == spec::Opcode::kBar ||
+      in.opcode == spec::Opcode::kMembar) {
+    flow.step();
+  } else if (in.opcode == spec::Opcode::kBrx) {
+    flow.branch_indirect(in, issued.lanes, *issued.a);
+  } else {
+    flow.execute(in, issued.lanes);
+  }
+}
+
 BarrierArrival arrival_of(const Warp& warp, const Operation& operation, const Lanes* a,
                           const Lanes* b, LaneMask lanes) {
   const auto bar = spec::BarModifiers::unpack(operation.instruction.modifiers);

@@ -6,6 +6,7 @@
 #include "tlm/semantics/grid.h"
 #include "tlm/semantics/observer.h"
 #include "tlm/semantics/spin_detector.h"
+#include "tlm/semantics/warp_flow.h"
 
 namespace heddle::model {
 
@@ -52,6 +53,9 @@ struct Warp {
 /// What an unusual instruction raises as it issues, if anything.
 LaneFault check_issue(const Operation& operation, const Lanes* b, LaneMask lanes, LaneMask active,
                       LaneMask live);
+
+/// Takes a flow that watches a warp past the instruction that the warp issues.
+void follow(WarpFlow& flow, const Executed& issued);
 
 inline void count_branch(SmCounters& counters, const spec::Instruction& instruction, LaneMask lanes,
                          LaneMask active) {

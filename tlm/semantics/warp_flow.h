@@ -20,6 +20,13 @@ IndirectTarget first_target(const Lanes& targets, LaneMask lanes);
 /// instruction with at least one active lane, or has none because its stack has run out.
 class WarpFlow {
  public:
+  enum class Kind : std::uint8_t { kPath, kBreak, kCall };
+  struct Entry {
+    Kind kind;
+    std::uint32_t pc, join;
+    LaneMask lanes;
+  };
+
   void start(std::uint32_t pc, LaneMask lanes) {
     pc_ = pc;
     join_ = spec::kNoJoin;
@@ -34,6 +41,7 @@ class WarpFlow {
   /// Lanes that have not exited. If some are live and none active, the stack has underflowed.
   LaneMask live() const { return live_; }
   std::size_t depth() const { return stack_.size(); }
+  const std::vector<Entry>& stack() const { return stack_; }
 
   void go_to(std::uint32_t pc) {
     pc_ = pc;
@@ -48,13 +56,6 @@ class WarpFlow {
                        const Lanes& targets);
 
  private:
-  enum class Kind : std::uint8_t { kPath, kBreak, kCall };
-  struct Entry {
-    Kind kind;
-    std::uint32_t pc, join;
-    LaneMask lanes;
-  };
-
   void split(std::uint32_t join, std::uint32_t first_pc, LaneMask first, std::uint32_t second_pc);
   void open(Kind kind, std::uint32_t resume_pc, std::uint32_t pc);
   void leave(LaneMask lanes);

@@ -100,14 +100,7 @@ void IssueChecker::step(Reference& reference, const Executed& now) {
     barriers.arrive(warp.index_in_block, arrival.number, arrival.expected_warps, arrival.waits, 0,
                     ignore);
   }
-  if (now.operation->unit != spec::Unit::kControl || in.opcode == spec::Opcode::kBar ||
-      in.opcode == spec::Opcode::kMembar) {
-    reference.flow.step();
-  } else if (in.opcode == spec::Opcode::kBrx) {
-    reference.flow.branch_indirect(in, now.lanes, *now.a);
-  } else {
-    reference.flow.execute(in, now.lanes);
-  }
+  follow(reference.flow, now);
   if (reference.flow.active() == 0) barriers.exit(warp.index_in_block, ignore);
 }
 
