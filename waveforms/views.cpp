@@ -198,16 +198,27 @@ void place_cursors(Notes& notes, const Contents& contents) {
 }
 
 std::string make_save_file(const std::string& view, const std::filesystem::path& waveform,
-                           const Index& index) {
+                           const Index& index, const std::optional<Highlight>& highlight) {
   constexpr double kWavePixels = 1150;
   constexpr double kPixelsAtZoomZero = 200;  // For each unit of time.
-  const Notes& notes = index.notes;
+  Notes notes = index.notes;
+  if (highlight) {
+    notes["cursor." + view] = std::to_string(highlight->cycle);
+    notes["cycles." + view] = std::to_string(kCyclesAtMismatch);
+  }
   const toml::table table = load_view(view);
   const toml::table head = load_view(kHeadView);
   std::vector<std::string> prominent = strings_of(head.get("prominent"));
   prominent.push_back("{event." + view + '}');
   for (std::string& path : prominent) path = fill_in(path, notes);
   Traces traces(index, std::move(prominent));
+  if (highlight) {
+    toml::array signals;
+    signals.insert(signals.end(), highlight->signals.begin(), highlight->signals.end());
+    const toml::table group{
+        {"title", "Where the runs part"}, {"colour", "red"}, {"signals", signals}};
+    traces.add_view(toml::table{{"group", toml::array{group}}});
+  }
   traces.add_view(head);
   traces.add_view(table);
 

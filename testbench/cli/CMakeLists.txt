@@ -19,6 +19,7 @@ target_link_libraries(heddle PRIVATE
   heddle_cli_support
   heddle_compiler
   heddle_coverage
+  heddle_debugger
   heddle_device_library
   heddle_fat_binary
   heddle_gpu

@@ -59,6 +59,14 @@ std::string recording_note(const SimulationOptions& options) {
   return note.str();
 }
 
+bool is_recording(const std::string& file) try {
+  std::error_code error;
+  return std::filesystem::is_regular_file(file, error) &&
+         !platform::Tape::open(file).note().empty();
+} catch (const InputError&) {
+  return false;
+}
+
 void take_recorded_options(const std::string& file, SimulationOptions& options) {
   if (!apply_note(platform::Tape::open(file).note(), options)) {
     throw InputError(file + ": the recording is damaged");

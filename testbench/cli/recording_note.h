@@ -8,6 +8,7 @@
 namespace heddle::cli {
 
 std::string recording_note(const SimulationOptions& options);
+bool is_recording(const std::string& file);
 /// Throws InputError if the file is no recording.
 void take_recorded_options(const std::string& file, SimulationOptions& options);
 

@@ -10,6 +10,7 @@
 #include "testbench/cli/linux_guest.h"
 #include "testbench/cli/process.h"
 #include "testbench/cli/program_environment.h"
+#include "testbench/cli/recording_note.h"
 #include "testbench/cli/run_kernel.h"
 #include "testbench/cli/subcommands.h"
 #include "testbench/platform/server.h"
@@ -28,6 +29,8 @@ struct Settings {
   std::optional<Shape> grid, block;
   std::optional<unsigned> capability;
   std::vector<std::string> program;
+  // Only for `debug`.
+  std::string recording, socket;
 };
 
 Shape parse_shape(const std::string& text) {
@@ -109,11 +112,18 @@ int run(const Settings& settings) {
   return run_kernel(job, settings.simulation);
 }
 
-}  // namespace
+int debug(const Settings& settings) {
+  if (settings.recording.empty() && settings.socket.empty()) return run(settings);
+  if (!settings.job.file.empty() || !settings.program.empty() || settings.grid || settings.block ||
+      settings.guest.wanted || (!settings.recording.empty() && !settings.socket.empty())) {
+    throw InputError("give only one of a kernel file, a program, a recording and --socket");
+  }
+  return settings.socket.empty() ? replay(settings.recording, settings.simulation)
+                                 : serve_at(settings.socket, settings.simulation);
+}
 
-void add_run_command(Command heddle) {
-  Command command = heddle.subcommand("run", "Run a kernel, or a whole CUDA program");
-  Settings& settings = command.runs(run);
+/// All but FILE.
+void add_run_options(Command command, Settings& settings) {
   KernelJob& job = settings.job;
   const auto list = [](Option option, const char* value) {
     option.value_name(value).group("A kernel file");
@@ -121,8 +131,6 @@ void add_run_command(Command heddle) {
   const auto shape = [](std::optional<Shape>& into) {
     return [&into](const std::string& text) { into = parse_shape(text); };
   };
-  command.option("FILE", job.file,
-                 "Kernels as .ptx, .cu, .hasm or .hbin; or, without a grid, a .cu program");
   list(command.option("--kernel", job.kernel, "Needed if the file has several"), "NAME");
   list(command.option("--grid", shape(settings.grid), "Blocks"), "X[,Y,Z]");
   list(command.option("--block", shape(settings.block), "Threads in a block"), "X[,Y,Z]");
@@ -137,6 +145,36 @@ void add_run_command(Command heddle) {
   add_simulation_options(command, settings.simulation);
   add_guest_options(command, settings.guest);
   command.rest(settings.program);
+}
+
+}  // namespace
+
+void add_debug_command(Command heddle) {
+  Command command =
+      heddle.subcommand("debug", "Run as `run` does, and stop the chip to look at it");
+  Settings& settings = command.runs(debug);
+  settings.simulation.debugs = true;
+  // It comes first, so that the user's options override a recording's.
+  command.option(
+      "FILE",
+      [&settings](const std::string& file) {
+        if (is_recording(file))
+          return take_recorded_options(settings.recording = file, settings.simulation);
+        settings.job.file = file;
+      },
+      "As for `heddle run`, or a recording");
+  command.option("--socket", settings.socket, "Serve a driver here, as `heddle serve` does")
+      .value_name("PATH");
+  add_run_options(command, settings);
+  command.footer("Commands come from standard input; `help` lists them. Ctrl-C stops the chip.");
+}
+
+void add_run_command(Command heddle) {
+  Command command = heddle.subcommand("run", "Run a kernel, or a whole CUDA program");
+  Settings& settings = command.runs(run);
+  command.option("FILE", settings.job.file,
+                 "Kernels as .ptx, .cu, .hasm or .hbin; or, without a grid, a .cu program");
+  add_run_options(command, settings);
   command.footer(R"(Examples:
   heddle run saxpy.ptx --grid 4 --block 256 --arg f32:2 --arg in:x.npy --arg inout:y.npy:z.npy
   heddle run --mode fast -- ./program ARGS...

@@ -49,7 +49,7 @@ int launch(driver::Device& device, const KernelJob& job, compiler::Source source
   const compiler::Signature& signature = kernel.signature();
   check_arguments(signature, module.interface().address_bits / 8, arguments);
 
-  const bool show_addresses = !options.wave.file.empty() && !options.quiet;
+  const bool show_addresses = (!options.wave.file.empty() || options.debugs) && !options.quiet;
   std::vector<std::byte> parameters(signature.parameter_bytes());
   std::vector<driver::Buffer> buffers(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {

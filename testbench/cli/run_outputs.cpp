@@ -46,6 +46,10 @@ RunOutputs::RunOutputs(const SimulationOptions& options, const model::Chip& chip
   if (options.checks.any()) sanitizer_ = sanitizer::Sanitizer::make(options.checks);
   if (!wave.trace_file.empty())
     trace_.emplace(trace_file_.emplace(wave.trace_file).draft(), wave.trace_form);
+  if (!wave.timeline_file.empty()) {
+    timeline_.emplace(timeline_file_.emplace(wave.timeline_file).draft(), chip.cycle_ps(),
+                      wave.timeline_cycles);
+  }
   if (wave.file.empty()) return;
   waves::RecorderOptions file;
   file.format = wave_format_of(wave.file);
@@ -64,6 +68,7 @@ model::GpuOptions RunOutputs::gpu_options() {
   if (recording_) gpu.observers.push_back(&*recording_);
   if (trace_) gpu.observers.push_back(&*trace_);
   if (sanitizer_) gpu.observers.push_back(sanitizer_.get());
+  if (timeline_) gpu.observers.push_back(&*timeline_);
   return gpu;
 }
 
@@ -84,6 +89,7 @@ void RunOutputs::add_unfinished(model::LaunchReport launch) {
   launch.fault.kind = HEDDLE_FAULT_ABORTED;
   launch.fault_text = "the run ended before it did";
   add(launch);
+  if (timeline_) timeline_->launch_ended(launch);
 }
 
 void RunOutputs::fail(const observers::Incident& failure) {
@@ -128,6 +134,12 @@ void RunOutputs::finish() {
     attempt([&] { write_file(options_.report_file, page); });
   }
   if (trace_) attempt([&] { finish_trace(); });
+  if (timeline_) {
+    attempt([&] {
+      timeline_->finish();
+      timeline_file_->commit();
+    });
+  }
   if (recording_) attempt([&] { finish_waveform(); });
 }
 
@@ -151,7 +163,6 @@ void RunOutputs::finish_trace() {
 }
 
 void RunOutputs::finish_waveform() {
-  const std::string& file = options_.wave.file;
   if (const auto address = options_.wave.recording.address) {
     if (const auto& store = recording_->last_store()) {
       fmt::print(stderr, "heddle: the last store to {:#x}: {}\nTo record it:\n  {}\n", *address,
@@ -165,14 +176,24 @@ void RunOutputs::finish_waveform() {
     fmt::print(stderr, "heddle: no recorded SM met the trigger. SM {0} did: add --wave-sms {0}\n",
                *sm);
   }
+  save_waveform(options_.wave.file);
+}
+
+bool RunOutputs::save_waveform(const std::string& file) {
   const auto cycles = recording_->finish();
   if (!cycles) {
     fmt::print(stderr, "heddle: {} is not written: the run never came to what was chosen{}\n", file,
                options_.gpu.mode == model::Mode::kFast ? ", and fast mode has no triggers" : "");
-    return;
+    return false;
   }
   const waves::Index index = waves::read_index(wave_file_->draft(), wave_format_of(file));
-  wave_file_->commit();
+  if (file != options_.wave.file) {
+    OutputFile copy(file);
+    std::filesystem::copy_file(wave_file_->draft(), copy.draft());
+    copy.commit();
+  } else {
+    wave_file_->commit();
+  }
   if (const std::filesystem::path save_file = save_file_of(file); holds_edits(save_file)) {
     fmt::print(stderr, "heddle: {} is kept, as it has been edited\n", save_file.string());
   } else {
@@ -184,6 +205,7 @@ void RunOutputs::finish_waveform() {
              options_.gpu.mode == model::Mode::kFast ? ", of the host side only in fast mode" : "",
              shell_words({options_.command_line.front(), "wave",
                           file.starts_with('-') ? "./" + file : file}));
+  return true;
 }
 
 }  // namespace heddle::cli

@@ -21,6 +21,7 @@ class RunOutputs {
 
   /// The options for a Gpu that reports to this.
   model::GpuOptions gpu_options();
+  const sanitizer::Sanitizer* sanitizer() const { return sanitizer_.get(); }
   observers::Profile& profile() { return profile_; }
 
   void add(const model::LaunchReport& launch);
@@ -31,6 +32,8 @@ class RunOutputs {
   /// Only marks it in the waveform. Returns whether that shows it.
   bool mark(const observers::Incident& failure);
   void stop_recording();
+  /// Ends the waveform, and writes it and its save file under this name. False if it is empty.
+  bool save_waveform(const std::string& file);
   /// Whether a file can be written no further. `finish` will say why.
   bool cannot_go_on() const;
   /// Prints what the sanitizer has found, and returns whether there is anything.
@@ -50,11 +53,12 @@ class RunOutputs {
   const model::Chip& chip_;
   observers::Profile profile_;
   std::optional<observers::StatsFile> stats_;
-  std::optional<OutputFile> wave_file_, trace_file_;
+  std::optional<OutputFile> wave_file_, trace_file_, timeline_file_;
   std::optional<observers::Recording> recording_;
   std::optional<observers::InstructionTrace> trace_;
   std::unique_ptr<sanitizer::Sanitizer> sanitizer_;
   std::vector<observers::Finding> findings_;
+  std::optional<observers::TimelineFile> timeline_;
   bool failed_ = false;
 };
 

@@ -105,6 +105,13 @@ int play(const Settings& settings) { return replay(settings.path, settings.simul
 
 }  // namespace
 
+int serve_at(const std::string& path, const SimulationOptions& options) {
+  Settings settings;
+  settings.simulation = options;
+  settings.path = path;
+  return serve(settings);
+}
+
 void add_serve_command(Command heddle) {
   Command server =
       heddle.subcommand("serve", "Offer the chip to a driver on a Unix socket, until interrupted");

@@ -6,6 +6,7 @@
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/chip_option.h"
+#include "testbench/cli/debug_session.h"
 #include "testbench/cli/files.h"
 #include "testbench/cli/plugin_option.h"
 #include "testbench/cli/progress.h"
@@ -67,8 +68,8 @@ void report_late_start(const platform::LateStart& start, const HostSettings& hos
 }  // namespace
 
 std::vector<std::filesystem::path> SimulationOptions::outputs() const {
-  return {stats_file,      report_file,     wave.file,       save_file_of(wave.file),
-          wave.trace_file, host.trace_file, host.record_file};
+  return {stats_file,      report_file,     wave.file,        save_file_of(wave.file),
+          wave.trace_file, host.trace_file, host.record_file, wave.timeline_file};
 }
 
 void add_simulation_options(Command command, SimulationOptions& options) {
@@ -115,13 +116,15 @@ int simulate(const SimulationOptions& options,
     throw InputError("--coverage counts what the RTL does, and so needs --mode rtl");
   }
   if (options.gpu.mode == model::Mode::kRtl) {
-    use_rtl(options.rtl_folder, {.waves = !options.wave.file.empty(), .coverage = covers});
+    use_rtl(options.rtl_folder,
+            {.waves = !options.wave.file.empty() || options.debugs, .coverage = covers});
   } else if (!options.rtl_folder.empty()) {
     throw InputError("--rtl needs --mode rtl: the other modes run no RTL");
   }
   if (covers) verify::check_coverage_folder(options.coverage_folder);
   Progress progress;
-  RunOutputs outputs(options, chip);
+  const SimulationOptions output_options = without_history(options);
+  RunOutputs outputs(output_options, chip);
 
   Endings endings(outputs, progress);
   model::GpuOptions gpu_options = outputs.gpu_options();
@@ -132,7 +135,11 @@ int simulate(const SimulationOptions& options,
     if (options.host.record_file.empty()) throw InputError("--record-from needs --record");
     gpu_options.observers.push_back(&late_start.emplace(*launch));
   }
-  model::Gpu gpu("gpu", chip, gpu_options, make_host_options(options.host), plugins);
+  model::HostOptions host_options = make_host_options(options.host);
+  std::optional<DebugSession> session;
+  if (options.debugs)
+    session.emplace(options, chip).attach(gpu_options, host_options, outputs.sanitizer());
+  model::Gpu gpu("gpu", chip, gpu_options, host_options, plugins);
 
   // The state is captured before the exception unwinds the driver, which resets the chip.
   const auto between_steps = [&] {
@@ -140,10 +147,13 @@ int simulate(const SimulationOptions& options,
       gpu.rethrow_failure();
     } catch (const model::RtlMismatch& mismatch) {
       progress.clear();
-      outputs.fail(observers::incident_of(mismatch, chip));
+      const observers::Incident incident = observers::incident_of(mismatch, chip);
+      if (session) session->debugger.stop_for_mismatch(incident);
+      outputs.fail(incident);
       outputs.stop_recording();
       throw EarlyEnd{kRtlMismatch};
     }
+    if (session) session->debugger.between_steps();
     if (DeferredSignals::caught() != 0) {
       progress.clear();
       if (DeferredSignals::caught() != SIGPIPE)
@@ -152,7 +162,9 @@ int simulate(const SimulationOptions& options,
       DeferredSignals::heed();
     }
     if (outputs.cannot_go_on()) throw EarlyEnd{kFailed};
-    if (progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
+    if (session && session->debugger.has_quit())
+      throw EarlyEnd{session->debugger.has_seen_fault() ? kKernelFault : 0};
+    if (!session && progress.due() && !gpu.running().empty()) progress.show(*gpu.running().front());
   };
   platform::Platform platform(gpu.host(),
                               {between_steps, options.host.record_file, recording_note(options),
@@ -161,6 +173,10 @@ int simulate(const SimulationOptions& options,
 
   int status = 0;
   try {
+    if (session) {
+      session->debugger.start(gpu.host());
+      if (session->debugger.has_quit()) return 0;
+    }
     status = drive(platform);
     between_steps();
     if (endings.hung) status = kKernelFault;
@@ -183,7 +199,9 @@ int simulate(const SimulationOptions& options,
   progress.clear();
   for (const model::LaunchReport* launch : gpu.running()) outputs.add_unfinished(*launch);
   const bool was_stopped = DeferredSignals::caught() != 0 || status == kRtlMismatch;
-  if (outputs.finish_sanitizing(was_stopped) && !was_stopped) status = kSanitizerFinding;
+  const bool was_cut_short = was_stopped || (session && session->debugger.has_quit());
+  if (outputs.finish_sanitizing(was_cut_short) && !was_stopped) status = kSanitizerFinding;
+  if (session) session->debugger.finish(status);
   outputs.finish();
   if (late_start) report_late_start(*late_start, options.host);
   if (covers && status != kRtlMismatch) {

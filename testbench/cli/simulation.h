@@ -30,6 +30,7 @@ struct SimulationOptions {
   std::string stats_file, report_file, coverage_folder, rtl_folder;
   std::vector<std::string> plugins;
   bool quiet = false;
+  bool debugs = false;  ///< The run stops for the commands of `heddle debug`.
 
   /// The files that these options ask for. Some may be empty.
   std::vector<std::filesystem::path> outputs() const;

@@ -1,4 +1,4 @@
-// Each subcommand is the file NAME_command.cpp.
+// Each subcommand is the file NAME_command.cpp, but `debug` is a kind of `run`.
 #pragma once
 
 #include "testbench/cli/command.h"
@@ -6,6 +6,7 @@
 namespace heddle::cli {
 
 void add_run_command(Command heddle);
+void add_debug_command(Command heddle);
 void add_as_command(Command heddle);
 void add_dis_command(Command heddle);
 void add_wave_command(Command heddle);
@@ -17,5 +18,9 @@ void add_verify_alu_command(Command verify);
 void add_rtl_command(Command heddle);
 void add_serve_command(Command heddle);
 void add_doctor_command(Command heddle);
+
+struct SimulationOptions;
+/// What `heddle serve --socket PATH` does.
+int serve_at(const std::string& path, const SimulationOptions& options);
 
 }  // namespace heddle::cli

@@ -6,6 +6,7 @@
 
 #include "rtl/spec/input_error.h"
 #include "testbench/cli/files.h"
+#include "testbench/debugger/breakpoints.h"
 
 namespace heddle::cli {
 namespace {
@@ -17,12 +18,6 @@ std::pair<std::uint64_t, std::uint64_t> parse_range(const std::string& text, std
   const std::size_t dots = text.find("..");
   const std::uint64_t first = parse_number(text.substr(0, dots), 0, max);
   return {first, dots == text.npos ? first : parse_number(text.substr(dots + 2), first, max)};
-}
-
-observers::SourceLine parse_line(const std::string& text) {
-  const std::size_t colon = text.rfind(':');
-  return {colon == text.npos ? "" : text.substr(0, colon),
-          static_cast<unsigned>(parse_number(text.substr(colon + 1), 1, ~0U))};
 }
 
 }  // namespace
@@ -69,7 +64,8 @@ void add_wave_options(Command command, WaveOptions& options) {
                       "Only so many cycles before a failure or the end", 1, kMaxLastCycles),
        "N");
   list(command.option(
-           "--wave-line", [&what](const std::string& text) { what.line = parse_line(text); },
+           "--wave-line",
+           [&what](const std::string& text) { what.line = debugger::parse_source_line(text); },
            "Only around each issue of this source line"),
        "[FILE:]LINE");
   list(command.option("--wave-address", what.address,
@@ -79,6 +75,16 @@ void add_wave_options(Command command, WaveOptions& options) {
   list(command.choice("--trace-form", options.trace_form, {"timed", "warps"},
                       "warps: without cycles and sorted by warp, to diff"),
        "timed|warps");
+  list(command.option("--timeline", options.timeline_file,
+                      "Write copies, kernels and blocks, for Perfetto"),
+       "FILE.json");
+  list(command.option(
+           "--timeline-cycles",
+           [&options](const std::string& text) {
+             options.timeline_cycles = parse_range(text, waves::kForever);
+           },
+           "Add the instructions that issue in these cycles"),
+       "A..B");
 }
 
 void check_wave_options(const WaveOptions& options, const model::Chip& chip) {
@@ -92,6 +98,8 @@ void check_wave_options(const WaveOptions& options, const model::Chip& chip) {
   if (options.file.empty() && (chooses_time || what.last_cycles || what.lane || what.sms.any())) {
     throw InputError("the --wave-... options need --wave FILE");
   }
+  if (options.timeline_cycles && options.timeline_file.empty())
+    throw InputError("--timeline-cycles needs --timeline FILE");
   check_sms("--wave-sms", what.sms, chip);
   const bool sorts_trace = options.trace_form == observers::InstructionTrace::Form::kWarps;
   if (sorts_trace && options.trace_file.empty())

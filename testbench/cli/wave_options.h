@@ -1,4 +1,4 @@
-// The --wave and --trace options.
+// The --wave, --trace and --timeline options.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +7,7 @@
 #include "testbench/cli/command.h"
 #include "testbench/observers/instruction_trace.h"
 #include "testbench/observers/recording.h"
+#include "testbench/observers/timeline_file.h"
 
 namespace heddle::cli {
 
@@ -15,6 +16,8 @@ struct WaveOptions {
   observers::RecordingOptions recording;
   std::string trace_file;
   observers::InstructionTrace::Form trace_form = observers::InstructionTrace::Form::kTimed;
+  std::string timeline_file{};
+  std::optional<observers::TimelineFile::Window> timeline_cycles{};
 };
 
 void add_wave_options(Command command, WaveOptions& options);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <charconv>
 
+#include "tlm/semantics/warp.h"
+
 namespace heddle::observers {
 namespace {
 
@@ -68,31 +70,38 @@ Operands operands_of(const model::Executed& executed) {
           operation.instruction.pd != spec::kTruePredicate};
 }
 
-model::LaneMask lanes_touching(const model::Executed& executed, std::uint64_t address, bool loads) {
+std::optional<model::ResolvedAccess> addresses_of(const model::Executed& executed) {
   const model::Operation& operation = *executed.operation;
-  const model::AccessKind& kind = operation.access;
   if (operation.unit != spec::Unit::kMemory || executed.lanes == 0 ||
-      kind.verb == model::AccessKind::Verb::kConstant || !(loads || kind.writes())) {
-    return 0;
+      operation.access.verb == model::AccessKind::Verb::kConstant) {
+    return std::nullopt;
   }
   model::WarpAccess access;
-  access.launch = executed.launch;
-  access.instruction = operation.instruction;
-  access.lanes = executed.lanes;
+  executed.state->prepare(access, operation, executed.lanes);
   access.a = executed.a;
   access.b = executed.b;
   model::ResolvedAccess resolved;
-  if (resolve(access, kind, resolved)) return 0;
+  if (resolve(access, operation.access, resolved)) return std::nullopt;
+  return resolved;
+}
+
+model::LaneMask lanes_touching(const model::Executed& executed, std::uint64_t address, bool loads) {
+  const model::AccessKind& kind = executed.operation->access;
+  const auto resolved = loads || kind.writes() ? addresses_of(executed) : std::nullopt;
   model::LaneMask touching = 0;
-  for (const unsigned lane : model::SetBits(resolved.global)) {
-    if (address - resolved.address[lane] < kind.bytes) touching |= 1U << lane;
+  for (const unsigned lane : model::SetBits(resolved ? resolved->global : 0)) {
+    if (address - resolved->address[lane] < kind.bytes) touching |= 1U << lane;
   }
   return touching;
 }
 
-std::string short_place(const model::Executed& executed) {
-  const std::string place = executed.launch->debug->place_of(executed.pc);
+std::string short_place(const spec::DebugRecord& debug, std::uint32_t pc) {
+  const std::string place = debug.place_of(pc);
   return place.substr(place.rfind('/') + 1);
+}
+
+std::string short_place(const model::Executed& executed) {
+  return short_place(*executed.launch->debug, executed.pc);
 }
 
 }  // namespace heddle::observers

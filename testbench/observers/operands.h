@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "tlm/semantics/observer.h"
@@ -27,10 +28,14 @@ struct Operands {
 /// `d` is there only once the instruction has retired.
 Operands operands_of(const model::Executed& executed);
 
+/// Where the lanes of a load, store or atomic go. Nothing for another instruction, or a fault.
+std::optional<model::ResolvedAccess> addresses_of(const model::Executed& executed);
+
 /// The lanes of a store or an atomic, or with `loads` of any access, that cover a global address.
 model::LaneMask lanes_touching(const model::Executed& executed, std::uint64_t address, bool loads);
 
 /// The file's name without its folder, and the line: "saxpy.cu:12".
+std::string short_place(const spec::DebugRecord& debug, std::uint32_t pc);
 std::string short_place(const model::Executed& executed);
 
 }  // namespace heddle::observers

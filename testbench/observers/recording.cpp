@@ -33,14 +33,6 @@ waves::RecorderOptions with_choices(waves::RecorderOptions file, const Recording
   return file;
 }
 
-bool is_at(const SourceLine& wanted, const Executed& executed) {
-  const spec::DebugRecord& debug = *executed.launch->debug;
-  const spec::DebugRecord::Line* line = debug.line_at(executed.pc);
-  return line != nullptr && line->line == wanted.line &&
-         (wanted.file.empty() || ('/' + debug.strings[line->file]).ends_with('/' + wanted.file) ||
-          debug.strings[line->file] == wanted.file);
-}
-
 /// The messages spell a block's name for people.
 std::string scope_of(const model::RtlMismatch::Place& place, const model::Chip& chip) {
   if (place.block.ends_with("barrier unit")) return "barrier_unit";
@@ -59,6 +51,14 @@ std::string port_of(const std::string& signal) {
 }
 
 }  // namespace
+
+bool is_at(const SourceLine& wanted, const Executed& executed) {
+  const spec::DebugRecord& debug = *executed.launch->debug;
+  const spec::DebugRecord::Line* line = debug.line_at(executed.pc);
+  return line != nullptr && line->line == wanted.line &&
+         (wanted.file.empty() || ('/' + debug.strings[line->file]).ends_with('/' + wanted.file) ||
+          debug.strings[line->file] == wanted.file);
+}
 
 Incident incident_of(const model::RtlMismatch& mismatch, const model::Chip& chip) {
   const model::RtlMismatch::Place& place = mismatch.place();

@@ -18,6 +18,8 @@ struct SourceLine {
   unsigned line = 0;
 };
 
+bool is_at(const SourceLine& wanted, const model::Executed& executed);
+
 /// What to record. With no choice of time it is the whole run, and with several what they share.
 struct RecordingOptions {
   SmSet sms;

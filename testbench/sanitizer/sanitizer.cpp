@@ -42,6 +42,7 @@ class Watcher final : public Sanitizer {
     }
     return {findings_.entries().begin(), findings_.entries().end()};
   }
+  const std::deque<Verdict>& so_far() const override { return findings_.entries(); }
 
  private:
   static constexpr unsigned kMostSms = 128, kMostWarps = 64;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -29,6 +30,8 @@ class Sanitizer : public model::Observer {
  public:
   static std::unique_ptr<Sanitizer> make(const Checks& checks);
 
+  /// What it has found until now, in order.
+  virtual const std::deque<Verdict>& so_far() const = 0;
   /// Call it once, when the programs have ended. Those that were cut short have no leaks.
   virtual std::vector<Verdict> finish(bool were_cut_short) = 0;
 };

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,6 +47,8 @@ struct HostOptions {
 
   /// Given a line for each access, packet, interrupt and line of the firmware's console.
   std::function<void(std::string_view)> trace;
+  /// Given each packet that the firmware begins, with whatever follows it in the core's memory.
+  std::function<void(unsigned channel, std::span<const std::uint8_t> packet)> on_packet;
   /// Given a line for each mistake of the driver, trap of the firmware and injected fault.
   std::function<void(std::string_view)> on_mistake;
 };

@@ -333,6 +333,7 @@ void CommandProcessor::note_packet(std::span<const std::uint8_t> packet) {
   if (attention_.injects(Injection::Kind::kFirmwareCrash)) {
     return halt(HEDDLE_TRAP_ILLEGAL_INSTRUCTION);
   }
+  if (attention_.options().on_packet) attention_.options().on_packet(*selection_, packet);
   if (!attention_.tracing() && !packet_probe_) return;
   const std::string text = fmt::format("channel {}: {}", *selection_, describe_packet(packet));
   attention_.trace("{}", text);

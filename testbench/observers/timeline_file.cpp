@@ -1,0 +1,141 @@
+#include "testbench/observers/timeline_file.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "testbench/observers/operands.h"
+#include "testbench/observers/readable.h"
+#include "tlm/semantics/warp.h"
+
+namespace heddle::observers {
+namespace {
+
+using model::Cycle;
+using Json = nlohmann::ordered_json;
+
+/// The channels come first, and then each SM. Its first rows are its block slots.
+constexpr unsigned kChannelsGroup = 1, kFirstSmGroup = 2;
+/// Slices of a row must not overlap, so a warp has a row for each instruction in flight.
+constexpr unsigned kRowsPerWarp = 1000;
+
+std::string text_of(const Json& event) {
+  return event.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json name_event(const char* what, unsigned group, unsigned row, const std::string& name) {
+  return {{"ph", "M"}, {"name", what}, {"pid", group}, {"tid", row}, {"args", {{"name", name}}}};
+}
+
+[[noreturn]] void fail() {
+  throw std::system_error(errno, std::generic_category(), "cannot write the timeline");
+}
+
+}  // namespace
+
+TimelineFile::TimelineFile(const std::filesystem::path& path, std::uint64_t cycle_ps,
+                           std::optional<Window> window)
+    : file_(std::fopen(path.c_str(), "ae"), std::fclose), cycle_ps_(cycle_ps), window_(window) {
+  if (!file_) fail();
+  std::fputs(R"({"displayTimeUnit": "ns", "traceEvents": [)", file_.get());
+}
+
+void TimelineFile::put(const std::string& event) {
+  std::fprintf(file_.get(), "%s\n%s", std::exchange(separator_, ","), event.c_str());
+}
+
+void TimelineFile::put_slice(Row row, const std::string& row_name, const char* category,
+                             const std::string& name, std::uint64_t start_ps, std::uint64_t end_ps,
+                             const Details& details) {
+  if (named_groups_.insert(row.group).second) {
+    put(text_of(name_event("process_name", row.group, row.number,
+                           row.group == kChannelsGroup
+                               ? "Channels"
+                               : fmt::format("SM {}", row.group - kFirstSmGroup))));
+  }
+  if (named_rows_.insert(row).second)
+    put(text_of(name_event("thread_name", row.group, row.number, row_name)));
+  // Viewers round to nanoseconds. Were start and length rounded apart, neighbours could overlap.
+  const std::uint64_t start_ns = start_ps / 1000, end_ns = end_ps / 1000;
+  put(text_of({{"ph", "X"},
+               {"cat", category},
+               {"name", name},
+               {"pid", row.group},
+               {"tid", row.number},
+               {"ts", start_ns / 1e3},
+               {"dur", (end_ns - start_ns) / 1e3},
+               {"args", details}}));
+}
+
+void TimelineFile::launch_ended(const model::LaunchReport& launch) {
+  std::erase_if(stays_, [&](const auto& each) {
+    if (each.second.launch == launch.index) put_block(each.first, each.second);
+    return each.second.launch == launch.index;
+  });
+  if (launch.fault.kind != HEDDLE_FAULT_NONE) busy_rows_.clear();
+  Details details = {{"launch", std::to_string(launch.index)},
+                     {"grid", fmt::format("{}", fmt::join(launch.descriptor.grid, ","))},
+                     {"block", fmt::format("{}", fmt::join(launch.descriptor.block, ","))},
+                     {"cycles", fmt::format("{}..{}", launch.start_cycle, launch.end_cycle)}};
+  if (!launch.fault_text.empty()) details["fault"] = launch.fault_text;
+  put_slice({kChannelsGroup, launch.channel + 1}, fmt::format("channel {}", launch.channel),
+            "kernel", readable_name(launch.debug->kernel_name()), launch.start_cycle * cycle_ps_,
+            launch.end_cycle * cycle_ps_, details);
+}
+
+void TimelineFile::copy_ended(const model::CopyReport& copy) {
+  constexpr const char* kNames[] = {"copy to the device", "copy to the host", "copy on the device",
+                                    "copy on the host", "fill"};
+  put_slice({kChannelsGroup, copy.channel + 1}, fmt::format("channel {}", copy.channel), "copy",
+            kNames[static_cast<unsigned>(copy.kind)], copy.start_ps, copy.end_ps,
+            {{"bytes", std::to_string(copy.bytes)}});
+}
+
+void TimelineFile::put_block(Row row, const Stay& stay) {
+  put_slice(row, fmt::format("block slot {}", row.number - 1), "block",
+            fmt::format("block ({})", fmt::join(stay.block, ",")), stay.first * cycle_ps_,
+            stay.last * cycle_ps_, {{"launch", std::to_string(stay.launch)}});
+}
+
+void TimelineFile::note_block(const model::Executed& executed, Cycle cycle) {
+  const model::Block& block = *executed.state->block;
+  const Row row{kFirstSmGroup + block.sm, block.slot + 1};
+  const Stay fresh{executed.launch->index, block.index, cycle, cycle};
+  Stay& stay = stays_.try_emplace(row, fresh).first->second;
+  if (stay.launch != fresh.launch || stay.block != fresh.block)
+    put_block(row, std::exchange(stay, fresh));
+  stay.last = cycle;
+}
+
+void TimelineFile::issued(const model::Executed& executed, Cycle cycle) {
+  note_block(executed, cycle);
+  if (!window_ || cycle < window_->first || cycle > window_->second || !executed.launch->timed)
+    return;
+  Row row{kFirstSmGroup + executed.sm, (executed.warp + 1) * kRowsPerWarp};
+  while (!busy_rows_.insert(row).second) ++row.number;
+  flights_[executed.id] = {row, cycle};
+}
+
+void TimelineFile::retired(const model::Executed& executed, Cycle cycle) {
+  note_block(executed, cycle);
+  const auto flight = flights_.extract(executed.id);
+  if (!flight) return;
+  const auto [row, issued] = flight.mapped();
+  busy_rows_.erase(row);
+  put_slice(row, fmt::format("warp {}", executed.warp), "instruction",
+            spec::disassemble(executed.operation->instruction), issued * cycle_ps_,
+            cycle * cycle_ps_,
+            {{"id", std::to_string(executed.id)},
+             {"pc", std::to_string(executed.pc)},
+             {"source", short_place(executed)},
+             {"lanes", fmt::format("{:08x}", executed.lanes)},
+             {"cycles", fmt::format("{}..{}", issued, cycle)}});
+}
+
+void TimelineFile::finish() {
+  std::fputs("\n]}\n", file_.get());
+  if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0) fail();
+}
+
+}  // namespace heddle::observers

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "tlm/semantics/observer.h"
+
+namespace heddle::observers {
+
+/// Writes copies, kernels, and blocks on their SMs in Chrome's trace-event format, as they end.
+class TimelineFile : public model::Observer {
+ public:
+  using Window = std::pair<model::Cycle, model::Cycle>;
+
+  /// Appends to the file. It also shows each instruction that issues within `window`.
+  TimelineFile(const std::filesystem::path& path, std::uint64_t cycle_ps,
+               std::optional<Window> window);
+
+  void launch_ended(const model::LaunchReport& launch) override;
+  void copy_ended(const model::CopyReport& copy) override;
+  void issued(const model::Executed& executed, model::Cycle cycle) override;
+  void retired(const model::Executed& executed, model::Cycle cycle) override;
+
+  /// Throws std::system_error if anything could not be written.
+  void finish();
+
+ private:
+  /// The format's process and thread.
+  struct Row {
+    unsigned group = 0, number = 0;
+    auto operator<=>(const Row&) const = default;
+  };
+  struct Stay {
+    unsigned launch = 0;
+    std::array<std::uint32_t, 3> block{};
+    model::Cycle first = 0, last = 0;
+  };
+  struct Flight {
+    Row row;
+    model::Cycle issued = 0;
+  };
+  using Details = std::map<std::string, std::string>;
+
+  void put_slice(Row row, const std::string& row_name, const char* category,
+                 const std::string& name, std::uint64_t start_ps, std::uint64_t end_ps,
+                 const Details& details);
+  void put_block(Row row, const Stay& stay);
+  void put(const std::string& event);
+  void note_block(const model::Executed& executed, model::Cycle cycle);
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::uint64_t cycle_ps_;
+  std::optional<Window> window_;
+  const char* separator_ = "";
+  std::set<unsigned> named_groups_;
+  std::set<Row> named_rows_, busy_rows_;
+  std::map<Row, Stay> stays_;
+  std::unordered_map<std::uint64_t, Flight> flights_;
+};
+
+}  // namespace heddle::observers
