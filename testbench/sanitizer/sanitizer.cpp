@@ -12,13 +12,30 @@ namespace {
 using model::Executed;
 using spec::Opcode;
 
+/// Kernels mostly read shared memory between two barriers with no write to it. Such reads can race
+/// with nothing, so they are only put aside, and entered in the histories if a write does come.
+struct RunningBlock : BlockState {
+  static constexpr std::size_t kMostPutAside = 1024;
+  struct Read {
+    model::Lanes addresses;
+    Executed executed;
+    WarpState* warp;
+  };
+
+  std::vector<Read> put_aside;
+  bool shared_is_written = false;  ///< Since the last barrier.
+  bool shared_is_all_set = false;
+};
+
+RunningBlock& block_of(const Step& step) { return static_cast<RunningBlock&>(step.block()); }
+
 /// A launch until its last block has ended, which may be after it has yielded several times.
 struct Running {
   std::shared_ptr<Process> process;
   std::shared_ptr<Run> run;
   Targets targets;
   std::uint64_t blocks_left = 0;
-  std::unordered_map<ThreadId, BlockState> blocks{};
+  std::unordered_map<ThreadId, RunningBlock> blocks{};
 };
 
 /// Local addresses count from the start of the warp's local memory.
@@ -30,6 +47,30 @@ model::LaneFault locate(const Step& step, model::ResolvedAccess& where) {
   access.lanes = now.lanes;
   access.a = now.a;
   return model::resolve(access, step.access(), where);
+}
+
+/// Call it before a write to shared memory, and before all that orders part of the block.
+void enter_reads(RunningBlock& block, RaceCheck& races) {
+  for (RunningBlock::Read& read : block.put_aside) {
+    read.executed.a = &read.addresses;
+    const Step step{read.executed, *read.warp};
+    if (model::ResolvedAccess where; !locate(step, where)) races.check_shared(step, where);
+  }
+  block.put_aside.clear();
+}
+
+void pass_whole_barrier(RunningBlock& block) {
+  block.put_aside.clear();
+  if (std::exchange(block.shared_is_written, false) && !block.shared_is_all_set) {
+    block.shared_is_all_set = std::ranges::all_of(
+        block.shared_set, [](unsigned mask) { return mask == byte_mask(0, kWordBytes); });
+  }
+}
+
+bool is_for_whole_block(const Step& barrier) {
+  const auto mode = spec::BarModifiers::unpack(barrier.site().instruction.modifiers).mode;
+  return mode != spec::Barrier::kArrive &&
+         (*barrier.executed.b)[*SetBits(barrier.executed.lanes)] == 0;
 }
 
 class Watcher final : public Sanitizer {
@@ -132,6 +173,10 @@ class Watcher final : public Sanitizer {
     Ordering& ordering = running.process->races.ordering;
     if (op.unit == spec::Unit::kMemory) return check_access(step, running);
     if (opcode == Opcode::kExit) return end_threads(step, running);
+    if (opcode == Opcode::kMembar || opcode == Opcode::kWarpsync ||
+        (opcode == Opcode::kBar && !is_for_whole_block(step))) {
+      enter_reads(block_of(step), running.process->races);
+    }
     if (opcode == Opcode::kBar) ordering.arrive(step);
     if (checks_.race && opcode == Opcode::kMembar) ordering.fence(step);
     if (checks_.race && opcode == Opcode::kWarpsync) ordering.sync_warp(step);
@@ -151,6 +196,7 @@ class Watcher final : public Sanitizer {
     Ordering& ordering = running_of(now).process->races.ordering;
     if (is_barrier) {
       ordering.pass(step);
+      if (!warp->partial_barrier) pass_whole_barrier(block_of(step));
       if (checks_.sync) barriers_.pass(step);
     } else if (model::ResolvedAccess where; ordering.has_flags() && !locate(step, where)) {
       ordering.acquire(step, where);
@@ -164,14 +210,28 @@ class Watcher final : public Sanitizer {
     const bool is_constant = kind.verb == model::AccessKind::Verb::kConstant;
     if (checks_.sync && kind.writes()) barriers_.store(step);
     const bool in_bounds = MemoryCheck::is_plainly_in_bounds(step, running.targets);
-    if (in_bounds && (is_constant || !(checks_.init || checks_.race))) return;
+    RunningBlock& block = block_of(step);
+    const bool reads_shared =
+        kind.space == spec::Space::kShared && !kind.writes() && !kind.wide_address && !is_constant;
+    const bool puts_aside = checks_.race && reads_shared && !block.shared_is_written;
+    if (puts_aside) {
+      if (block.put_aside.size() == RunningBlock::kMostPutAside) enter_reads(block, races);
+      block.put_aside.push_back({*step.executed.a, step.executed, &step.warp});
+    }
+    const bool checks_init = checks_.init && !(reads_shared && block.shared_is_all_set);
+    const bool checks_race = checks_.race && !puts_aside;
+    if (in_bounds && (is_constant || !(checks_init || checks_race))) return;
 
     model::ResolvedAccess where;
     if (locate(step, where)) return;
     if (checks_.memory && !in_bounds) memory.check_variable(step, where);
     if (is_constant) return;
-    if (checks_.init && (where.shared | where.local) != 0) memory.check_set_on_chip(step, where);
-    if (checks_.race && where.shared != 0) races.check_shared(step, where);
+    if (checks_init && (where.shared | where.local) != 0) memory.check_set_on_chip(step, where);
+    if (where.shared != 0 && kind.writes()) {
+      enter_reads(block, races);
+      block.shared_is_written = true;
+    }
+    if (checks_race && where.shared != 0) races.check_shared(step, where);
     Allocation* const same = running.targets.by_pc[step.executed.pc].last.get();
     for (const unsigned lane : SetBits(where.global)) {
       const std::uint64_t address = where.address[lane];

@@ -62,6 +62,17 @@ __global__ void reverse(int* out, bool faulty) {
   if (!faulty) blockDim.x == 32 ? __syncwarp() : __syncthreads();
   out[threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];  // warps lanes
 }
+__global__ void reuse_tile(int* out, bool faulty) {
+  __shared__ int tile[64];
+  volatile int sum = 0;
+  for (int turn = 0; turn < gridDim.x + 1; ++turn) {
+    tile[threadIdx.x] = turn;  // write_after_read
+    __syncthreads();
+    sum += tile[threadIdx.x / 2];  // write_after_read
+    if (!faulty) __syncthreads();
+  }
+  out[threadIdx.x] = sum;
+}
 __global__ void count(int* out, bool faulty) {
   if (faulty) {
     *out += 1;  // blocks
@@ -210,6 +221,7 @@ const std::map<std::string, void (*)(bool)> kCases = {
     {"unset_local", [](bool faulty) { fill_local<<<1, 1>>>(ints(1), 9 - faulty, 8); }},
     {"lanes", [](bool faulty) { reverse<<<1, 32>>>(ints(64), faulty); }},
     {"warps", [](bool faulty) { reverse<<<1, 64>>>(ints(64), faulty); }},
+    {"write_after_read", [](bool faulty) { reuse_tile<<<1, 64>>>(ints(64), faulty); }},
     {"blocks", [](bool faulty) { count<<<2, 1>>>(ints(1), faulty); }},
     {"neighbouring_bytes",
      [](bool faulty) { bytes<<<1, 64>>>(reinterpret_cast<char*>(ints(16)), 1 + faulty); }},

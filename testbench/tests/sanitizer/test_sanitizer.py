@@ -17,7 +17,7 @@ CASES = {
     ("memory", "use_after_free"): "freed freed_in_stream heap_freed",
     ("init", "uninitialized"): "unset_global unset_by_copy unset_shared unset_local",
     ("race", "race"): "lanes warps blocks neighbouring_bytes fence fence_scope lock grid "
-    "same_value warp_synchronous two_streams kernel_and_copy",
+    "write_after_read same_value warp_synchronous two_streams kernel_and_copy",
     ("sync", "barrier"): "part_of_block part_of_warp mask",
     ("leak", "leak"): "leak heap_leak many_allocations",
 }
