@@ -120,6 +120,12 @@ class Watcher final : public Sanitizer {
       run->first_thread = next_thread_;
       next_thread_ += run->blocks() * run->ids_per_block();
       const std::shared_ptr<Process>& process = process_of_channel_[launch.channel];
+      if (process->journal_id == 0) {
+        findings_.add(Kind::kNote, "journal", [] {
+          return "global memory is not checked: the driver keeps no journal, or the recording was "
+                 "made without --sanitize";
+        });
+      }
       running = std::make_unique<Running>(
           Running{process, run, process->start(*run, launch), launch.blocks});
       process->races.start(run, std::count(by_channel_.begin(), by_channel_.end(), nullptr) + 1 ==

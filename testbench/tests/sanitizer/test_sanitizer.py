@@ -78,6 +78,14 @@ def test_a_race_names_both_threads_their_text_and_the_variable(sanitize):
         assert part in finding["message"]
 
 
+def test_a_replay_checks_global_memory_only_if_the_recording_did(heddle, cases):
+    program = ("--mode", "fast", "--record", "run.tape", "--", cases, "past_end", "faulty")
+    heddle("run", *program)
+    assert "is not checked" in heddle("replay", "run.tape", "--sanitize", "memory").stderr
+    heddle("run", "--sanitize", "memory", *program, status=FINDING)
+    heddle("replay", "run.tape", "--sanitize", "memory", status=FINDING)
+
+
 # Each thread writes its number to its mirror image's word, and reads its own.
 MIRROR = module(
     """mov.u32 %r1, tile;
