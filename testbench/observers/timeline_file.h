@@ -34,7 +34,9 @@ class TimelineFile : public model::Observer {
   /// The format's process and thread.
   struct Row {
     unsigned group = 0, number = 0;
-    auto operator<=>(const Row&) const = default;
+    bool operator<(const Row& other) const {
+      return std::pair(group, number) < std::pair(other.group, other.number);
+    }
   };
   struct Stay {
     unsigned launch = 0;
