@@ -4,9 +4,7 @@
 #include <array>
 #include <optional>
 #include <span>
-
 #include <unordered_map>
-#include "rtl/spec/isa.h"
 
 #include "rtl/spec/isa.h"
 #include "tlm/cosim/twins/alu_ports.h"
