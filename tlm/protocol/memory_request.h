@@ -87,13 +87,10 @@ inline bool fits_a_line(const Payload& payload) {
          payload.get_streaming_width() >= payload.get_data_length();
 }
 
-/// A payload with its extension, after what its initiator wants to keep beside it.
+/// A payload with its extension, and what its initiator wants to keep beside it.
 template <class Notes>
-struct alignas(64) Packet final : Payload, Notes {
-  Packet() { set_extension(&request); }
-  ~Packet() override { clear_extension(&request); }
-
-  MemoryRequest request;
+struct alignas(64) Packet final : PayloadWith<MemoryRequest>, Notes {
+  MemoryRequest& request() { return extension; }
 };
 
 /// The memory manager of an initiator's packets.
@@ -104,7 +101,7 @@ class PacketPool final : tlm::tlm_mm_interface {
   Packet<Notes>& take(tlm::tlm_command command, std::uint64_t address, void* bytes, unsigned size) {
     Packet<Notes>& packet = take();
     prepare(packet, command, address, bytes, size);
-    packet.request.sectors = sectors_in(address, size);
+    packet.request().sectors = sectors_in(address, size);
     return packet;
   }
   /// For a packet whose bytes lie in its notes: `prepare` it, and set its sectors.
@@ -112,8 +109,8 @@ class PacketPool final : tlm::tlm_mm_interface {
     Packet<Notes>& packet = packets_.take();
     packet.set_mm(this);
     packet.acquire();
-    packet.request.instruction_id = packet.request.atomic_count = 0;
-    packet.request.texture = packet.request.performed = false;
+    packet.request().instruction_id = packet.request().atomic_count = 0;
+    packet.request().texture = packet.request().performed = false;
     return packet;
   }
 

@@ -11,17 +11,17 @@ namespace heddle::model {
 
 /// One warp's instruction of the memory or texture unit, from operands to results.
 struct WarpAccess {
+  const Lanes *a = nullptr, *b = nullptr, *c = nullptr;  ///< Valid until the access completes.
+  LaneMask lanes = 0;                                    ///< Those that execute; never none.
+  LaneFault fault;                                       ///< Set by whoever serves the access.
+  Lanes* d = nullptr;  ///< Only executing lanes count. Aliases no operand.
   const Launch* launch = nullptr;
   spec::Instruction instruction;
   AccessKind kind;                ///< Of an instruction of the memory unit.
   std::uint64_t id = 0;           ///< Follows the instruction through waveforms and traces.
   unsigned warp = 0;              ///< Its slot in the SM.
-  LaneMask lanes = 0;             ///< Those that execute; never none.
   std::uint32_t shared_base = 0;  ///< Where the block's shared memory starts in the SM's.
   std::uint64_t local_base = 0;   ///< The virtual address of the warp's local memory.
-  const Lanes *a = nullptr, *b = nullptr, *c = nullptr;  ///< Valid until the access completes.
-  Lanes* d = nullptr;  ///< Only executing lanes count. Aliases no operand.
-  LaneFault fault;     ///< Set by whoever serves the access.
 
   /// Keeps the fault of the lowest lane.
   void raise(const LaneFault& cause) {

@@ -7,6 +7,10 @@
 
 namespace heddle::model {
 
+struct OperandValues {
+  Lanes a[4], b[2], c[4];
+};
+
 /// `nb_transport_fw` with BEGIN_REQ never refuses: a request that comes before the unit is ready
 /// waits inside. Requests take effect in the order of these calls. Each returns TLM_COMPLETED, or
 /// TLM_ACCEPTED and later comes back with BEGIN_RESP; either delay says when it is done.
@@ -31,7 +35,8 @@ struct WarpRequest : WarpAccess {
   bool reached_host = false;   ///< a lane went to system memory
 
   /// What `a`, `b`, `c` and `d` point at, unless an operand is all zeros.
-  Lanes results[4], a_values[4], b_values[2], c_values[4];
+  Lanes results[4];
+  OperandValues values;
 };
 
 /// A unit's end of the link.

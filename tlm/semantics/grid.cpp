@@ -39,7 +39,7 @@ bool fits_registers(const Operation& op, unsigned registers) {
 }  // namespace
 
 Grid::Grid(std::shared_ptr<const Launch> launch, VirtualMemory* memory)
-    : launch_(std::move(launch)), memory_(memory), operations_(descriptor().code_words) {}
+    : operations_(launch->descriptor.code_words), launch_(std::move(launch)), memory_(memory) {}
 
 void Grid::take_counters(SmCounters& total) {
   total.add_totals(std::exchange(counters, {}));
@@ -103,11 +103,14 @@ const Operation& Grid::decode(std::uint32_t pc, std::uint64_t word) {
   } else if (in.form == spec::Form::kImmediate) {
     // A 64-bit operand is the upper word of a double, or an integer with its sign.
     const bool upper = op.b_words == 2 && row.immediate == spec::Immediate::kF64;
-    op.constant[0] = broadcast(upper ? 0 : in.immediate);
-    op.constant[1] =
-        broadcast(upper ? in.immediate : static_cast<std::int32_t>(in.immediate) >> 31);
+    const std::uint32_t sign = static_cast<std::int32_t>(in.immediate) >> 31;
+    op.constant_words = {upper ? 0 : in.immediate, upper ? in.immediate : sign};
   } else if (op.bank_words() != 0) {
     op.fault = read_constant(op);
+  }
+  if (memory_ != nullptr && (op.b_is_constant() || op.c_is_constant())) {
+    constants_.push_back({broadcast(op.constant_words[0]), broadcast(op.constant_words[1])});
+    op.constant = constants_.back().data();
   }
   op.unusual = op.has_pa || op.checks_convergence || op.fault;
   return op;
@@ -118,14 +121,12 @@ LaneFault Grid::read_constant(Operation& op) {
   const heddle_constant_bank& bank = descriptor().banks[op.instruction.bank];
   if (offset % size != 0) return {HEDDLE_FAULT_MISALIGNED, 0, offset};
   if (offset + size > bank.size_bytes) return {HEDDLE_FAULT_CONSTANT_RANGE, 0, offset};
-  std::uint32_t words[2] = {};
+  std::uint32_t* words = op.constant_words.data();
   if (op.instruction.bank == HEDDLE_BANK_LAUNCH) {
     std::copy_n(&launch_->launch_bank[offset], size, reinterpret_cast<std::uint8_t*>(words));
   } else if (memory_ != nullptr && !memory_->read(bank.address + offset, words, size)) {
     return {HEDDLE_FAULT_UNMAPPED, 0, bank.address + offset};
   }
-  op.constant[0] = broadcast(words[0]);
-  op.constant[1] = broadcast(words[1]);
   return {};
 }
 

@@ -13,13 +13,17 @@
 namespace heddle::model {
 
 /// What one SM, or the fast engine, keeps of a running launch: its code, decoded, and its counts.
-class Grid {
+class alignas(64) Grid {
+  bool cancelled_ = false;
+  std::vector<const Operation*> operations_;
+
  public:
+  SmCounters counters;
+
   /// With null `memory`, the caller reads code, and constants outside bank 0, through its caches.
   Grid(std::shared_ptr<const Launch> launch, VirtualMemory* memory);
   Grid(const Grid&) = delete;
 
-  SmCounters counters;
   PollingLoops polling_loops;
 
   const Launch& launch() const { return *launch_; }
@@ -43,6 +47,10 @@ class Grid {
     const Operation* known = pc < operations_.size() ? operations_[pc] : nullptr;
     return known != nullptr && known->word == word ? *known : decode(pc, word);
   }
+  /// Brings a decoded instruction into the host's cache.
+  void prefetch(std::uint32_t pc) const {
+    if (pc < operations_.size()) __builtin_prefetch(operations_[pc]);
+  }
 
  private:
   const Operation& fetch(std::uint32_t pc);
@@ -51,9 +59,8 @@ class Grid {
 
   std::shared_ptr<const Launch> launch_;
   VirtualMemory* memory_;
-  bool cancelled_ = false;
-  std::vector<const Operation*> operations_;
   std::deque<Operation> decoded_;
+  std::deque<std::array<Lanes, 2>> constants_;
 };
 
 /// A block that has come to run.

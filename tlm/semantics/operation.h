@@ -10,27 +10,31 @@
 namespace heddle::model {
 
 /// An instruction word with all that can be worked out once for a launch.
-struct Operation {
+struct alignas(64) Operation {
+  // What every instruction needs comes first, in one line of the host's cache.
+  std::uint64_t word = 0;
   spec::Instruction instruction;
   spec::Unit unit = spec::Unit::kSystem;
   /// Registers spanned. That of an immediate or a constant counts its words.
   std::uint8_t d_words = 0, a_words = 0, b_words = 0, c_words = 0;
   bool has_pa = false;
-  bool checks_convergence = false;  ///< warpsync, or a vote or shuffle with `sync`.
   bool reads_clock = false;
   bool unusual = false;  ///< It has a predicate operand or a fault, or checks convergence.
   AluFunction alu = nullptr;
+  std::array<std::uint32_t, 2> constant_words{};  ///< The immediate or constant.
+
+  /// The same in every lane, in a grid that reads its own code.
+  const Lanes* constant = nullptr;
   AccessKind access;
   /// What executing it raises. An illegal instruction raises that whatever its guard.
   LaneFault fault;
-  std::uint64_t word = 0;
-  std::uint32_t pc = 0;
   mutable SmCounters::AtPc counted;
-  /// The immediate or constant in every lane.
-  Lanes constant[2];
+  std::uint32_t pc = 0;
+  bool checks_convergence = false;  ///< warpsync, or a vote or shuffle with `sync`.
 
   bool illegal() const {
-    return fault.kind == HEDDLE_FAULT_ILLEGAL_INSTRUCTION || fault.kind == HEDDLE_FAULT_BAD_PC;
+    return unusual &&
+           (fault.kind == HEDDLE_FAULT_ILLEGAL_INSTRUCTION || fault.kind == HEDDLE_FAULT_BAD_PC);
   }
   bool reaches_memory() const {
     return unit == spec::Unit::kMemory || unit == spec::Unit::kTexture;

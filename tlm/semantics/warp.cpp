@@ -31,6 +31,7 @@ std::uint32_t by_lane(Special special, unsigned lane) {
 
 void Warp::start(const ResidentBlock& home, unsigned warp_slot, unsigned index) {
   block = &home;
+  block_grid = home.grid;
   slot = warp_slot;
   index_in_block = index;
   const heddle_launch& descriptor = launch().descriptor;

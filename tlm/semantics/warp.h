@@ -13,6 +13,7 @@ namespace heddle::model {
 /// A resident warp, as both engines keep it, and the rules that need no more than that.
 struct Warp {
   const ResidentBlock* block = nullptr;
+  Grid* block_grid = nullptr;
   unsigned slot = 0, index_in_block = 0;
   std::uint64_t local_base = 0;
   std::array<LaneMask, 8> predicates{};
@@ -20,7 +21,7 @@ struct Warp {
 
   void start(const ResidentBlock& home, unsigned warp_slot, unsigned index);
 
-  Grid& grid() const { return *block->grid; }
+  Grid& grid() const { return *block_grid; }
   const Launch& launch() const { return *block->launch; }
   /// Its number among all the chip's warp slots.
   std::uint64_t chip_slot() const { return block->sm * launch().limits.warps_per_sm + slot; }

@@ -150,11 +150,11 @@ class MemoryRig : public UnitPort::Listener {
     if (!texture) access.kind = kind_of(access.instruction);
     access.lanes = lanes;
     access.local_base = kLocal + sm * 32 * launch.descriptor.local_bytes;
-    access.a = access.a_values, access.b = access.b_values, access.c = access.c_values;
+    access.a = access.values.a, access.b = access.values.b, access.c = access.values.c;
     access.d = access.results;
     for (unsigned lane = 0; lane < 32; ++lane) {
-      access.a_values[0][lane] = a(lane);
-      for (unsigned word = 0; word < 4; ++word) access.c_values[word][lane] = c(lane) + word;
+      access.values.a[0][lane] = a(lane);
+      for (unsigned word = 0; word < 4; ++word) access.values.c[word][lane] = c(lane) + word;
     }
     access.started = now();
     (texture ? sms[sm].texture : sms[sm].load_store).send(access, Command::kAccess, now());

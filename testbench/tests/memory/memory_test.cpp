@@ -387,7 +387,7 @@ TEST_P(EveryChip, RandomAccessesUnderJitterReadWhatTheirThreadLastWrote) {
       std::uint32_t words[4] = {};
       for (unsigned i = 0; i < bytes; ++i) {
         std::uint8_t& byte = written[{sm, space, lane, addresses[lane] + i}];
-        if (store) byte = access.c_values[i / 4][lane] >> i % 4 * 8;
+        if (store) byte = access.values.c[i / 4][lane] >> i % 4 * 8;
         words[i / 4] |= byte << i % 4 * 8;
       }
       for (unsigned word = 0; !store && word * 4 < bytes; ++word) {

@@ -107,7 +107,7 @@ void Mmu::go_on_walking(std::uint64_t entry, Cycle cycle) {
     Packet<EntryRead>& packet = packets_.take();
     packet.walk = entry;
     prepare(packet, tlm::TLM_READ_COMMAND, reads.back(), &packet.value, sizeof packet.value);
-    packet.request.sectors = sectors_in(reads.back(), sizeof packet.value);
+    packet.request().sectors = sectors_in(reads.back(), sizeof packet.value);
     reads.pop_back();
     return memory_.request(packet, cycle);
   }

@@ -152,8 +152,8 @@ void L2Cache::read_dram(Line& line, Waiter& reader, unsigned sectors, Cycle cycl
   Packet<Notes>& packet = packets_.take();
   packet.line = &line;
   packet.reader = &reader;
-  packet.request.sectors = sectors;
-  packet.request.instruction_id = reader.request != nullptr ? reader.request->instruction_id : 0;
+  packet.request().sectors = sectors;
+  packet.request().instruction_id = reader.request != nullptr ? reader.request->instruction_id : 0;
   packet.prepare_read(packet, line.address, sectors);
   request_at_once(packet, cycle);
 }
@@ -161,7 +161,7 @@ void L2Cache::read_dram(Line& line, Waiter& reader, unsigned sectors, Cycle cycl
 void L2Cache::write_dram(Line& line, Cycle cycle) {
   Packet<Notes>& packet = packets_.take();
   packet.line = &line;
-  packet.request.sectors = std::exchange(line.dirty_sectors, 0);
+  packet.request().sectors = std::exchange(line.dirty_sectors, 0);
   packet.data = line.bytes;
   for (unsigned offset = 0; offset < kLineBytes; offset += kSectorBytes) {
     const auto dirty = static_cast<std::uint32_t>(line.dirty >> offset);
@@ -185,7 +185,7 @@ Cycle L2Cache::responded(Payload& payload, Cycle cycle) {
     line.writing = false;
   } else {
     packet.reader->awaits_dram = false;
-    for (const unsigned sector : SetBits(packet.request.sectors)) {
+    for (const unsigned sector : SetBits(packet.request().sectors)) {
       const unsigned offset = sector * kSectorBytes;
       copy_masked(&line.bytes[offset], &packet.data[offset], ~(line.known >> offset));
       line.known |= mask_of(offset, kSectorBytes);

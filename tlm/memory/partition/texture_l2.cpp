@@ -29,8 +29,8 @@ bool TextureL2::read(Payload& payload, std::uint32_t instruction_id, Cycle cycle
     Packet<FillPart>& packet =
         packets_.take(tlm::TLM_READ_COMMAND, line + offset, &fill.bytes[offset], part_bytes);
     packet.fill = &fill;
-    packet.request.instruction_id = instruction_id;
-    below_.access(packet, &packet.request, waiter.earliest, waiter.earliest);
+    packet.request().instruction_id = instruction_id;
+    below_.access(packet, &packet.request(), waiter.earliest, waiter.earliest);
   }
   return false;
 }

@@ -236,7 +236,10 @@ void Core::stop() {
   parked_.clear();
   newly_parked_.clear();
   spare_flights_.clear();
-  for (const auto& flight : flights_) spare_flights_.push_back(flight.get());
+  for (const auto& flight : flights_) {
+    return_operands(*flight);
+    spare_flights_.push_back(flight.get());
+  }
   for (TimedWarp& warp : warps_) warp.barrier = nullptr;
   live_warps_ = 0;
   schedulers_ = {};

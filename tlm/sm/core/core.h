@@ -101,6 +101,9 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
     bool leaves_sm = false;  ///< It reads global, local or texture memory.
     bool awaits_constant = false;
     bool holds_warp = false;  ///< It found a page not mapped, and has yet to be replayed.
+    /// Lent to an instruction that stays in the core, until its pipe has read them. Few are then in
+    /// use, and they stay in the host's cache.
+    OperandValues* lent_values = nullptr;
     ExecutionUnit* unit = nullptr;
     Cycle operands_ready = 0, earliest_write_back = 0;
   };
@@ -108,23 +111,29 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
   struct InFlight : Event, Progress, WarpRequest {
     using WarpRequest::kind;
 
-    void take_constant(const ConstantRead& read) {
-      Lanes* operand = operation->c_is_constant() ? c_values : b_values;
-      for (unsigned word = 0; word < operation->bank_words(); ++word) {
-        operand[word] = broadcast(read.bytes[word]);
-      }
+    OperandValues& operands() { return lent_values != nullptr ? *lent_values : values; }
+    void take_constant(const std::array<std::uint32_t, 2>& words) {
+      const bool third = operation->c_is_constant();
+      Lanes* operand = third ? operands().c : operands().b;
+      operand[0] = broadcast(words[0]);
+      if ((third ? operation->c_words : operation->b_words) > 1) operand[1] = broadcast(words[1]);
+      (third ? c : b) = operand;
     }
   };
 
-  struct TimedWarp : Warp {
+  /// What each instruction touches of a warp, beside the start of `Warp`.
+  struct WarpTiming {
+    Cycle last_issue = 0;
     std::uint32_t registers = 0;  ///< Where r0 lies in the register file.
     std::uint32_t last_pc = 0;
+    std::uint16_t reads_out = 0;  ///< Its instructions that have left the SM.
+    std::uint16_t holds =
+        0;  ///< While there are any, its accesses and control instructions park too.
     bool diverged = false;
-    Cycle last_issue = 0;
-    unsigned reads_out = 0;  ///< Its instructions that have left the SM.
+  };
+  struct alignas(64) TimedWarp : WarpTiming, Warp {
     TeslaCosts tesla_costs;
     InFlight* barrier = nullptr;  ///< That it waits at.
-    unsigned holds = 0;  ///< While there are any, its accesses and control instructions park too.
     Event line_event;
     FetchLine line{};
   };
@@ -172,6 +181,7 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
   // An instruction's way, in core_pipeline.cpp.
   InFlight& allocate(TimedWarp& warp);
   void release(InFlight& flight);
+  void return_operands(InFlight& flight);
   void issue_one(TimedWarp& warp, const Issue& issue, unsigned position);
   void collect_operands(TimedWarp& warp, InFlight& flight);
   void collected(InFlight& flight);
@@ -235,6 +245,7 @@ class Core : public sc_core::sc_module, WarpControlClient, ResultSink, UnitPort:
   std::array<Resident, kBlockSlots> blocks_;
   std::vector<std::unique_ptr<InFlight>> flights_;
   std::vector<InFlight*> spare_flights_;
+  Pool<OperandValues> operand_values_;
   Pool<WarpRequest> errands_;          ///< Requests that are no instruction's.
   std::vector<Lanes> warp_registers_;  ///< A copy of one warp's.
   std::array<SchedulerState, 4> schedulers_{};

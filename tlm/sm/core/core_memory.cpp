@@ -45,8 +45,6 @@ void Core::read_constant(TimedWarp& warp, InFlight& flight) {
   ConstantRead read{&flight, generation_};
   read.address =
       warp.grid().descriptor().banks[op.instruction.bank].address + op.instruction.immediate;
-  (op.c_is_constant() ? flight.c : flight.b) =
-      op.c_is_constant() ? flight.c_values : flight.b_values;
   const unsigned size = op.bank_words() * sizeof read.bytes[0];
   flight.awaits_constant = true;
   constants_.read_timed(read, read.address, size, now_);
@@ -55,7 +53,7 @@ void Core::read_constant(TimedWarp& warp, InFlight& flight) {
   // Those who look at the operands as the instruction issues cannot wait for the miss.
   if ((op.unusual || !observers_.empty()) &&
       constants_.transport(tlm::TLM_READ_COMMAND, read.address, &read.bytes, size)) {
-    flight.take_constant(read);
+    flight.take_constant(read.bytes);
   }
 }
 
@@ -65,7 +63,7 @@ void Core::constant_arrived(const ConstantRead& read, bool mapped, Cycle cycle) 
   flight.awaits_constant = false;
   flight.operands_ready = std::max(flight.operands_ready, cycle);
   if (mapped) {
-    flight.take_constant(read);
+    flight.take_constant(read.bytes);
   } else {
     flight.fault = {HEDDLE_FAULT_UNMAPPED, *SetBits(flight.lanes), read.address};
   }
@@ -79,9 +77,6 @@ void Core::start_access(TimedWarp& warp, InFlight& flight, Cycle cycle) {
                     issue_clock_from(now_ + config_.alu.latency_cycles));
   }
   const Operation& op = *flight.operation;
-  // The request must not point into the core.
-  if (flight.b == op.constant) flight.b = std::copy_n(op.constant, 2, flight.b_values) - 2;
-  if (flight.c == op.constant) flight.c = std::copy_n(op.constant, 2, flight.c_values) - 2;
   warp.prepare(flight, op, flight.lanes);
   flight.id = flight.order;
   if (warp.spin.suspect()) spin_detector_.note_access(warp.spin, op, flight);
@@ -136,13 +131,13 @@ void Core::access_stack(unsigned slot, std::uint32_t index, const SpilledEntry* 
                    .wide_address = true};
   warp.prepare(flight, access, 1);
   flight.id = 0;
-  flight.a = flight.a_values;
-  flight.c = flight.c_values;
-  set_value(flight.a_values, 0, sizeof(std::uint64_t),
+  flight.a = flight.values.a;
+  flight.c = flight.values.c;
+  set_value(flight.values.a, 0, sizeof(std::uint64_t),
             launch.flow_stack_address +
                 (warp.chip_slot() * launch.flow_stack_entries + index) * HEDDLE_FLOW_ENTRY_BYTES);
-  for (unsigned word = 0; spilled != nullptr && word < std::size(flight.c_values); ++word) {
-    flight.c_values[word][0] = word < spilled->size() ? (*spilled)[word] : 0;
+  for (unsigned word = 0; spilled != nullptr && word < std::size(flight.values.c); ++word) {
+    flight.values.c[word][0] = word < spilled->size() ? (*spilled)[word] : 0;
   }
   ++awaiting_memory_;
   load_store_.send(flight, Command::kStackAccess, now_);

@@ -9,6 +9,13 @@ namespace heddle::model {
 using spec::Opcode;
 using spec::Unit;
 
+namespace {
+
+/// How many instructions ahead the host is asked for a decoded one.
+constexpr unsigned kPrefetchDistance = 2;
+
+}  // namespace
+
 Core::InFlight& Core::allocate(TimedWarp& warp) {
   if (spare_flights_.empty()) {
     InFlight& fresh = *flights_.emplace_back(std::make_unique<InFlight>());
@@ -23,7 +30,14 @@ Core::InFlight& Core::allocate(TimedWarp& warp) {
   return flight;
 }
 
+void Core::return_operands(InFlight& flight) {
+  if (flight.lent_values != nullptr) {
+    operand_values_.give_back(*std::exchange(flight.lent_values, nullptr));
+  }
+}
+
 void Core::release(InFlight& flight) {
+  return_operands(flight);
   spare_flights_.push_back(&flight);
   drop_pending(warps_[flight.warp_slot]);
 }
@@ -50,6 +64,7 @@ void Core::issue_one(TimedWarp& warp, const Issue& issue, unsigned position) {
   InFlight& flight = allocate(warp);
   flight.order = std::exchange(next_id_, next_id_ + sms_);
   flight.operation = &op;
+  warp.grid().prefetch(warp.last_pc + kPrefetchDistance);
   flight.pc = warp.last_pc;
   flight.active = issue.active;
   flight.live = issue.live;
@@ -107,6 +122,8 @@ void Core::collected(InFlight& flight) {
 void Core::collect_operands(TimedWarp& warp, InFlight& flight) {
   const Operation& op = *flight.operation;
   const spec::Instruction& in = op.instruction;
+  if (!op.reaches_memory() && observers_.empty()) flight.lent_values = &operand_values_.take();
+  OperandValues& values = flight.operands();
   std::uint64_t wait_ps = 0;
   const auto read = [&](std::uint8_t index, unsigned words, Lanes* buffer) {
     wait_ps = std::max(wait_ps, registers_.read_ps(scheduler_of(warp.slot), warp.registers + index,
@@ -114,18 +131,17 @@ void Core::collect_operands(TimedWarp& warp, InFlight& flight) {
     return buffer;
   };
   // A register named twice is read once.
-  if (in.a != spec::kZeroRegister) flight.a = read(in.a, op.a_words, flight.a_values);
+  if (in.a != spec::kZeroRegister) flight.a = read(in.a, op.a_words, values.a);
   if (in.b != spec::kZeroRegister) {
-    flight.b = in.b == in.a && op.b_words <= op.a_words ? flight.a
-                                                        : read(in.b, op.b_words, flight.b_values);
+    flight.b =
+        in.b == in.a && op.b_words <= op.a_words ? flight.a : read(in.b, op.b_words, values.b);
   }
   if (in.c != spec::kZeroRegister) {
-    flight.c = in.c == in.a && op.c_words <= op.a_words ? flight.a
-                                                        : read(in.c, op.c_words, flight.c_values);
+    flight.c =
+        in.c == in.a && op.c_words <= op.a_words ? flight.a : read(in.c, op.c_words, values.c);
   }
-  if (op.has_pa) flight.a = &(*flight.a_values = expand(warp.read(in.pa), 1));
-  if (op.b_is_constant()) flight.b = op.constant;
-  if (op.c_is_constant()) flight.c = op.constant;
+  if (op.has_pa) flight.a = &(*values.a = expand(warp.read(in.pa), 1));
+  if (op.b_is_constant() || op.c_is_constant()) flight.take_constant(op.constant_words);
 
   if (wait_ps != 0) {
     const Cycle wait = (wait_ps + timeline_.cycle_ps() - 1) / timeline_.cycle_ps();
@@ -167,6 +183,7 @@ void Core::offer(InFlight& flight) {
                       flight.warp_slot,
                       flight.pc},
                      now_);
+  return_operands(flight);
 }
 
 void Core::complete(std::uint32_t tag, const Lanes* result, std::uint32_t predicate, Cycle done) {

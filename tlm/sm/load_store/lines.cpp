@@ -66,7 +66,7 @@ LoadStoreUnit::LinePacket& LoadStoreUnit::make_packet(std::uint64_t line_address
   packet.waiters.clear();
   packet.line_address = line_address;
   packet.l1_slot = CacheTags::kMiss;
-  packet.request.sectors = sectors;
+  packet.request().sectors = sectors;
   return packet;
 }
 
@@ -115,7 +115,7 @@ void LoadStoreUnit::leave_unit(LinePacket& packet, const LineAccess& line) {
     const unsigned slot = l1_->find(l1_->line_of(line.request.line_address));
     if (slot != CacheTags::kMiss && !l1_states_[slot].dirty) l1_->drop(slot);
   }
-  packet.request.instruction_id = line.pending.access->id;
+  packet.request().instruction_id = line.pending.access->id;
   send(packet, line.cycle);
 }
 
@@ -139,7 +139,7 @@ void LoadStoreUnit::atomic_past_l1(const LineAccess& line) {
   const AccessKind& kind = line.pending.kind;
   LinePacket& packet = make_packet(line.request.line_address, line.request.sectors);
   prepare(packet, tlm::TLM_IGNORE_COMMAND, line.physical, packet.data.data(), kLineBytes);
-  MemoryRequest& request = packet.request;
+  MemoryRequest& request = packet.request();
   request.atomic = kind;
   request.returns_values = access.instruction.d != spec::kZeroRegister;
   for (const unsigned lane : SetBits(line.request.lanes)) {
@@ -241,7 +241,7 @@ void LoadStoreUnit::arrived(LinePacket& packet, Cycle cycle) {
     } else if (access != nullptr && packet.is_read()) {
       deliver(*waiter.pending, packet.data.data(), waiter.lanes, waiter.part);
     } else if (access != nullptr) {
-      for (const MemoryRequest::AtomicLane& each : packet.request.atomics()) {
+      for (const MemoryRequest::AtomicLane& each : packet.request().atomics()) {
         set_value(access->d, each.lane, waiter.pending->kind.bytes, each.value);
       }
     }

@@ -47,9 +47,9 @@ void TextureCache::admit(Payload& payload, Cycle cycle) {
 
   Packet<Notes>* packet = make_packet(payload, instruction_id, cycle);
   if (packet == nullptr) return;
-  packet->request.sectors = sectors_of(payload, request);
+  packet->request().sectors = sectors_of(payload, request);
   if (payload.is_read()) {
-    packet->prepare_read(*packet, packet->get_address(), packet->request.sectors);
+    packet->prepare_read(*packet, packet->get_address(), packet->request().sectors);
   } else {
     packet->enables.fill(TLM_BYTE_DISABLED);
     for_each_enabled_run(payload, [&](unsigned first, unsigned size) {
@@ -77,9 +77,9 @@ void TextureCache::fetch(Payload& payload, std::uint32_t instruction_id, Cycle c
 
   Packet<Notes>* packet = make_packet(payload, instruction_id, cycle);
   if (packet == nullptr) return;
-  packet->request.texture = true;
-  packet->request.sectors = sectors_in(line * lines_.line_bytes(), lines_.line_bytes());
-  packet->prepare_read(*packet, packet->get_address(), packet->request.sectors);
+  packet->request().texture = true;
+  packet->request().sectors = sectors_in(line * lines_.line_bytes(), lines_.line_bytes());
+  packet->prepare_read(*packet, packet->get_address(), packet->request().sectors);
   packet->slot = lines_.victim_for(line);
   lines_.install(packet->slot, line);
   lines_.expect(packet->slot, packet);
@@ -96,7 +96,7 @@ Packet<TextureCache::Notes>* TextureCache::make_packet(Payload& payload,
   }
   Packet<Notes>& packet = packets_.take();
   packet.set_address(page.physical - page.physical % kLineBytes);
-  packet.request.instruction_id = instruction_id;
+  packet.request().instruction_id = instruction_id;
   packet.waiters.assign(1, {&payload, cycle});
   packet.slot = CacheTags::kMiss;
   return &packet;

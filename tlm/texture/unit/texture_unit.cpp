@@ -126,9 +126,9 @@ void TextureUnit::fetch_texels(Pending& pending, Cycle cycle) {
       if (packet == nullptr || packet->get_address() != line) {
         if (packet != nullptr) send(*packet, cycle);
         packet = &make_packet(pending);
-        packet->request.texture = true;
-        packet->request.sectors = sectors_in(line, config_.line_bytes);
-        packet->prepare_read(*packet, line - line % kLineBytes, packet->request.sectors);
+        packet->request().texture = true;
+        packet->request().sectors = sectors_in(line, config_.line_bytes);
+        packet->prepare_read(*packet, line - line % kLineBytes, packet->request().sectors);
       }
       packet->texels.push_back({static_cast<std::uint8_t>(lane), static_cast<std::uint8_t>(index)});
     }
@@ -151,7 +151,7 @@ void TextureUnit::access_surface(Pending& pending, Cycle cycle) {
   for (const LineRequest& line :
        coalesce(CoalescingRule::kLines, addresses.data(), inside, bytes)) {
     Packet<Notes>& packet = make_packet(pending);
-    packet.request.sectors = line.sectors;
+    packet.request().sectors = line.sectors;
     packet.enables.fill(TLM_BYTE_DISABLED);
     for (const unsigned lane : SetBits(line.lanes)) {
       packet.texels.push_back({static_cast<std::uint8_t>(lane), 0});
@@ -170,7 +170,7 @@ Packet<TextureUnit::Notes>& TextureUnit::make_packet(Pending& pending) {
   Packet<Notes>& packet = packets_.take();
   packet.pending = &pending;
   packet.texels.clear();
-  packet.request.instruction_id = pending.access->id;
+  packet.request().instruction_id = pending.access->id;
   return packet;
 }
 
