@@ -37,7 +37,7 @@ class MessageSender : public BlockingInitiatorOf<MessageProtocol<Message>> {
 };
 
 template <class Message>
-class MessageReceiver : BlockingTargetOf<MessageProtocol<Message>> {
+class MessageReceiver : public BlockingTargetOf<MessageProtocol<Message>> {
  public:
   using Handler = std::function<void(Message&, const sc_core::sc_time& delay)>;
 

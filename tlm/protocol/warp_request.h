@@ -40,7 +40,7 @@ struct WarpRequest : WarpAccess {
 };
 
 /// A unit's end of the link.
-class WarpRequestTarget : BlockingTargetOf<MessageProtocol<WarpRequest>> {
+class WarpRequestTarget : public BlockingTargetOf<MessageProtocol<WarpRequest>> {
  public:
   MessageTarget<WarpRequest> socket;
 
