@@ -56,6 +56,11 @@ def statistics(folder: Path, size: int) -> Words:
     return ["run", "--mode", "cycle", *files, "--", program("launches", folder), str(size), "1"]
 
 
+@job("turns of shared-memory atomics", 200)
+def shared_atomics(folder: Path, size: int) -> Words:
+    return ["run", "--mode", "cycle", "--", program("shared_atomics", folder), str(size)]
+
+
 def ptx_module(folder: Path, kernels: list[str]) -> Path:
     """In each of `kernels`, %p points to memory, and %a and %b hold what it starts with."""
     start = ".reg .b64 %p; .reg .f32 %a, %b; ld.param.u64 %p, [p]; ld.v2.f32 {%a, %b}, [%p];"

@@ -74,8 +74,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs unmodified CUDA programs on a SystemC model of NVIDIA's classic chips,
 whose warp scheduler and ALU are SystemVerilog compiled by Verilator.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# clang compiles .cu kernels where there is no nvcc.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS clang)
+# clang compiles .cu kernels where there is no nvcc. The verification kit is in Python.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang, python3")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gtkwave)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "cmake, g++, pkg-config, libelf-dev, libfmt-dev, libsystemc-dev, libtomlplusplus-dev")
