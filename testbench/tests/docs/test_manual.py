@@ -34,7 +34,7 @@ def test_the_readme_links_every_page():
 @each_page
 def test_paths_in_the_tree_exist(page):
     folders = "rtl|tlm|firmware|waveforms|testbench|docs"
-    paths = re.findall(rf"(?<![\w/.])(?:{folders})/[\w/.*-]*[\w*]", page.read_text())
+    paths = re.findall(rf"(?<![\w/.-])(?:{folders})/[\w/.*-]*[\w*]", page.read_text())
     assert [path for path in paths if not any(ROOT.glob(path))] == []
 
 

@@ -17,7 +17,7 @@ WORDS = np.arange(512, dtype=np.uint32)
 
 @pytest.fixture
 def mixed(heddle, tmp_path):
-    """Runs mixed.ptx, checks what it leaves if it ends well, and returns its cycles or its error."""
+    """Runs mixed.ptx, checks its output if it ends well, and returns its cycles or its error."""
 
     def run(*options, link="", habit="", atomics=True, status=0):
         np.save(tmp_path / "in.npy", WORDS)
