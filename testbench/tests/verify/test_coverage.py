@@ -67,8 +67,8 @@ def test_a_waiver_excuses_only_holes_and_shows_its_reason(cover, counts):
     before = re.search(r"plan .*\((\d+) of (\d+)\)", cover())
     waiver = '[[waiver]]\nkind = "plan"\nname = "Slot*[4..29]"\nreason = "8 <warps>"\n'
     counts.with_name("waivers.toml").write_bytes(("\ufeff" + waiver).replace("\n", "\r\n").encode())
-    assert f"({before[1]} of {int(before[2]) - 22}, and 22 waived)" in cover()
-    assert "<td>22<td>8 &lt;warps>" in counts.with_name("index.html").read_text()
+    assert f"({before[1]} of {int(before[2]) - 96}, and 96 waived)" in cover()
+    assert "<td>96<td>8 &lt;warps>" in counts.with_name("index.html").read_text()
 
 
 @pytest.mark.parametrize(

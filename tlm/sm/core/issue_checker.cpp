@@ -32,15 +32,19 @@ void IssueChecker::expect(const Reference& reference, Cycle cycle, const std::st
                           std::uint64_t actual, std::uint64_t expected, LaneMask lanes) const {
   if (actual == expected) return;
   const std::uint32_t pc = reference.flow.pc();
-  throw RtlMismatch(
-      {.block = "scheduler",
-       .cycle = cycle,
-       .sm = reference.warp->block->sm,
-       .warp = reference.warp->slot,
-       .lane = lanes == 0 ? 0 : *SetBits(lanes),
-       .pc = pc,
-       .instruction = spec::disassemble(reference.warp->grid().operation(pc).instruction)},
-      what, actual, expected, "reference");
+  const auto line = reference.lines.find(pc / kFetchWords);
+  const std::string instruction =
+      line == reference.lines.end()
+          ? ""
+          : spec::disassemble(spec::decode(line->second[pc % kFetchWords]));
+  throw RtlMismatch({.block = "scheduler",
+                     .cycle = cycle,
+                     .sm = reference.warp->block->sm,
+                     .warp = reference.warp->slot,
+                     .lane = lanes == 0 ? 0 : *SetBits(lanes),
+                     .pc = pc,
+                     .instruction = instruction},
+                    what, actual, expected, "reference");
 }
 
 bool IssueChecker::at_barrier(const Reference& reference) const {
