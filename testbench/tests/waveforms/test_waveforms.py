@@ -176,7 +176,7 @@ def test_one_id_follows_a_load_from_issue_to_dram_and_back(heddle, tmp_path, pro
         "load_store.id",
         "request_id",
         r"partition\d.id",
-        "dram._id",
+        r"dram.partition\d.channel\d_id",
         "response_id",
     ]
     for stop in [*stops, "load_store.completed_id", r"write_back\d.id"]:
