@@ -152,7 +152,8 @@ class Gpu::Blocks {
     crossbar_ports_.push_back(port);
   }
   Crossbar::ClientPort port_of_sm(unsigned sm) const {
-    return {config_.crossbar.port_per_cluster ? sm / config_.sms_per_cluster : sm};
+    return {.port = config_.crossbar.port_per_cluster ? sm / config_.sms_per_cluster : sm,
+            .hears_early = true};
   }
   Crossbar::ClientPort new_port(bool wide) { return {next_port_++, wide}; }
 

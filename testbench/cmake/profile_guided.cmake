@@ -16,13 +16,19 @@ foreach(library IN LISTS libraries)
 endforeach()
 file(CONFIGURE OUTPUT "${unit}" CONTENT "${includes}")
 
+# A transaction passes through many small calls, none of which is hot enough for GCC's own limits.
+set(generous_inlining
+    max-inline-insns-auto=600 max-inline-insns-single=800 inline-unit-growth=100
+    large-function-growth=1000 large-function-insns=10000 large-stack-frame=4096)
+list(TRANSFORM generous_inlining PREPEND --param=)
+
 foreach(variant counting tuned)
   add_library(heddle_${variant}_model OBJECT "${unit}")
   target_link_libraries(heddle_${variant}_model PRIVATE heddle_tlm_headers ${libraries})
   # GCC names the profile and the local functions in it after these, so both builds must see the
   # same names, which a compiler cache would rewrite.
   target_compile_options(heddle_${variant}_model PRIVATE
-    -Wno-subobject-linkage -dumpbase "${HEDDLE_TRAINING}/timed_model")
+    -Wno-subobject-linkage ${generous_inlining} -g -dumpbase "${HEDDLE_TRAINING}/timed_model")
   set_target_properties(heddle_${variant}_model PROPERTIES CXX_COMPILER_LAUNCHER "")
 endforeach()
 target_compile_options(heddle_counting_model PRIVATE -fprofile-generate)

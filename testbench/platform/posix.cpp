@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 #include <linux/magic.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
@@ -16,6 +16,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -66,6 +67,17 @@ std::vector<std::string> environment_with(std::vector<std::string> settings) {
       settings.emplace_back(*entry);
   }
   return settings;
+}
+
+// A pidfd would do without these, but Valgrind and some sandboxes have none.
+std::atomic<int> watched_child, watched_child_ended;
+
+void look_at_child(int /*signal*/) {
+  const int error = errno;
+  siginfo_t end{};
+  waitid(P_PID, watched_child, &end, WEXITED | WNOHANG | WNOWAIT);
+  if (end.si_pid != 0) eventfd_write(watched_child_ended, 1);
+  errno = error;
 }
 
 }  // namespace
@@ -137,6 +149,7 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
   const std::vector<std::string> settings = environment_with(environment);
   const std::vector<char*> arguments = c_strings(command);
   const std::vector<char*> variables = c_strings(settings);
+  ended_ = Descriptor(checked(eventfd(0, EFD_CLOEXEC), "eventfd"));
   // posix_spawn cannot ask for a signal at our death, and fork would copy the model's page tables.
   volatile int error = 0;
   pid_ = vfork();
@@ -151,10 +164,14 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
     status();
     throw InputError(command[0] + ": " + std::strerror(error));
   }
-  ended_ = Descriptor(checked(syscall(SYS_pidfd_open, pid_, 0), "pidfd_open"));
+  watched_child = pid_;
+  watched_child_ended = ended_.number();
+  std::signal(SIGCHLD, look_at_child);
+  look_at_child(SIGCHLD);
 }
 
 Child::~Child() {
+  std::signal(SIGCHLD, SIG_DFL);
   if (!status_) kill(pid_, SIGKILL);
   status();
 }

@@ -75,7 +75,7 @@ class Listener {
   Descriptor socket_;
 };
 
-/// A process that is killed when this goes, or when we die.
+/// A process that is killed when this goes, or when we die. Only one may exist at a time.
 class Child {
  public:
   /// `environment` holds NAME=VALUE settings to add. Throws InputError if it cannot be started.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
+#include <numeric>
 #include <vector>
 
 #include "tlm/base/config.h"
@@ -21,7 +23,14 @@ class CacheTags {
   enum class Index : std::uint8_t { kPlain, kHashed };
 
   CacheTags(unsigned lines, unsigned ways, Index index = Index::kPlain)
-      : sets_(lines / ways), ways_(ways), index_(index), lines_(lines, kEmpty), last_use_(lines) {}
+      : sets_(lines / ways),
+        ways_(ways),
+        index_(index),
+        lines_(lines),
+        marks_(lines),
+        last_use_(lines) {
+    for (unsigned slot = 0; slot < lines; ++slot) drop(slot);
+  }
 
   unsigned slots() const { return lines_.size(); }
   std::uint64_t line_in(unsigned slot) const { return lines_[slot]; }
@@ -32,7 +41,7 @@ class CacheTags {
   /// A hit counts as a use.
   unsigned find(std::uint64_t line) {
     const unsigned slot = peek(line);
-    if (slot != kMiss) last_use_[slot] = ++uses_;
+    if (slot != kMiss) use(slot);
     return slot;
   }
 
@@ -52,13 +61,13 @@ class CacheTags {
   }
 
   void install(unsigned slot, std::uint64_t line) {
-    lines_[slot] = line;
-    last_use_[slot] = ++uses_;
+    put(slot, line);
+    use(slot);
   }
 
   void drop(unsigned slot) {
-    lines_[slot] = kEmpty;
-    last_use_[slot] = 0;
+    put(slot, kEmpty);
+    last_use_[slot] = slot;
   }
 
   void clear() {
@@ -70,16 +79,29 @@ class CacheTags {
  private:
   static constexpr unsigned kDrawnWays = 4;
 
+  static constexpr unsigned kSlotBits = 24;
+
+  static std::uint8_t mark_of(std::uint64_t line) { return line * 0x9e3779b97f4a7c15 >> 56; }
+  void put(unsigned slot, std::uint64_t line) {
+    lines_[slot] = line;
+    marks_[slot] = mark_of(line);
+  }
+  void use(unsigned slot) { last_use_[slot] = ++uses_ << kSlotBits | slot; }
+
   unsigned slot_of(std::uint64_t line, unsigned first) const {
     for (unsigned slot = first; slot < first + ways_; ++slot) {
+      const void* alike = std::memchr(&marks_[slot], mark_of(line), first + ways_ - slot);
+      if (alike == nullptr) break;
+      slot = static_cast<const std::uint8_t*>(alike) - marks_.data();
       if (lines_[slot] == line) return slot;
     }
     return kMiss;
   }
 
   unsigned oldest(unsigned first, unsigned count) const {
-    const auto from = last_use_.begin() + first;
-    return std::min_element(from, from + count) - last_use_.begin();
+    const std::uint64_t* from = &last_use_[first];
+    const auto earlier = [](std::uint64_t a, std::uint64_t b) { return std::min(a, b); };
+    return std::reduce(from, from + count, *from, earlier) % (1U << kSlotBits);
   }
 
   unsigned first_slot(std::uint64_t line) const {
@@ -92,7 +114,8 @@ class CacheTags {
   Index index_;
   std::uint64_t uses_ = 0;
   std::vector<std::uint64_t> lines_;
-  std::vector<std::uint64_t> last_use_;
+  std::vector<std::uint8_t> marks_;      ///< a hash of each line, so that a set is searched at once
+  std::vector<std::uint64_t> last_use_;  ///< with the slot in the low bits
 };
 
 /// Tags with a copy of each line's bytes, which goes stale when memory changes.

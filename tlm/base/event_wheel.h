@@ -16,7 +16,8 @@ namespace heddle::model {
 template <class Event>
 class EventWheel {
  public:
-  void insert(Event& event, Cycle due) {
+  /// `lowest` promises that no event has a lower order, which spares a look at the others.
+  void insert(Event& event, Cycle due, bool lowest = false) {
     event.due = due;
     if (due - now_ >= kSlots) {
       event.next = far_;
@@ -25,7 +26,7 @@ class EventWheel {
       return;
     }
     Event** link = &slots_[due % kSlots];
-    while (*link != nullptr && (*link)->order < event.order) link = &(*link)->next;
+    while (!lowest && *link != nullptr && (*link)->order < event.order) link = &(*link)->next;
     event.next = *link;
     *link = &event;
     occupied_[due % kSlots / 64] |= std::uint64_t{1} << due % 64;

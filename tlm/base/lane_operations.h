@@ -1,6 +1,10 @@
 // Whole-warp moves, written so that they compile to vector instructions.
 #pragma once
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 #include "tlm/base/lanes.h"
 
 namespace heddle::model {
@@ -34,6 +38,30 @@ inline void merge(Lanes& __restrict to, const Lanes& __restrict from,
                   const Lanes& __restrict enables) {
 #pragma GCC unroll 8
   for (unsigned lane = 0; lane < 32; ++lane) to[lane] ^= (to[lane] ^ from[lane]) & enables[lane];
+}
+
+inline void copy_lanes(Lanes& to, const Lanes& from, LaneMask lanes) {
+  if (lanes == kAllLanes) {
+    to = from;
+  } else {
+    merge(to, from, expand(lanes));
+  }
+}
+
+/// The top bit of each lane.
+inline LaneMask sign_bits(const Lanes& lanes) {
+#ifdef __x86_64__
+  const auto half = [](const __m128i* four) {
+    return _mm_movemask_epi8(
+        _mm_packs_epi16(_mm_packs_epi32(four[0], four[1]), _mm_packs_epi32(four[2], four[3])));
+  };
+  const auto* quads = reinterpret_cast<const __m128i*>(&lanes);
+  return half(quads) | LaneMask(half(quads + 4)) << 16;
+#else
+  LaneMask bits = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) bits |= lanes[lane] >> 31 << lane;
+  return bits;
+#endif
 }
 
 }  // namespace heddle::model

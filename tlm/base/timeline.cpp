@@ -20,8 +20,9 @@ void Timeline::insert(Alarm& alarm, Cycle cycle) {
   if (alarm.due != kNever) alarms_.remove(alarm);
   if (next_ == kNever) alarms_.advance_to(now());
   cycle = std::max(cycle, now());
-  if (alarm.order < kFixedOrders) alarm.order = --last_order_;
-  alarms_.insert(alarm, cycle);
+  const bool goes_first = alarm.order < kFixedOrders;
+  if (goes_first) alarm.order = --last_order_;
+  alarms_.insert(alarm, cycle, goes_first);
   if (cycle < next_) wake(next_ = cycle);
 }
 

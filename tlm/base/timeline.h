@@ -6,12 +6,13 @@
 #include <systemc>
 
 #include "tlm/base/event_wheel.h"
+#include "tlm/base/picoseconds.h"
 #include "tlm/base/process.h"
 #include "tlm/base/throttle.h"
 
 namespace heddle::model {
 
-/// The clock of all but the SMs' cores: a timing wheel on which blocks set alarms, so that a cycle
+/// The clock of the blocks: a timing wheel on which blocks set alarms, so that a cycle
 /// costs one kernel event however many transactions move, and none if none does. It runs 1 ps after
 /// the clock edge, and so after every core whatever order the kernel picks.
 ///
@@ -98,8 +99,7 @@ class Timeline : public sc_core::sc_module {
   static constexpr std::uint64_t kFixedOrders = std::uint64_t{1} << 63;
 
   sc_core::sc_time until(std::uint64_t time_ps) const {
-    return time_ps > now_ps() ? sc_core::sc_time::from_value(time_ps - now_ps())
-                              : sc_core::sc_time();
+    return picoseconds(time_ps - std::min(time_ps, now_ps()));
   }
   void insert(Alarm& alarm, Cycle cycle);
 

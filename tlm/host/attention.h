@@ -8,13 +8,11 @@
 #include <systemc>
 
 #include "rtl/spec/registers.h"
+#include "tlm/base/picoseconds.h"
 #include "tlm/host/host_options.h"
 
 namespace heddle::model {
 
-inline sc_core::sc_time picoseconds(std::uint64_t count) {
-  return sc_core::sc_time::from_value(count);
-}
 inline std::uint64_t now_ps() { return sc_core::sc_time_stamp().value(); }
 inline std::uint64_t now_ns() { return now_ps() / 1000; }
 

@@ -213,12 +213,14 @@ void ResponseChannel::accept(Payload& payload, Cycle cycle) {
   across(socket, [&] { return socket->nb_transport_bw(payload, phase, delay); });
 }
 
-Cycle ResponseChannel::begin_phase(Payload& payload, Cycle) {
+Cycle ResponseChannel::begin_phase(Payload& payload, Cycle cycle) {
   tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay;
+  sc_core::sc_time delay = timeline_.delay_until(cycle);
+  const sc_core::sc_time sent = delay;
   const tlm::tlm_sync_enum status =
       across(socket, [&] { return socket->nb_transport_bw(payload, phase, delay); });
-  return status == tlm::TLM_ACCEPTED ? kNever : timeline_.cycle_after(delay);
+  if (status == tlm::TLM_ACCEPTED) return kNever;
+  return delay == sent ? cycle : timeline_.cycle_after(delay);
 }
 
 tlm::tlm_sync_enum ResponseChannel::nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,

@@ -117,11 +117,12 @@ class ResponseChannel : protected tlm::tlm_fw_transport_if<>, PhaseQueue::Sender
   /// Ends a request that `requested` held back.
   void accept(Payload& payload, Cycle cycle);
   /// `cycle` must not come before that of the request's end.
-  void respond(Payload& payload, Cycle cycle) {
+  /// With `at_once` the initiator hears of it in this call, timed by annotation.
+  void respond(Payload& payload, Cycle cycle, bool at_once = false) {
     if (&payload == arriving_) {
       early_response_ = cycle;
     } else if (callers_.empty() || !wake_caller(payload, cycle)) {
-      responses_.push(payload, cycle);
+      at_once ? responses_.push_ahead_of_time(payload, cycle) : responses_.push(payload, cycle);
     }
   }
 

@@ -1,7 +1,7 @@
 // The link from a load/store unit's `to_shared_memory`.
 #pragma once
 
-#include "tlm/protocol/sockets.h"
+#include "tlm/protocol/lane_enables.h"
 #include "tlm/protocol/warp_access.h"
 
 namespace heddle::model {
@@ -25,14 +25,6 @@ struct SharedAccess : Extension<SharedAccess> {
   // The answer. Both start at 0.
   unsigned busy_cycles = 0;  ///< for which the banks are taken
   unsigned lock_rounds = 0;  ///< of an atomic's loop
-
-  static LaneMask lanes_of(const Payload& payload) {
-    const unsigned char* enables = payload.get_byte_enable_ptr();
-    if (enables == nullptr) return kAllLanes;
-    LaneMask lanes = 0;
-    for (unsigned lane = 0; lane < 32; ++lane) lanes |= (enables[lane * 4] & 1u) << lane;
-    return lanes;
-  }
 
   /// Carries out one lane's part on the bytes at `place`. Lanes go lowest first.
   void perform(unsigned lane, std::uint8_t* place, Lanes* registers) const {

@@ -168,4 +168,11 @@ struct PayloadWith : Payload {
   Carried extension;
 };
 
+/// As `get_extension`, without the call where the payload is plainly one of those.
+template <class Carried>
+Carried* extension_of(Payload& payload) {
+  if (&typeid(payload) != &typeid(PayloadWith<Carried>)) return payload.get_extension<Carried>();
+  return &static_cast<PayloadWith<Carried>&>(payload).extension;
+}
+
 }  // namespace heddle::model

@@ -22,8 +22,7 @@ constexpr unsigned kInstructionsPerBlockTurn = 1U << 16;
 constexpr unsigned kPlainClockReads = 4, kMostClockDoublings = 10;
 
 void write_lanes(Lanes* to, const Lanes* from, unsigned words, LaneMask lanes) {
-  const Lanes enables = expand(lanes);
-  for (unsigned word = 0; word < words; ++word) merge(to[word], from[word], enables);
+  for (unsigned word = 0; word < words; ++word) copy_lanes(to[word], from[word], lanes);
 }
 
 }  // namespace

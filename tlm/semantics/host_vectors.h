@@ -4,11 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
-
-#include "tlm/base/lanes.h"
+#include "tlm/base/lane_operations.h"
 
 namespace heddle::model {
 
@@ -59,22 +55,6 @@ void for_each_lane(Body body) {
 #pragma GCC unroll 4
 #endif
   for (unsigned lane = 0; lane < 32; ++lane) body(lane);
-}
-
-/// The top bit of each lane.
-inline LaneMask sign_bits(const Lanes& lanes) {
-#ifdef __x86_64__
-  const auto half = [](const __m128i* four) {
-    return _mm_movemask_epi8(
-        _mm_packs_epi16(_mm_packs_epi32(four[0], four[1]), _mm_packs_epi32(four[2], four[3])));
-  };
-  const auto* quads = reinterpret_cast<const __m128i*>(&lanes);
-  return half(quads) | LaneMask(half(quads + 4)) << 16;
-#else
-  LaneMask bits = 0;
-  for (unsigned lane = 0; lane < 32; ++lane) bits |= lanes[lane] >> 31 << lane;
-  return bits;
-#endif
 }
 
 }  // namespace heddle::model

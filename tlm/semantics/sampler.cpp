@@ -206,14 +206,6 @@ heddle_fault_kind locate_samples(const WarpAccess& access, Texels& out) {
   return HEDDLE_FAULT_NONE;
 }
 
-void write_result(Lanes& d, const Lanes& value, LaneMask lanes) {
-  if (lanes == kAllLanes) {
-    d = value;
-  } else {
-    merge(d, value, expand(lanes));
-  }
-}
-
 void deliver_samples(const WarpAccess& access, const Texels& texels) {
   constexpr std::array<unsigned, 4> kGatherOrder{2, 3, 1, 0};
   const auto tex = spec::TexModifiers::unpack(access.instruction.modifiers);
@@ -221,12 +213,12 @@ void deliver_samples(const WarpAccess& access, const Texels& texels) {
   const unsigned results = spec::info(spec::Opcode::kTex).d.count(access.instruction.modifiers);
   for (unsigned i = 0; i < results; ++i) {
     const unsigned channel = gathers ? static_cast<unsigned>(tex.gather) - 1 : i;
-    write_result(access.d[i],
-                 channel >= texels.texture.channels ? Lanes{}
-                 : filters(texels.texture, tex)
-                     ? filter_channel(texels, channel)
-                     : read_channel(texels, gathers ? kGatherOrder[i] : 0, channel),
-                 texels.lanes);
+    copy_lanes(access.d[i],
+               channel >= texels.texture.channels ? Lanes{}
+               : filters(texels.texture, tex)
+                   ? filter_channel(texels, channel)
+                   : read_channel(texels, gathers ? kGatherOrder[i] : 0, channel),
+               texels.lanes);
   }
 }
 
@@ -275,7 +267,7 @@ void deliver_from_surface(const WarpAccess& access, const Texels& texels) {
     for_each_lane([&](unsigned lane) {
       value[lane] = ((texels.words[0][word][lane] ^ sign) - sign) & inside[lane];
     });
-    write_result(access.d[word], value, texels.lanes);
+    copy_lanes(access.d[word], value, texels.lanes);
   }
 }
 
@@ -344,7 +336,7 @@ void deliver_texels(const WarpAccess& access, const Texels& texels) {
     deliver_from_surface(access, texels);
   } else if (instruction.opcode == spec::Opcode::kTxq) {
     const spec::Query query = spec::TxqModifiers::unpack(instruction.modifiers).query;
-    write_result(*access.d, broadcast(answer(query, texels.texture)), texels.lanes);
+    copy_lanes(*access.d, broadcast(answer(query, texels.texture)), texels.lanes);
   }
 }
 

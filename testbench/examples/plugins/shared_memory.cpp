@@ -25,7 +25,7 @@ class IdealSharedMemory : public sc_core::sc_module {
   void b_transport(Payload& payload, sc_core::sc_time& delay) {
     const SharedAccess& access = *payload.get_extension<SharedAccess>();
     auto* registers = reinterpret_cast<Lanes*>(payload.get_data_ptr());
-    for (const unsigned lane : SetBits(SharedAccess::lanes_of(payload))) {
+    for (const unsigned lane : SetBits(enabled_lanes(payload))) {
       access.perform(lane, &bytes_.at(payload.get_address() + access.offsets[lane]), registers);
     }
     payload.set_response_status(tlm::TLM_OK_RESPONSE);

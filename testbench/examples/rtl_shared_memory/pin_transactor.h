@@ -53,7 +53,7 @@ class PinTransactor : public sc_core::sc_module {
 
   void b_transport(Payload& payload, sc_core::sc_time& delay) {
     SharedAccess& access = *payload.get_extension<SharedAccess>();
-    Places places{access.offsets, SharedAccess::lanes_of(payload), access.kind.bytes};
+    Places places{access.offsets, heddle::model::enabled_lanes(payload), access.kind.bytes};
     for (const unsigned lane : SetBits(places.lanes)) {
       places.addresses[lane] += payload.get_address();
       if (places.addresses[lane] > size_bytes_ - places.bytes) {

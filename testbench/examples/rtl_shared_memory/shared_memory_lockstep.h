@@ -39,7 +39,7 @@ class SharedMemoryLockstep : public sc_core::sc_module {
 
     const auto* actual = reinterpret_cast<const heddle::model::Lanes*>(payload.get_data_ptr());
     const unsigned words = payload.is_response_ok() ? (access.kind.bytes + 3U) / 4 : 0;
-    for (const unsigned lane : heddle::model::SetBits(SharedAccess::lanes_of(payload))) {
+    for (const unsigned lane : heddle::model::SetBits(heddle::model::enabled_lanes(payload))) {
       for (unsigned word = 0; word < words; ++word) {
         if (actual[word][lane] == expected_[word][lane]) continue;
         throw std::runtime_error(fmt::format(

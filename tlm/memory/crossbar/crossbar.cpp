@@ -38,6 +38,7 @@ struct Crossbar::Client final : ResponseChannel {
   Crossbar& crossbar;
   unsigned index;
   Port& port;
+  bool hears_early = false;
   bool has_direct_access = false;
 };
 
@@ -81,10 +82,11 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, Config config, const Clo
       jitter_(clocks.jitter_seed, this->name()),
       ports_(std::ranges::max(config_.clients, {}, &ClientPort::port).port + 1) {
   const Ticks partition_byte = clocks.core_clock / config_.partition_bytes_per_clock;
-  for (const auto [port, wide] : config_.clients) {
+  for (const auto [port, wide, hears_early] : config_.clients) {
     ports_[port].byte = wide ? partition_byte / config_.map.count
                              : clocks.core_clock / config_.crossbar.port_bytes_per_clock;
     clients_.push_back(std::make_unique<Client>(*this, clients_.size(), ports_[port]));
+    clients_.back()->hears_early = hears_early;
   }
   for (unsigned i = 0; i <= config_.map.count; ++i) {
     destinations_.push_back(std::make_unique<Destination>(
@@ -179,7 +181,8 @@ Cycle Crossbar::route_response(Destination& destination, Payload& payload, Cycle
     payload.clear_extension(request);
     request->free();
   }
-  client.respond(payload, std::max(exit.responses.free_cycle(), entry.responses.free_cycle()));
+  client.respond(payload, std::max(exit.responses.free_cycle(), entry.responses.free_cycle()),
+                 client.hears_early);
   return entry.responses.free_cycle();
 }
 

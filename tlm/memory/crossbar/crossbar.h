@@ -26,7 +26,8 @@ class Crossbar : public sc_core::sc_module {
  public:
   struct ClientPort {
     unsigned port = 0;
-    bool wide = false;  ///< as fast as all partitions together
+    bool wide = false;         ///< as fast as all partitions together
+    bool hears_early = false;  ///< of a response, as soon as its time is known
   };
   struct Config {
     CrossbarConfig crossbar;

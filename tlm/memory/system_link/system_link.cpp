@@ -35,9 +35,10 @@ bool SystemLink::perform_atomics(Payload& payload) {
   for (MemoryRequest::AtomicLane& lane : request->atomics) {
     const std::uint64_t address = payload.get_address() + lane.offset;
     std::uint8_t word[sizeof lane.value];
-    if (!host_.read(address, word, request->atomic.bytes)) return false;
+    const std::size_t size = std::min<std::size_t>(request->atomic.bytes, sizeof word);
+    if (!host_.read(address, word, size)) return false;
     lane.value = apply_atomic(request->atomic, false, word, lane.value, lane.compared);
-    if (!host_.write(address, word, request->atomic.bytes)) return false;
+    if (!host_.write(address, word, size)) return false;
   }
   return request->performed = true;
 }

@@ -1,6 +1,6 @@
 #include "tlm/sm/core/placed_port.h"
 
-#include "tlm/base/lane_operations.h"
+#include "tlm/protocol/lane_enables.h"
 
 namespace heddle::model {
 
@@ -36,16 +36,12 @@ void PlacedPort::write(const User& user, Lanes* from) {
   const std::uint32_t first = user.registers + user.operation.instruction.d;
   const unsigned words = user.operation.d_words;
   prepare(payload_, tlm::TLM_WRITE_COMMAND, first * sizeof(Lanes), from, words * sizeof(Lanes));
-  enables_ = expand(user.lanes);
-  if (user.lanes != kAllLanes) {
-    payload_.set_byte_enable_ptr(reinterpret_cast<unsigned char*>(&enables_));
-    payload_.set_byte_enable_length(sizeof enables_);
-  }
+  enable_lanes(payload_, user.lanes, enables_);
   const spec::Placement placement = placement_at(user.warp, user.operation.pc);
   payload_.placed.hints = placement.d;
   payload_.placed.source = placement.bank;
   transport(user);
-  for (Lanes& expected : intended(first, words)) merge(expected, *from++, enables_);
+  for (Lanes& expected : intended(first, words)) copy_lanes(expected, *from++, user.lanes);
 }
 
 void PlacedPort::tell(unsigned warp_slot, PlacedAccess::News news) {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "tlm/base/lane_operations.h"
+#include "tlm/protocol/lane_enables.h"
 #include "tlm/protocol/register_access.h"
 
 namespace heddle::model {
@@ -23,11 +23,7 @@ class RegisterPort : BlockingInitiator {
 
   void write(std::uint32_t first, Lanes* from, unsigned words, LaneMask lanes) {
     prepare(payload_, tlm::TLM_WRITE_COMMAND, first * sizeof(Lanes), from, words * sizeof(Lanes));
-    if (lanes != kAllLanes) {
-      enables_ = expand(lanes);
-      payload_.set_byte_enable_ptr(reinterpret_cast<unsigned char*>(&enables_));
-      payload_.set_byte_enable_length(sizeof enables_);
-    }
+    enable_lanes(payload_, lanes, enables_);
     transport();
   }
 

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "tlm/base/lane_operations.h"
-
 namespace heddle::model {
 namespace {
 
@@ -267,11 +265,7 @@ unsigned LoadStoreUnit::access_shared(Pending& pending, const ResolvedAccess& wh
                                                    : tlm::TLM_READ_COMMAND;
   Lanes* registers = kind.verb == Verb::kStore ? const_cast<Lanes*>(access.c) : access.d;
   prepare(shared_, command, access.shared_base, registers, words * sizeof(Lanes));
-  if (where.shared != kAllLanes) {
-    shared_enables_ = expand(where.shared);
-    shared_.set_byte_enable_ptr(reinterpret_cast<unsigned char*>(&shared_enables_));
-    shared_.set_byte_enable_length(sizeof shared_enables_);
-  }
+  enable_lanes(shared_, where.shared, shared_enables_);
 
   sc_core::sc_time delay = timeline_.delay_until(cycle);
   across(to_shared_memory, [&] { to_shared_memory->b_transport(shared_, delay); });

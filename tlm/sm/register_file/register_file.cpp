@@ -36,9 +36,9 @@ inline Lanes* RegisterFile::locate(const tlm::tlm_generic_payload& access) {
   return registers_.data() + index_of(access);
 }
 
-inline std::uint64_t RegisterFile::take_bank(const tlm::tlm_generic_payload& access,
-                                             std::size_t index, std::uint64_t now_ps) {
-  const auto* reader = access.get_extension<RegisterAccess>();
+inline std::uint64_t RegisterFile::take_bank(tlm::tlm_generic_payload& access, std::size_t index,
+                                             std::uint64_t now_ps) {
+  const auto* reader = extension_of<RegisterAccess>(access);
   const unsigned port = reader != nullptr ? reader->scheduler & (config_.ports - 1) : 0;
   std::uint64_t& free_ps = bank_free_ps_[port * config_.banks + (index & (config_.banks - 1))];
   const std::uint64_t start_ps = std::max(free_ps, now_ps);
@@ -59,7 +59,7 @@ void RegisterFile::b_transport(tlm::tlm_generic_payload& access, sc_core::sc_tim
   if (!access.is_read()) return;
   data = registers_[index];
   const std::uint64_t wait_ps = take_bank(access, index, timeline_.now_ps() + delay.value());
-  if (wait_ps != 0) delay += sc_core::sc_time::from_value(wait_ps);
+  delay += picoseconds(wait_ps);
 }
 
 [[gnu::noinline]] void RegisterFile::transport_many(tlm::tlm_generic_payload& access,
@@ -87,7 +87,7 @@ void RegisterFile::b_transport(tlm::tlm_generic_payload& access, sc_core::sc_tim
       data[word] = stored[word];
       wait_ps = std::max(wait_ps, take_bank(access, index_of(access) + word, now_ps));
     }
-    if (wait_ps != 0) delay += sc_core::sc_time::from_value(wait_ps);
+    delay += picoseconds(wait_ps);
   }
   if (scope_) show(access, wait_ps);
 }

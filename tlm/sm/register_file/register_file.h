@@ -32,7 +32,7 @@ class RegisterFile : public sc_core::sc_module, BlockingTarget {
   unsigned transport_dbg(tlm::tlm_generic_payload& access) override;
   void transport_many(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
   /// Takes the bank of a register, and returns the wait for it.
-  std::uint64_t take_bank(const tlm::tlm_generic_payload& access, std::size_t index,
+  std::uint64_t take_bank(tlm::tlm_generic_payload& access, std::size_t index,
                           std::uint64_t now_ps);
   Lanes* locate(const tlm::tlm_generic_payload& access);
   void show(const tlm::tlm_generic_payload& access, std::uint64_t wait_ps) const;

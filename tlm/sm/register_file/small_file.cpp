@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "rtl/spec/isa.h"
-#include "tlm/base/lane_operations.h"
+#include "tlm/protocol/lane_enables.h"
 
 namespace heddle::model {
 namespace {
@@ -13,26 +13,8 @@ namespace {
 using spec::AfterRead;
 using spec::Level;
 
-LaneMask enabled_lanes(const tlm::tlm_generic_payload& access) {
-  const unsigned char* enables = access.get_byte_enable_ptr();
-  if (enables == nullptr) return kAllLanes;
-  LaneMask lanes = 0;
-  for (unsigned lane = 0; lane < spec::kWarpLanes; ++lane) {
-    lanes |= LaneMask{enables[lane * sizeof(std::uint32_t)] != 0} << lane;
-  }
-  return lanes;
-}
-
 Lanes* registers_of(const tlm::tlm_generic_payload& access) {
   return reinterpret_cast<Lanes*>(access.get_data_ptr());
-}
-
-void copy_lanes(Lanes& to, const Lanes& from, LaneMask lanes) {
-  if (lanes == kAllLanes) {
-    to = from;
-  } else {
-    merge(to, from, expand(lanes));
-  }
 }
 
 }  // namespace
@@ -207,11 +189,7 @@ void SmallFile::evict(Entry& entry) {
 
 void SmallFile::write_below(std::uint64_t address, Lanes& bytes, LaneMask lanes, Level level) {
   prepare(below_, tlm::TLM_WRITE_COMMAND, address, &bytes, sizeof bytes);
-  if (lanes != kAllLanes) {
-    enables_ = expand(lanes);
-    below_.set_byte_enable_ptr(reinterpret_cast<unsigned char*>(&enables_));
-    below_.set_byte_enable_length(sizeof enables_);
-  }
+  enable_lanes(below_, lanes, enables_);
   sc_core::sc_time ignored;
   send_below(spec::hints_with(level, 0), ignored);
 }

@@ -40,10 +40,10 @@ void SharedMemory::take_counters(MemoryCounters& total) {
 }
 
 void SharedMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  auto* access = payload.get_extension<SharedAccess>();
+  auto* access = extension_of<SharedAccess>(payload);
   if (access == nullptr) return payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
   const unsigned bytes = access->kind.bytes;
-  const LaneMask lanes = SharedAccess::lanes_of(payload);
+  const LaneMask lanes = enabled_lanes(payload);
   Lanes addresses = access->offsets;
   for (std::uint32_t& address : addresses.lane) address += payload.get_address();
   if (!all_below(addresses, lanes, bytes_.size() - bytes + 1)) {
@@ -81,7 +81,7 @@ void SharedMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_ti
     passes_signal_.pulse(passes, start, access->busy_cycles);
     conflict_signal_.pulse(conflicts != 0, start, access->busy_cycles);
   }
-  delay += sc_core::sc_time::from_value(latency * timeline_.cycle_ps());
+  delay += picoseconds(latency * timeline_.cycle_ps());
 }
 
 void SharedMemory::move(const SharedAccess& access, const Lanes& addresses, LaneMask lanes,
@@ -95,10 +95,16 @@ void SharedMemory::move(const SharedAccess& access, const Lanes& addresses, Lane
         std::memcpy(&registers[word][lane], memory + addresses[lane] + 4 * word, 4);
       }
     }
-    return;
+  } else if (kind.verb == AccessKind::Verb::kLoad && kind.bytes == 4) {
+    for (const unsigned lane : SetBits(lanes))
+      std::memcpy(&(*registers)[lane], memory + addresses[lane], 4);
+  } else if (kind.verb == AccessKind::Verb::kStore && kind.bytes == 4) {
+    for (const unsigned lane : SetBits(lanes))
+      std::memcpy(memory + addresses[lane], &(*registers)[lane], 4);
+  } else {
+    for (const unsigned lane : SetBits(lanes))
+      access.perform(lane, memory + addresses[lane], registers);
   }
-  for (const unsigned lane : SetBits(lanes))
-    access.perform(lane, memory + addresses[lane], registers);
 }
 
 Cycle SharedMemory::take_locks(const Lanes& addresses, LaneMask lanes, Cycle cycle,
