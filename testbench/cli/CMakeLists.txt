@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED GLOBAL)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cpp")
-add_library(heddle_command OBJECT ${sources})
+# The linker keeps the first copy of a template, and that must be an optimised one.
+add_library(heddle_command OBJECT command.cpp ${sources})
 # Options are parsed once, and take twice as long to compile optimised.
 target_compile_options(heddle_command PRIVATE ${HEDDLE_WARNINGS} -O0)
 # But the parser itself would then take a good part of a short run.
@@ -13,6 +14,8 @@ target_link_libraries(heddle_command PUBLIC CLI11::CLI11 heddle_runner heddle_sw
 
 add_executable(heddle)
 target_link_libraries(heddle PRIVATE heddle_command)
+# Most of the symbols that are looked up as it starts are theirs, so they are searched first.
+target_link_options(heddle PRIVATE ${SYSTEMC_LINK_LIBRARIES} -lstdc++)
 add_dependencies(heddle heddle_shapes)
 if(TARGET heddle_cuda_libraries)
   add_dependencies(heddle heddle_cuda_libraries)

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <systemc>
 
 namespace {
 
@@ -26,5 +27,8 @@ void begin_heap_with_huge_pages(int /*argc*/, char** /*argv*/, char** /*environm
 
 [[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeLibraries =
     &begin_heap_with_huge_pages;
+
+// Those 3 MB hold a concatenation's value for the length of an expression. The model can use most.
+[[gnu::constructor]] void take_back_scratch_space() { sc_core::sc_temp_heap.initialize(256 << 10); }
 
 }  // namespace

@@ -14,6 +14,12 @@ foreach(library IN LISTS libraries)
     string(APPEND includes "#include \"${folder}/${source}\"\n")
   endforeach()
 endforeach()
+# Of these, only the code that steers. Their arithmetic gains nothing, and is slow to compile.
+list(APPEND libraries heddle_semantics heddle_host)
+foreach(source semantics/block_interpreter semantics/coalescing semantics/grid semantics/warp
+               semantics/warp_flow host/command_processor/rv32_core)
+  string(APPEND includes "#include \"tlm/${source}.cpp\"\n")
+endforeach()
 file(CONFIGURE OUTPUT "${unit}" CONTENT "${includes}")
 
 # A transaction passes through many small calls, none of which is hot enough for GCC's own limits.
@@ -28,7 +34,7 @@ foreach(variant counting tuned)
   # GCC names the profile and the local functions in it after these, so both builds must see the
   # same names, which a compiler cache would rewrite.
   target_compile_options(heddle_${variant}_model PRIVATE
-    -Wno-subobject-linkage ${generous_inlining} -g -dumpbase "${HEDDLE_TRAINING}/timed_model")
+    -Wno-subobject-linkage -Wno-psabi ${generous_inlining} -g -dumpbase "${HEDDLE_TRAINING}/timed_model")
   set_target_properties(heddle_${variant}_model PROPERTIES CXX_COMPILER_LAUNCHER "")
 endforeach()
 target_compile_options(heddle_counting_model PRIVATE -fprofile-generate)

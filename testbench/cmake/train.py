@@ -12,6 +12,7 @@ RUNS = (
     ("cycle", "gf100", 120),
     ("cycle", "gk104", 80),
     ("cycle", "gt200", 30),
+    ("fast", "gk104", 240),
     ("rtl", "gf100", 24),
 )
 THREADS = 256

@@ -34,7 +34,9 @@ function(heddle_collect_libraries target)
 endfunction()
 heddle_collect_libraries(heddle_model)
 
-set_target_properties(heddle PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/heddle/rtl")
+# The path that CMake would give the build has an empty entry, which means the working folder.
+set_target_properties(heddle PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/heddle/rtl")
 install(TARGETS heddle RUNTIME DESTINATION bin)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle" DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(TARGETS ${libraries} EXPORT HeddleTargets

@@ -135,8 +135,8 @@ std::uint64_t CopyEngine::move_piece() {
   if (!to || !from) return 0;
   if (!fills(packet)) run.from = from->physical;
   run.to = to->physical;
-  run.size = std::min(
-      {packet.row_bytes - next.byte, kBurstBytes, to->contiguous_bytes, from->contiguous_bytes});
+  run.dense_bytes = std::min(packet.row_bytes - next.byte, to->contiguous_bytes);
+  run.size = std::min({run.dense_bytes, kBurstBytes, from->contiguous_bytes});
   mover_.move(run, job_->timed);
   if (!channels_[channel].running()) return 0;
   stored_bytes += run.size;

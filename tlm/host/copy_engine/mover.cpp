@@ -1,5 +1,7 @@
 #include "tlm/host/copy_engine/mover.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 
 #include "rtl/spec/page_table.h"
@@ -7,7 +9,16 @@
 namespace heddle::model {
 namespace {
 
+constexpr std::uintptr_t kHugePageBytes = 2 << 20;  ///< The host's.
+
 bool in_video_memory(std::uint64_t address) { return (address & HEDDLE_PHYSICAL_SYSTEM) == 0; }
+
+/// Small pages would take the host longer to provide than a large upload takes to fill them.
+void prefer_huge_pages(const std::uint8_t* bytes, std::size_t size) {
+  const auto start = reinterpret_cast<std::uintptr_t>(bytes), first = start & -kHugePageBytes;
+  const std::uintptr_t end = (start + size + kHugePageBytes - 1) & -kHugePageBytes;
+  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+}
 
 }  // namespace
 
@@ -48,10 +59,13 @@ void Mover::store(Piece& piece, const std::uint8_t* bytes, bool timed, Cycle cyc
   const Run& run = piece.run;
   if (timed && in_video_memory(run.to)) {
     if (bytes != piece.bytes.data()) std::memcpy(piece.bytes.data(), bytes, run.size);
-    send_packets(piece, tlm::TLM_WRITE_COMMAND, run.to, cycle);
-  } else if (!write(run.to, bytes, run.size)) {
-    listener_.refused(run, true);
+    return send_packets(piece, tlm::TLM_WRITE_COMMAND, run.to, cycle);
   }
+  if (in_video_memory(run.to) && run.dense_bytes >= kHugePageBytes / 2) {
+    if (const auto* first = direct(run.to, run.dense_bytes))
+      prefer_huge_pages(first, run.dense_bytes);
+  }
+  if (!write(run.to, bytes, run.size)) listener_.refused(run, true);
 }
 
 void Mover::send_packets(Piece& piece, tlm::tlm_command command, std::uint64_t address,

@@ -18,6 +18,7 @@ class Mover final : public RequestChannel {
     std::optional<std::uint64_t> from;  ///< Nothing for a fill.
     std::uint64_t to = 0;
     std::uint64_t size = 0;
+    std::uint64_t dense_bytes = 0;  ///< From `to` on, that this and later runs will write.
     std::uint32_t pattern = 0;
     std::uint64_t virtual_from = 0, virtual_to = 0;  ///< For `refused`.
   };
