@@ -4,6 +4,7 @@ project(Heddle VERSION 0.1.0 LANGUAGES C CXX
 
 option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_SANITIZE "Build under ASan and UBSan" OFF)
+option(HEDDLE_SANITIZE_THREADS "Build the model and what uses it under ThreadSanitizer" OFF)
 option(HEDDLE_FUZZ "Build the fuzzers too, under those sanitizers; needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -11,7 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 include(CMakeDependentOption)
 cmake_dependent_option(HEDDLE_PROFILE_GUIDED "Tune the command by a run during the build" ON
-  "PROJECT_IS_TOP_LEVEL;CMAKE_BUILD_TYPE STREQUAL Release;CMAKE_CXX_COMPILER_ID STREQUAL GNU;NOT HEDDLE_SANITIZE;NOT HEDDLE_USER_RTL"
+  "PROJECT_IS_TOP_LEVEL;CMAKE_BUILD_TYPE STREQUAL Release;CMAKE_CXX_COMPILER_ID STREQUAL GNU;NOT HEDDLE_SANITIZE;NOT HEDDLE_SANITIZE_THREADS;NOT HEDDLE_USER_RTL"
   OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
@@ -55,6 +56,13 @@ foreach(folder
   add_subdirectory(${folder})
 endforeach()
 
+if(HEDDLE_SANITIZE_THREADS)
+  # Not the firmware: it is loaded by programs that bring no runtime for this.
+  foreach(library heddle_base heddle_waveforms)
+    target_compile_options(${library} PUBLIC -fsanitize=thread)
+    target_link_options(${library} INTERFACE -fsanitize=thread)
+  endforeach()
+endif()
 if(HEDDLE_PROFILE_GUIDED)
   include(testbench/cmake/profile_guided.cmake)
 endif()

@@ -20,10 +20,11 @@ constexpr std::uint64_t kWideArenaBytes = 256 * kGigabyte;
 
 Arena make_arena(unsigned address_bits, std::uint64_t narrow_size) {
   if (address_bits == 32) {
-    return {kGigabyte / 4, 4 * kGigabyte, std::min(narrow_size, 2 * kGigabyte)};
+    return Arena{{kGigabyte / 4, 4 * kGigabyte, std::min(narrow_size, 2 * kGigabyte)}};
   }
-  // Above the sanitizers' shadow memory, and below where Linux puts programs and libraries.
-  return {1ULL << 45, 1ULL << 46, kWideArenaBytes};
+  // The first lies above ASan's shadow memory, and below where Linux puts programs and libraries.
+  // ThreadSanitizer leaves a program only the second.
+  return Arena{{1ULL << 45, 1ULL << 46, kWideArenaBytes}, {1ULL << 36, 1ULL << 39, 64 * kGigabyte}};
 }
 
 std::uint64_t number_of(const std::byte* pointer) {

@@ -18,22 +18,30 @@ void* pointer_to(std::uint64_t address) { return reinterpret_cast<void*>(address
 
 }  // namespace
 
-Arena::Arena(std::uint64_t lowest, std::uint64_t limit, std::uint64_t size) {
+Arena::Arena(std::initializer_list<Place> places) {
+  for (const Place& place : places) {
+    if (reserve(place)) return;
+  }
+  throw DeviceLost("this process has no room for the chip's addresses");
+}
+
+bool Arena::reserve(const Place& place) {
+  const auto [lowest, limit, size] = place;
   for (size_ = round_up(size, kGranule); size_ >= kGranule;
        size_ = size_ / 2 / kGranule * kGranule) {
     for (base_ = lowest; base_ + size_ <= limit;
          base_ += std::max(kGranule, (limit - lowest) / 64)) {
-      void* place = mmap(pointer_to(base_), size_, PROT_NONE, kReserved, -1, 0);
-      if (place == pointer_to(base_)) {
+      void* mapped = mmap(pointer_to(base_), size_, PROT_NONE, kReserved, -1, 0);
+      if (mapped == pointer_to(base_)) {
         top_start_ =
             base_ + size_ - HEDDLE_LARGE_PAGE_BYTES;  // Overruns stop short of a neighbour.
         add_gap(base_, top_start_ - base_);
-        return;
+        return true;
       }
-      if (place != MAP_FAILED) munmap(place, size_);
+      if (mapped != MAP_FAILED) munmap(mapped, size_);
     }
   }
-  throw DeviceLost("this process has no room for the chip's addresses");
+  return false;
 }
 
 Arena::~Arena() { munmap(pointer_to(base_), size_); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,9 +13,13 @@ namespace heddle::driver {
 /// It lies at the same place in every run, so that addresses, and with them timing, repeat.
 class Arena {
  public:
-  /// Takes the first free place from `lowest` up, and less than `size` if no more fits below
-  /// `limit`. Throws DeviceLost if nothing does.
-  Arena(std::uint64_t lowest, std::uint64_t limit, std::uint64_t size);
+  struct Place {
+    std::uint64_t lowest, limit, size;
+  };
+
+  /// Takes the first free range of the first place that has any, and less than its `size` if no
+  /// more fits. Throws DeviceLost if nothing does.
+  explicit Arena(std::initializer_list<Place> places);
   Arena(const Arena&) = delete;
   ~Arena();
 
@@ -29,6 +34,7 @@ class Arena {
   static bool replace_pages(std::uint64_t address, std::uint64_t size, bool usable);
 
  private:
+  bool reserve(const Place& place);
   using Gap = std::pair<std::uint64_t, std::uint64_t>;  ///< Size and start.
 
   static std::optional<Gap> best_fit(const std::set<Gap>& gaps, std::uint64_t size,

@@ -1,6 +1,10 @@
 find_package(CLI11 REQUIRED GLOBAL)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cpp")
+if(HEDDLE_SANITIZE_THREADS)
+  # Its malloc is not ready so early.
+  list(REMOVE_ITEM sources early_heap.cpp)
+endif()
 # The linker keeps the first copy of a template, and that must be an optimised one.
 add_library(heddle_command OBJECT command.cpp ${sources})
 # Options are parsed once, and take twice as long to compile optimised.

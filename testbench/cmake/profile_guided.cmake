@@ -27,6 +27,8 @@ set(generous_inlining
     max-inline-insns-auto=600 max-inline-insns-single=800 inline-unit-growth=100
     large-function-growth=1000 large-function-insns=10000 large-stack-frame=4096)
 list(TRANSFORM generous_inlining PREPEND --param=)
+# The hot code outgrows the host's instruction cache as it is.
+set(one_copy -fno-unroll-loops -fno-peel-loops -fno-split-loops -fno-unswitch-loops -fno-tracer)
 
 foreach(variant counting tuned)
   add_library(heddle_${variant}_model OBJECT "${unit}")
@@ -34,7 +36,7 @@ foreach(variant counting tuned)
   # GCC names the profile and the local functions in it after these, so both builds must see the
   # same names, which a compiler cache would rewrite.
   target_compile_options(heddle_${variant}_model PRIVATE
-    -Wno-subobject-linkage -Wno-psabi ${generous_inlining} -g -dumpbase "${HEDDLE_TRAINING}/timed_model")
+    -Wno-subobject-linkage -Wno-psabi ${generous_inlining} ${one_copy} -dumpbase "${HEDDLE_TRAINING}/timed_model")
   set_target_properties(heddle_${variant}_model PROPERTIES CXX_COMPILER_LAUNCHER "")
 endforeach()
 target_compile_options(heddle_counting_model PRIVATE -fprofile-generate)

@@ -19,7 +19,7 @@ SETTINGS = (BUILD / "CMakeCache.txt").read_text()
 os.environ["HEDDLE_VERIFY_PASSES"] = "1"
 
 unsanitized = pytest.mark.skipif(
-    "HEDDLE_SANITIZE:BOOL=ON" in SETTINGS,
+    bool(re.search(r"HEDDLE_SANITIZE\w*:BOOL=ON", SETTINGS)),
     reason="sanitized libraries name their sources, and need their own compiler's runtime",
 )
 
