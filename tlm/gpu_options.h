@@ -1,10 +1,10 @@
 #pragma once
 
-#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "rtl/spec/limits.h"
 #include "tlm/base/lanes.h"
 #include "tlm/cosim/verilator/rtl_block.h"
 
@@ -23,7 +23,7 @@ struct GpuOptions {
   /// `lockstep` is set from `check`.
   RtlOptions rtl;
   /// In `rtl` mode, the SMs that have RTL; the others run twins.
-  std::bitset<128> rtl_sms = ~std::bitset<128>{};
+  spec::SmSet rtl_sms = ~spec::SmSet{};
   /// So many launches run in fast mode first.
   unsigned fast_until = 0;
   /// For one launch.

@@ -13,6 +13,7 @@
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/isa.h"
 #include "rtl/spec/round_up.h"
+#include "rtl/spec/text_file.h"
 
 namespace heddle::compiler {
 namespace {
@@ -21,10 +22,6 @@ constexpr std::string_view kSpace = " \t";
 constexpr auto kNotFound = std::string_view::npos;
 
 [[noreturn]] void refuse(const std::string& cause) { throw std::invalid_argument(cause); }
-
-std::string_view without_byte_order_mark(std::string_view text) {
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
-}
 
 std::string_view take_prefix(std::string_view& text, std::size_t size) {
   const std::string_view prefix = text.substr(0, size);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,9 @@
 #include "rtl/spec/launch.h"
 
 namespace heddle::spec {
+
+inline constexpr unsigned kMostSms = 128;
+using SmSet = std::bitset<kMostSms>;
 
 /// What software may know of a chip: nothing but 32-bit words, so that registers can show it.
 struct Limits {
@@ -39,7 +43,7 @@ struct Limits {
   template <class Visit>
   void visit(Visit& v) {
     v("capability", capability, 10U, 30U);
-    v("sms", sms, 1U, 128U);
+    v("sms", sms, 1U, kMostSms);
     v("shader_clock_mhz", shader_clock_mhz, 1U, 10000U);
     v("address_bits", address_bits, 32U, 64U);
     v("concurrent_kernels", concurrent_kernels, 1U, 32U);

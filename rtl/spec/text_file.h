@@ -7,6 +7,10 @@
 
 namespace heddle {
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+}
+
 /// Windows tools save text so by default, and a parser could only call its first letter wrong.
 inline void refuse_utf16(const std::string& file, std::string_view text) {
   const bool has_mark = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <string_view>
@@ -42,6 +43,8 @@ extern "C" [[gnu::visibility("default")]] int sc_main(int argc, char* argv[]) {
   using namespace heddle;
   using namespace heddle::cli;
   shield_standard_error();
+  // If our parent ignores it, so do we, and no child's status could be read.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     // Declaring the options of all the subcommands would take a tenth of a short run.
     const bool runs = argc > 1 && std::string_view(argv[1]) == "run";

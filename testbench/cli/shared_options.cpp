@@ -12,8 +12,8 @@ namespace {
 constexpr model::Cycle kMaxLastCycles = 20'000;
 
 /// "0,2..5" or "all".
-observers::SmSet parse_sms(const std::string& text) {
-  observers::SmSet sms;
+spec::SmSet parse_sms(const std::string& text) {
+  spec::SmSet sms;
   if (text == "all") return sms.set();
   for (const std::string& item : split_list(text)) {
     const auto [first, last] = parse_range(item, sms.size() - 1);

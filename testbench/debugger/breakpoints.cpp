@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/readable_name.h"
 #include "testbench/observers/operands.h"
-#include "testbench/observers/readable.h"
 #include "testbench/support/numbers.h"
 
 namespace heddle::debugger {
@@ -26,7 +26,7 @@ Breakpoint::Index parse_index(const std::string& text) {
 
 /// A C++ kernel may be named as in its source, with or without its template's arguments.
 bool is_named(const std::string& symbol, const std::string& name) {
-  const std::string readable = observers::readable_name(symbol);
+  const std::string readable = spec::readable_name(symbol);
   return name == symbol || name == readable || name == readable.substr(0, readable.find('<'));
 }
 

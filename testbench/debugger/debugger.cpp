@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/readable_name.h"
 #include "testbench/debugger/views.h"
-#include "testbench/observers/readable.h"
 #include "testbench/support/signals.h"
 #include "tlm/host/trace_text.h"
 
@@ -84,7 +84,7 @@ void Debugger::stop_for_mismatch(const observers::Incident& mismatch) {
 }
 
 void Debugger::launch_started(const model::LaunchReport& launch) {
-  kernels_.insert(observers::readable_name(launch.debug->kernel_name()));
+  kernels_.insert(spec::readable_name(launch.debug->kernel_name()));
   running_.insert(launch.index);
 }
 

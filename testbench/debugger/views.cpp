@@ -7,8 +7,8 @@
 
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/packets.h"
+#include "rtl/spec/readable_name.h"
 #include "testbench/observers/operands.h"
-#include "testbench/observers/readable.h"
 #include "testbench/observers/source_text.h"
 #include "tlm/host/trace_text.h"
 
@@ -90,7 +90,7 @@ void show_where(Inspector& chip, const WatchedWarp& warp, unsigned lane) {
   fmt::print(
       "kernel {}, launch {}, block ({}), thread ({}) (SM {}, warp {}, lane {}), active lanes "
       "{:08x}\n",
-      observers::readable_name(warp.launch().debug->kernel_name()), warp.launch().index,
+      spec::readable_name(warp.launch().debug->kernel_name()), warp.launch().index,
       fmt::join(warp.state->block->index, ","), fmt::join(warp.thread(lane), ","), warp.id().first,
       warp.id().second, lane, warp.flow.active());
   show_place(chip, warp.launch(), warp.flow.pc());

@@ -8,14 +8,13 @@
 
 #include "rtl/spec/input_error.h"
 #include "rtl/spec/isa.h"
+#include "rtl/spec/text_file.h"
 #include "testbench/support/numbers.h"
 
 namespace heddle::debugger {
 
 Words::Words(const std::string& line) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  std::istringstream text(
-      line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  std::istringstream text{std::string(without_byte_order_mark(line))};
   for (std::string word; (text >> std::ws).peek() != '#' && text >> std::quoted(word);) {
     words_.push_back(word);
   }

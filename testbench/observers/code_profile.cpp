@@ -19,9 +19,7 @@ using model::SlotMask;
 using Addresses = std::array<std::uint64_t, spec::kWarpLanes>;
 
 bool reads_outside_sm(const model::Executed& instruction) {
-  const model::Operation& op = *instruction.operation;
-  return op.reaches_memory() && instruction.lanes != 0 && op.instruction.d != spec::kZeroRegister &&
-         op.instruction.opcode != spec::Opcode::kLdc && op.access.space != spec::Space::kShared;
+  return instruction.lanes != 0 && instruction.operation->reads_outside_sm();
 }
 
 /// As many different addresses as the lanes have, side by side from 0.

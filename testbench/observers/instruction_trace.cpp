@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <system_error>
-
 #include "testbench/observers/operands.h"
 
 namespace heddle::observers {
@@ -26,18 +24,13 @@ void append_operand(std::string& line, const char* name, const Operand& operand,
   line.pop_back();
 }
 
-[[noreturn]] void fail() {
-  throw std::system_error(errno, std::generic_category(), "cannot write the trace");
-}
-
 }  // namespace
 
 InstructionTrace::InstructionTrace(const std::filesystem::path& path, Form form)
-    : file_(std::fopen(path.c_str(), "ae"), std::fclose), form_(form) {
-  if (!file_) fail();
-  fmt::print(
-      file_.get(), "# heddle trace 1: {} pc lanes instruction | operands\n",
-      form == Form::kTimed ? "cycle id sm slot launch block warp" : "launch block warp step");
+    : file_(path, "the trace"), form_(form) {
+  file_.write(fmt::format(
+      "# heddle trace 1: {} pc lanes instruction | operands\n",
+      form == Form::kTimed ? "cycle id sm slot launch block warp" : "launch block warp step"));
 }
 
 void InstructionTrace::issued(const model::Executed& executed, model::Cycle) {
@@ -70,11 +63,7 @@ void InstructionTrace::retired(const model::Executed& executed, model::Cycle cyc
     line += fmt::format(" p={:08x}", executed.result_predicate & executed.lanes);
   }
   line += '\n';
-  std::fwrite(line.data(), 1, line.size(), file_.get());
-}
-
-void InstructionTrace::flush() {
-  if (std::fflush(file_.get()) != 0 || std::ferror(file_.get())) fail();
+  file_.write(line);
 }
 
 }  // namespace heddle::observers

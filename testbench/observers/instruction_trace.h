@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <string>
 #include <tuple>
 #include <unordered_map>
 
+#include "testbench/observers/stream.h"
 #include "tlm/semantics/observer.h"
 
 namespace heddle::observers {
@@ -26,9 +25,9 @@ class InstructionTrace : public model::Observer {
 
   void issued(const model::Executed& executed, model::Cycle cycle) override;
   void retired(const model::Executed& executed, model::Cycle cycle) override;
-  bool has_failed() const { return std::ferror(file_.get()) != 0; }
+  bool has_failed() const { return file_.has_failed(); }
   /// Throws std::system_error if not all could be written.
-  void flush();
+  void flush() { file_.flush(); }
 
  private:
   /// A warp slot, and how many instructions its present warp has issued.
@@ -37,7 +36,7 @@ class InstructionTrace : public model::Observer {
     std::uint64_t steps = 0;
   };
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Stream file_;
   Form form_;
   std::map<std::pair<unsigned, unsigned>, Slot> slots_;
   std::unordered_map<std::uint64_t, std::uint64_t> step_of_id_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "rtl/spec/readable_name.h"
 #include "testbench/observers/readable.h"
 
 namespace heddle::observers {
@@ -43,7 +44,7 @@ void Profile::add(const model::LaunchReport& launch) {
   const spec::DebugRecord& debug = *launch.debug;
   const auto [entry, is_new] = index_of_kernel.try_emplace(debug.kernel_name(), kernels.size());
   Kernel& kernel = is_new ? kernels.emplace_back() : kernels[entry->second];
-  if (is_new) kernel.name = readable_name(kernel.symbol = debug.kernel_name());
+  if (is_new) kernel.name = spec::readable_name(kernel.symbol = debug.kernel_name());
   ++kernel.launches;
   kernel.warp_instructions += launch.sm.warp_instructions;
   kernel.thread_instructions += launch.sm.thread_instructions;

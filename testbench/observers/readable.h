@@ -3,12 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "rtl/spec/readable_name.h"
-
 namespace heddle::observers {
-
-using spec::readable_name;
-using spec::readable_parameters;
 
 /// Three or four digits and a unit.
 std::string readable_time(std::uint64_t picoseconds);

@@ -4,8 +4,8 @@
 
 #include <charconv>
 
+#include "rtl/spec/readable_name.h"
 #include "testbench/observers/operands.h"
-#include "testbench/observers/readable.h"
 #include "waveforms/views.h"
 
 namespace heddle::observers {
@@ -103,7 +103,7 @@ SmProbes* Recording::probes_of(unsigned sm) {
 void Recording::launch_started(const model::LaunchReport& launch) {
   if (launch.index == options_.launch && !trigger_ && launch.start_cycle <= cycles_.second)
     recorder_.open_window(std::max(launch.start_cycle, cycles_.first), cycles_.second);
-  running_.emplace(launch.index, readable_name(launch.debug->kernel_name()));
+  running_.emplace(launch.index, spec::readable_name(launch.debug->kernel_name()));
   show_running();
   launch_.set(launch.index);
 }

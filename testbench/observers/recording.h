@@ -11,8 +11,6 @@
 
 namespace heddle::observers {
 
-using SmSet = std::bitset<128>;
-
 struct SourceLine {
   std::string file;  ///< The end of its path; empty for any file.
   unsigned line = 0;
@@ -22,7 +20,7 @@ bool is_at(const SourceLine& wanted, const model::Executed& executed);
 
 /// What to record. With no choice of time it is the whole run, and with several what they share.
 struct RecordingOptions {
-  SmSet sms;
+  spec::SmSet sms;
   std::optional<unsigned> lane;
 
   std::optional<std::pair<model::Cycle, model::Cycle>> cycles;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "testbench/observers/json_text.h"
 #include "testbench/observers/profile.h"
 
 namespace heddle::observers {
@@ -17,10 +18,6 @@ constexpr std::size_t kPieceBytes = 1 << 20;
 
 void check(bool kept) {
   if (!kept) throw std::system_error(errno, std::generic_category(), "cannot keep the statistics");
-}
-
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -51,7 +48,7 @@ void StatsFile::add(const model::LaunchReport& launch, std::uint64_t cycle_ps) {
   row["fault"] = launch.fault.kind != HEDDLE_FAULT_NONE ? Json(launch.fault_text) : Json();
   row["partition_bytes"] = if_timed(launch.memory.partition_bytes);
   row["counters"] = counters_of(launch);
-  early_rows_[launch.index] = dump(row);
+  early_rows_[launch.index] = json_text(row);
   while (early_rows_.contains(next_index_)) keep_first_row();
 }
 
@@ -66,7 +63,7 @@ void StatsFile::add(std::span<const Finding> findings) {
                     {"count", finding.count},
                     {"waveform_command", finding.waveform_command}});
   }
-  findings_ = ",\n\"findings\":" + dump(rows);
+  findings_ = ",\n\"findings\":" + json_text(rows);
 }
 
 void StatsFile::keep_first_row() {
@@ -80,9 +77,9 @@ void StatsFile::write(const model::Chip& chip, const std::string& mode,
   while (!early_rows_.empty()) keep_first_row();
   check(std::fseek(kept_.get(), 0, SEEK_SET) == 0 && std::ferror(kept_.get()) == 0);
   const std::string settings =
-      chip.settings.empty() ? "" : R"("settings":)" + dump(chip.settings) + ',';
-  put(fmt::format(R"({{"format":{},"chip":{},{}"mode":{},"kernels":[)", kFormat, dump(chip.name),
-                  settings, dump(mode)));
+      chip.settings.empty() ? "" : R"("settings":)" + json_text(chip.settings) + ',';
+  put(fmt::format(R"({{"format":{},"chip":{},{}"mode":{},"kernels":[)", kFormat,
+                  json_text(chip.name), settings, json_text(mode)));
   std::string piece(kPieceBytes, 0);
   while (const std::size_t bytes = std::fread(piece.data(), 1, piece.size(), kept_.get()))
     put({piece.data(), bytes});

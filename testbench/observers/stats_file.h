@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <functional>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "testbench/observers/finding.h"
+#include "testbench/observers/stream.h"
 #include "tlm/chips/chip.h"
 #include "tlm/protocol/launch_report.h"
 
@@ -33,7 +32,7 @@ class StatsFile {
  private:
   void keep_first_row();
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> kept_;
+  File kept_;
   std::string findings_;
   unsigned next_index_ = 0;
   /// Of launches that ended before one that started earlier.

@@ -47,8 +47,7 @@ void add_launch(Measures& sum, const LaunchStats& launch) {
 
 std::string read_stats(const std::filesystem::path& path,
                        const std::function<void(const LaunchStats&)>& each) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
-                                                             std::fclose);
+  const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
   const auto unreadable = [&] {
     return InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
   };

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <system_error>
 
+#include "rtl/spec/readable_name.h"
+#include "testbench/observers/json_text.h"
 #include "testbench/observers/operands.h"
-#include "testbench/observers/readable.h"
 #include "tlm/semantics/warp.h"
 
 namespace heddle::observers {
@@ -21,10 +21,6 @@ constexpr unsigned kChannelsGroup = 1, kFirstSmGroup = 2;
 /// instruction in flight.
 constexpr unsigned kRowsPerWarp = 1000;
 
-std::string text_of(const Json& event) {
-  return event.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 Json name_event(const char* what, unsigned group, unsigned row, const std::string& name) {
   return {{"ph", "M"}, {"name", what}, {"pid", group}, {"tid", row}, {"args", {{"name", name}}}};
 }
@@ -37,47 +33,42 @@ const char* last_stage_of(const model::Operation& operation) {
   return operation.unit == spec::Unit::kMemory ? "memory" : "execute";
 }
 
-[[noreturn]] void fail() {
-  throw std::system_error(errno, std::generic_category(), "cannot write the timeline");
-}
-
 }  // namespace
 
 TimelineFile::TimelineFile(const std::filesystem::path& path, const model::Chip& chip,
                            std::optional<Window> window)
-    : file_(std::fopen(path.c_str(), "ae"), std::fclose),
+    : file_(path, "the timeline"),
       cycle_ps_(chip.cycle_ps()),
       schedulers_(chip.sm.schedulers),
       window_(window) {
-  if (!file_) fail();
-  std::fputs(R"({"displayTimeUnit": "ns", "traceEvents": [)", file_.get());
+  file_.write(R"({"displayTimeUnit": "ns", "traceEvents": [)");
 }
 
 void TimelineFile::put(const std::string& event) {
-  std::fprintf(file_.get(), "%s\n%s", std::exchange(separator_, ","), event.c_str());
+  file_.write(std::exchange(separator_, ",\n") + event);
 }
 
 void TimelineFile::put_slice(Row row, const std::string& row_name, const char* category,
                              const std::string& name, std::uint64_t start_ps, std::uint64_t end_ps,
                              const Details& details) {
   if (named_groups_.insert(row.group).second) {
-    put(text_of(name_event("process_name", row.group, row.number,
-                           row.group == kChannelsGroup
-                               ? "Channels"
-                               : fmt::format("SM {}", row.group - kFirstSmGroup))));
+    put(json_text(name_event("process_name", row.group, row.number,
+                             row.group == kChannelsGroup
+                                 ? "Channels"
+                                 : fmt::format("SM {}", row.group - kFirstSmGroup))));
   }
   if (named_rows_.insert(row).second)
-    put(text_of(name_event("thread_name", row.group, row.number, row_name)));
+    put(json_text(name_event("thread_name", row.group, row.number, row_name)));
   // Viewers round to nanoseconds. Were start and length rounded apart, neighbours could overlap.
   const std::uint64_t start_ns = start_ps / 1000, end_ns = end_ps / 1000;
-  put(text_of({{"ph", "X"},
-               {"cat", category},
-               {"name", name},
-               {"pid", row.group},
-               {"tid", row.number},
-               {"ts", start_ns / 1e3},
-               {"dur", (end_ns - start_ns) / 1e3},
-               {"args", details}}));
+  put(json_text({{"ph", "X"},
+                 {"cat", category},
+                 {"name", name},
+                 {"pid", row.group},
+                 {"tid", row.number},
+                 {"ts", start_ns / 1e3},
+                 {"dur", (end_ns - start_ns) / 1e3},
+                 {"args", details}}));
 }
 
 void TimelineFile::launch_ended(const model::LaunchReport& launch) {
@@ -97,8 +88,8 @@ void TimelineFile::launch_ended(const model::LaunchReport& launch) {
                      {"cycles", fmt::format("{}..{}", launch.start_cycle, launch.end_cycle)}};
   if (!launch.fault_text.empty()) details["fault"] = launch.fault_text;
   put_slice({kChannelsGroup, launch.channel + 1}, fmt::format("channel {}", launch.channel),
-            "kernel", readable_name(launch.debug->kernel_name()), launch.start_cycle * cycle_ps_,
-            launch.end_cycle * cycle_ps_, details);
+            "kernel", spec::readable_name(launch.debug->kernel_name()),
+            launch.start_cycle * cycle_ps_, launch.end_cycle * cycle_ps_, details);
 }
 
 void TimelineFile::copy_ended(const model::CopyReport& copy) {
@@ -180,8 +171,8 @@ void TimelineFile::warp_states(unsigned sm, unsigned scheduler, const model::Slo
 }
 
 void TimelineFile::finish() {
-  std::fputs("\n]}\n", file_.get());
-  if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0) fail();
+  file_.write("\n]}\n");
+  file_.flush();
 }
 
 }  // namespace heddle::observers

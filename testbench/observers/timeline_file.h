@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
 
+#include "testbench/observers/stream.h"
 #include "tlm/chips/chip.h"
 #include "tlm/semantics/observer.h"
 
@@ -66,11 +65,11 @@ class TimelineFile : public model::Observer {
   void put(const std::string& event);
   void note_block(const model::Executed& executed, model::Cycle cycle);
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Stream file_;
   std::uint64_t cycle_ps_;
   unsigned schedulers_;
   std::optional<Window> window_;
-  const char* separator_ = "";
+  const char* separator_ = "\n";
   std::set<unsigned> named_groups_;
   std::set<Row> named_rows_, busy_rows_;
   std::map<Row, Stay> stays_;

@@ -74,8 +74,8 @@ std::optional<spec::Instruction> instruction_at(model::PhysicalMemory& memory,
   std::uint64_t word = 0;
   if (pc >= launch.descriptor.code_words) return std::nullopt;
   const std::uint64_t address = launch.descriptor.code_address + pc * sizeof word;
-  const auto page = model::walk_page_tables(memory, launch.page_table_root, address).translation;
-  if (!page || !memory.read(page->physical, &word, sizeof word)) return std::nullopt;
+  if (!model::read_virtual(memory, launch.page_table_root, address, &word, sizeof word))
+    return std::nullopt;
   return spec::decode(word);
 }
 

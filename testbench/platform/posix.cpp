@@ -69,7 +69,6 @@ std::vector<std::string> environment_with(std::vector<std::string> settings) {
   return settings;
 }
 
-// A pidfd would do without these, but Valgrind and some sandboxes have none.
 std::atomic<int> watched_child, watched_child_ended;
 
 void look_at_child(int /*signal*/) {
@@ -149,7 +148,6 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
   const std::vector<std::string> settings = environment_with(environment);
   const std::vector<char*> arguments = c_strings(command);
   const std::vector<char*> variables = c_strings(settings);
-  ended_ = Descriptor(checked(eventfd(0, EFD_CLOEXEC), "eventfd"));
   // posix_spawn cannot ask for a signal at our death, and fork would copy the model's page tables.
   volatile int error = 0;
   pid_ = vfork();
@@ -164,14 +162,9 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
     status();
     throw InputError(command[0] + ": " + std::strerror(error));
   }
-  watched_child = pid_;
-  watched_child_ended = ended_.number();
-  std::signal(SIGCHLD, look_at_child);
-  look_at_child(SIGCHLD);
 }
 
 Child::~Child() {
-  std::signal(SIGCHLD, SIG_DFL);
   if (!status_) kill(pid_, SIGKILL);
   status();
 }
@@ -185,6 +178,15 @@ int Child::status() {
   }
   return *status_;
 }
+
+EndWatch::EndWatch(const Child& child) : ended_(checked(eventfd(0, EFD_CLOEXEC), "eventfd")) {
+  watched_child = child.pid();
+  watched_child_ended = ended_.number();
+  std::signal(SIGCHLD, look_at_child);
+  look_at_child(SIGCHLD);
+}
+
+EndWatch::~EndWatch() { std::signal(SIGCHLD, SIG_DFL); }
 
 void become(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
   execvpe(command[0].c_str(), c_strings(command).data(),

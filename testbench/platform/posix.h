@@ -75,7 +75,7 @@ class Listener {
   Descriptor socket_;
 };
 
-/// A process that is killed when this goes, or when we die. Only one may exist at a time.
+/// A process that is killed when this goes, or when we die.
 class Child {
  public:
   /// `environment` holds NAME=VALUE settings to add. Throws InputError if it cannot be started.
@@ -83,8 +83,7 @@ class Child {
   Child(const Child&) = delete;
   ~Child();
 
-  /// Readable once it has ended.
-  int ended() const { return ended_.number(); }
+  pid_t pid() const { return pid_; }
   /// Waits, and gives its status as a shell would.
   int status();
   /// The one that ended it, if any, once `status` has returned.
@@ -92,9 +91,22 @@ class Child {
 
  private:
   pid_t pid_;
-  Descriptor ended_;
   std::optional<int> status_;
   int signal_ = 0;
+};
+
+/// Lets `poll` wait for a child's end. A pidfd would too, but Valgrind and some sandboxes have
+/// none. It takes SIGCHLD, so only one may exist at a time.
+class EndWatch {
+ public:
+  explicit EndWatch(const Child& child);
+  ~EndWatch();
+
+  /// Readable once the child has ended.
+  int ended() const { return ended_.number(); }
+
+ private:
+  Descriptor ended_;
 };
 
 /// Replaces this process, with these settings added to its environment. Throws InputError if the

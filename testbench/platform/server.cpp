@@ -105,7 +105,7 @@ int run_program(Platform& platform, const std::vector<std::string>& command,
   // When a run ends early, the program is gone before it can miss the chip.
   Server server(platform, listener, watchdog_ms);
   Child program(command, settings);
-  server.serve_until(program.ended(), false);
+  server.serve_until(EndWatch(program).ended(), false);
   const int status = program.status();
   if (const int signal = program.signal(); signal != 0 && signal != SIGPIPE) {
     fmt::print(stderr, "heddle: {}: {}\n", command[0], strsignal(signal));

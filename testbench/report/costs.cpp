@@ -26,9 +26,9 @@ struct Cost {
 
 /// Divides one kernel's time. Idle SMs and bank conflicts are taken out first, as their cycles are
 /// known. The rest is shared out as the warps' cycles are.
-class Ledger {
+class TimeAccount {
  public:
-  Ledger(const KernelView& view, std::vector<Cost>& costs)
+  TimeAccount(const KernelView& view, std::vector<Cost>& costs)
       : view_(view), total_(view.total), costs_(costs), cycles_left_(view.kernel.cycles) {
     add_idle_sms();
     add_bank_conflicts();
@@ -85,8 +85,7 @@ class Ledger {
       return "The SMs are full of warps, so only more independent instructions in each would help.";
     return fmt::format(
         "A busy SM holds {:.1f} warps on average, and has room for {} (limited by {}). More warps, "
-        "or "
-        "more independent instructions in each, would fill the gaps.",
+        "or more independent instructions in each, would fill the gaps.",
         warps, most.warps_per_sm, most.limited_by);
   }
 
@@ -174,7 +173,7 @@ std::string largest_costs(std::span<const KernelView> kernels) {
   double all_cycles = 0;
   for (const KernelView& view : kernels) {
     all_cycles += view.kernel.cycles;
-    if (view.kernel.cycles != 0 && !view.lines.empty()) const Ledger ledger(view, costs);
+    if (view.kernel.cycles != 0 && !view.lines.empty()) const TimeAccount account(view, costs);
   }
   if (costs.empty()) return "";
   std::ranges::stable_sort(costs, std::greater(), &Cost::cycles);

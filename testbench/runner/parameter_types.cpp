@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "testbench/observers/readable.h"
+#include "rtl/spec/readable_name.h"
 
 namespace heddle::runner {
 namespace {
@@ -54,7 +54,7 @@ std::vector<ParameterType> parameter_types(const std::string& symbol) {
   std::vector<ParameterType> types;
   std::string text;
   int depth = 0;
-  for (const char letter : observers::readable_parameters(symbol)) {
+  for (const char letter : spec::readable_parameters(symbol)) {
     depth += static_cast<int>(letter == '<' || letter == '(');
     if (depth == 1 && (letter == ',' || letter == ')')) {
       types.push_back({text.substr(1), elements_of(text.substr(1))});

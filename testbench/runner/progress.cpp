@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "testbench/observers/readable.h"
+#include "rtl/spec/readable_name.h"
 
 namespace heddle::runner {
 
@@ -17,7 +17,7 @@ void Progress::show(const model::LaunchReport& launch) {
   const Clock::time_point now = Clock::now();
   next_ = now + 250ms;
   std::string line = fmt::format("launch {} {:.16}: {}/{} blocks", launch.index,
-                                 observers::readable_name(launch.debug->kernel_name()),
+                                 spec::readable_name(launch.debug->kernel_name()),
                                  launch.blocks_ended, launch.blocks);
   if (std::exchange(launch_, launch.index) != launch.index) {
     seen_at_ = now;

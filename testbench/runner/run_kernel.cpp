@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "rtl/spec/input_error.h"
-#include "testbench/observers/readable.h"
+#include "rtl/spec/readable_name.h"
 #include "testbench/runner/cuda_source.h"
 #include "testbench/runner/kernel_arguments.h"
 #include "tlm/platform/platform.h"
@@ -20,7 +20,7 @@ driver::Kernel& choose_kernel(driver::Module& module, const KernelJob& job) {
   if (driver::Kernel* exact = module.find_kernel(job.kernel)) return *exact;
   std::vector<std::string> all, fitting;
   for (const compiler::Signature& kernel : module.interface().kernels) {
-    all.push_back(observers::readable_name(kernel.name));
+    all.push_back(spec::readable_name(kernel.name));
     if (job.kernel.empty() || all.back() == job.kernel) fitting.push_back(kernel.name);
   }
   if (fitting.size() == 1) return *module.find_kernel(fitting.front());

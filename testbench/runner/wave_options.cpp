@@ -7,7 +7,7 @@
 
 namespace heddle::runner {
 
-void check_sms(const std::string& option, const observers::SmSet& sms, const model::Chip& chip) {
+void check_sms(const std::string& option, const spec::SmSet& sms, const model::Chip& chip) {
   if (!sms.all() && (sms >> chip.limits.sms).any()) {
     throw InputError(
         fmt::format("{}: the SMs of {} are 0..{}", option, chip.name, chip.limits.sms - 1));

@@ -23,7 +23,7 @@ struct WaveOptions {
 void check_wave_options(const WaveOptions& options, const model::Chip& chip);
 
 /// Throws InputError, naming `option`, for an SM that the chip lacks.
-void check_sms(const std::string& option, const observers::SmSet& sms, const model::Chip& chip);
+void check_sms(const std::string& option, const spec::SmSet& sms, const model::Chip& chip);
 
 /// By its extension. Throws InputError for any other.
 waves::Format wave_format_of(const std::filesystem::path& file);

@@ -9,11 +9,7 @@ namespace heddle::sanitizer {
 using spec::JournalEntry;
 
 bool AddressSpace::read(std::uint64_t address, void* bytes, std::size_t size) const {
-  return model::for_each_page(
-      address, size, [&](std::uint64_t at, std::size_t done, std::size_t count) {
-        const auto page = model::walk_page_tables(*memory, root, at).translation;
-        return page && memory->read(page->physical, static_cast<char*>(bytes) + done, count);
-      });
+  return model::read_virtual(*memory, root, address, bytes, size);
 }
 
 void Process::read_journal(std::uint64_t address, std::uint64_t written) {

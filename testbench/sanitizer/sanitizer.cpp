@@ -96,8 +96,6 @@ class Watcher final : public Sanitizer {
   const std::deque<Verdict>& so_far() const override { return findings_.entries(); }
 
  private:
-  static constexpr unsigned kMostSms = 128, kMostWarps = 64;
-
   bool watches_arithmetic() const override { return false; }
 
   const model::Interest* interests(const model::Launch& launch) override {
@@ -219,7 +217,7 @@ class Watcher final : public Sanitizer {
     const bool may_acquire =
         checks_.race && op.unit == spec::Unit::kMemory && acquires(op.access, op.instruction);
     if (!(is_barrier || may_acquire) || now.lanes == 0) return;
-    WarpState* warp = warps_[now.sm * kMostWarps + now.warp];
+    WarpState* warp = warps_[now.sm * model::kWarpsPerSm + now.warp];
     if (warp == nullptr) return;
     const Step step{now, *warp, cycle};
     Ordering& ordering = running_of(now).process->races.ordering;
@@ -325,7 +323,7 @@ class Watcher final : public Sanitizer {
           running.run->first_thread_of(now.block) + now.warp_in_block * kWarpLanes;
       return passing_warp_;
     }
-    WarpState*& place = warps_[now.sm * kMostWarps + now.warp];
+    WarpState*& place = warps_[now.sm * model::kWarpsPerSm + now.warp];
     if (place != nullptr) return *place;
     const Run& run = *running.run;
     const auto [found, is_new] = running.blocks.try_emplace(run.first_thread_of(now.block));
@@ -375,7 +373,7 @@ class Watcher final : public Sanitizer {
   std::array<std::shared_ptr<Process>, HEDDLE_CHANNEL_COUNT> process_of_channel_;
   std::array<std::unique_ptr<Running>, HEDDLE_CHANNEL_COUNT> by_channel_;
   std::map<unsigned, Running*> by_launch_;
-  std::vector<WarpState*> warps_ = std::vector<WarpState*>(kMostSms * kMostWarps);
+  std::vector<WarpState*> warps_ = std::vector<WarpState*>(spec::kMostSms * model::kWarpsPerSm);
   /// They stand for any block and warp, if no check keeps anything for those.
   RunningBlock passing_block_;
   WarpState passing_warp_;

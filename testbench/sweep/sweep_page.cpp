@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "testbench/observers/readable.h"
+#include "rtl/spec/readable_name.h"
 #include "testbench/report/chart.h"
 #include "testbench/report/html.h"
 

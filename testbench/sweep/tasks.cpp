@@ -34,9 +34,9 @@ bool pipe_has_input() {
          bytes > 0;
 }
 
-class Scheduler {
+class TaskRunner {
  public:
-  Scheduler(const SweepRequest& request, std::size_t combinations, fs::path folder)
+  TaskRunner(const SweepRequest& request, std::size_t combinations, fs::path folder)
       : endings(combinations), request_(request), folder_(std::move(folder)) {
     // A pipe that is silent may never be closed, so it is not waited for.
     std::error_code closed;
@@ -144,7 +144,7 @@ void compile_once(const runner::RunRequest& run, const fs::path& folder) {
 std::vector<Ending> run_combinations(const SweepRequest& request, const Plan& plan,
                                      const fs::path& folder) {
   const std::vector<Combination>& all = plan.combinations;
-  Scheduler scheduler(request, all.size(), folder);
+  TaskRunner tasks(request, all.size(), folder);
   const bool records = request.run.is_program() && !request.reruns;
   std::vector<Task> first, replays, reruns;
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -154,20 +154,19 @@ std::vector<Ending> run_combinations(const SweepRequest& request, const Plan& pl
       first.push_back({i, alike > 1 ? Way::kRecord : Way::kRun});
     }
   }
-  scheduler.run(first);
-  if (!records) return scheduler.endings;
+  tasks.run(first);
+  if (!records) return tasks.endings;
 
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (all[i].first_alike != i && scheduler.endings[all[i].first_alike].status == 0)
+    if (all[i].first_alike != i && tasks.endings[all[i].first_alike].status == 0)
       replays.push_back({i, Way::kReplay});
   }
-  scheduler.run(replays);
+  tasks.run(replays);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (all[i].first_alike != i && scheduler.endings[i].status != 0)
-      reruns.push_back({i, Way::kRun});
+    if (all[i].first_alike != i && tasks.endings[i].status != 0) reruns.push_back({i, Way::kRun});
   }
-  scheduler.run(reruns);
-  return scheduler.endings;
+  tasks.run(reruns);
+  return tasks.endings;
 }
 
 int run_task(const SweepRequest& request, const Plan& plan) {

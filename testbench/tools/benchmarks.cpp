@@ -13,32 +13,32 @@
 namespace heddle::tools {
 namespace {
 
-void measure(const model::Chip& chip, const BenchmarkRequest& settings) {
+void measure(const model::Chip& chip, const BenchmarkRequest& request) {
   model::GpuOptions options;
-  options.mode = settings.mode;
+  options.mode = request.mode;
   model::Gpu gpu("gpu", chip, options, platform::default_host_options());
   platform::Platform platform(gpu.host(), {[&] { gpu.rethrow_failure(); }, ""});
   driver::Device device(platform);
   bench::Stopwatch stopwatch(device, chip);
-  const std::vector<bench::Result> results = bench::run_benchmarks(stopwatch, settings.selection);
+  const std::vector<bench::Result> results = bench::run_benchmarks(stopwatch, request.selection);
   fmt::print("{}\n", bench::to_table(chip, results));
 }
 
 }  // namespace
 
-int run_benchmarks(const BenchmarkRequest& settings) {
+int run_benchmarks(const BenchmarkRequest& request) {
   std::vector<model::Chip> chips;
-  for (const auto& name : settings.chips.empty() ? model::builtin_chip_names() : settings.chips) {
-    chips.push_back(model::load_chip(name, settings.chip_settings));
+  for (const auto& name : request.chips.empty() ? model::builtin_chip_names() : request.chips) {
+    chips.push_back(model::load_chip(name, request.chip_settings));
   }
-  if (!bench::selects_any(chips, settings.selection)) {
-    throw InputError(fmt::format("no benchmark's name holds '{}'", settings.selection.name_part));
+  if (!bench::selects_any(chips, request.selection)) {
+    throw InputError(fmt::format("no benchmark's name holds '{}'", request.selection.name_part));
   }
   // SystemC elaborates once in a process, so each chip has its own.
   for (const model::Chip& chip : chips) {
     const pid_t child = &chip == &chips.back() ? 0 : fork();
     if (child == 0) {
-      measure(chip, settings);
+      measure(chip, request);
       break;
     }
     int status = 0;

@@ -15,6 +15,6 @@ struct BenchmarkRequest {
 };
 
 /// Prints a table for each chip. Returns the exit status.
-int run_benchmarks(const BenchmarkRequest& settings);
+int run_benchmarks(const BenchmarkRequest& request);
 
 }  // namespace heddle::tools

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include "rtl/spec/input_error.h"
+#include "testbench/observers/json_text.h"
 
 namespace heddle::tools {
 namespace {
@@ -70,7 +71,7 @@ int show_occupancy(const OccupancyQuery& query) {
                                    {"occupancy", result.fraction},
                                    {"limited_by", result.limited_by}};
     for (const Curve& curve : curves) json["curves"][curve.name] = curve.points;
-    fmt::print("{}\n", json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    fmt::print("{}\n", observers::json_text(json));
     return 0;
   }
   fmt::print("{}: {} blocks and {} of {} warps in an SM; occupancy {:.0f}%, limited by {}\n",

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "testbench/report/html.h"
 #include "testbench/support/files.h"
 #include "testbench/verify/coverage.h"
 #include "testbench/verify/waivers.h"
@@ -62,14 +63,6 @@ struct Score {
   }
 };
 
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char each : text) {
-    html += each == '<' ? "&lt;" : each == '&' ? "&amp;" : std::string(1, each);
-  }
-  return html;
-}
-
 /// A line point's name ends in a list such as "12-14,17".
 std::vector<unsigned> lines_of(const Coverage::Point& point) {
   std::vector<unsigned> lines;
@@ -113,17 +106,18 @@ std::string section(const Kind& kind, const Files& files) {
   for (const auto& [file, counted] : files) {
     Score score;
     score.add(counted);
-    html += fmt::format("<details><summary><span>{}</span>{}</summary><ul>\n", escaped(file),
+    html += fmt::format("<details><summary><span>{}</span>{}</summary><ul>\n", report::escape(file),
                         score.html());
     const bool lists_all = std::string_view(kind.name) == "plan";
     for (const auto& [point, hits, is_waived] : counted) {
       const std::string place = point.line != 0 ? fmt::format("line {}: ", point.line) : "";
       if (is_waived) {
-        html += fmt::format("<li>{}{}: <a href=#waivers>waived</a>\n", place, escaped(point.name));
+        html += fmt::format("<li>{}{}: <a href=#waivers>waived</a>\n", place,
+                            report::escape(point.name));
       } else if (hits == 0) {
-        html += fmt::format("<li class=hole>{}{}: never\n", place, escaped(point.name));
+        html += fmt::format("<li class=hole>{}{}: never\n", place, report::escape(point.name));
       } else if (lists_all) {
-        html += fmt::format("<li>{}{}: {}\n", place, escaped(point.name), hits);
+        html += fmt::format("<li>{}{}: {}\n", place, report::escape(point.name), hits);
       }
     }
     html += "</ul></details>\n";
@@ -138,10 +132,10 @@ std::string waiver_section(const std::vector<Waiver>& waivers,
       "<h2 id=waivers>waivers</h2>\n<table>\n<tr><th>kind<th>points<th>unhit<th>reason\n";
   for (std::size_t i = 0; i < waivers.size(); ++i) {
     const Waiver& waiver = waivers[i];
-    html +=
-        fmt::format("<tr><td>{}<td>{}{}<br><code>{}</code><td>{}<td>{}\n", waiver.kind,
-                    escaped(waiver.file), waiver.line != 0 ? fmt::format(":{}", waiver.line) : "",
-                    escaped(waiver.name), uses[i], escaped(waiver.reason));
+    html += fmt::format("<tr><td>{}<td>{}{}<br><code>{}</code><td>{}<td>{}\n", waiver.kind,
+                        report::escape(waiver.file),
+                        waiver.line != 0 ? fmt::format(":{}", waiver.line) : "",
+                        report::escape(waiver.name), uses[i], report::escape(waiver.reason));
   }
   return html + "</table>\n";
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <deque>
 #include <list>
 #include <vector>
@@ -67,7 +66,7 @@ class WorkDistributor : public sc_core::sc_module, Timeline::Alarm {
     std::uint64_t first_block = 0;
     std::uint64_t blocks_started = 0;
     std::array<std::uint32_t, 3> next_block{};
-    std::bitset<128> sms;  ///< That have had a block of it.
+    spec::SmSet sms;  ///< That have had a block of it.
     unsigned drains_left = 0;
     heddle_access_kind fault_access = HEDDLE_ACCESS_NONE;
     bool cancelled = false;

@@ -33,7 +33,7 @@ std::map<std::uint32_t, std::string> functions_of(Elf* elf) {
   return functions;
 }
 
-/// Where the code from address 0 on end, at the latest where data begins.
+/// Where the code from address 0 on ends, at the latest where data begins.
 std::uint32_t end_of_code(Elf* elf) {
   std::uint64_t end = 0, data = HEDDLE_SRAM_BYTES;
   GElf_Shdr header;

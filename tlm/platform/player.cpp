@@ -7,6 +7,7 @@
 
 #include "rtl/spec/input_error.h"
 #include "tlm/host/host_interface.h"
+#include "tlm/host/interface/register_words.h"
 #include "tlm/host/trace_text.h"
 #include "tlm/platform/platform.h"
 
@@ -17,12 +18,6 @@ using Kind = Tape::Kind;
 
 /// A kernel that reads nothing but one line of host memory in so many steps waits for the driver.
 constexpr unsigned kPollingSteps = 400;
-
-std::uint32_t word_of(std::span<const std::byte> bytes, std::size_t offset) {
-  std::uint32_t word = 0;
-  std::memcpy(&word, &bytes[offset], std::min(sizeof word, bytes.size() - offset));
-  return word;
-}
 
 bool within(std::uint32_t offset, std::uint32_t first, std::uint32_t last) {
   return first <= offset && offset <= last;
@@ -106,7 +101,8 @@ void Player::check_read(const Step& step) {
 std::string Player::judge(const Step& step, std::span<const std::byte> answer) const {
   for (std::size_t done = 0; done < answer.size(); done += sizeof(std::uint32_t)) {
     const std::uint32_t offset = step.address + done;
-    const std::uint32_t recorded = word_of(script_.data(step), done), word = word_of(answer, done);
+    const std::uint32_t recorded = model::word_at(script_.data(step), done),
+                        word = model::word_at(answer, done);
     // Past its ID, configuration space describes the link, and not what the chip computes.
     if (word == recorded || (step.detail == HEDDLE_SPACE_CONFIG && offset != HEDDLE_PCI_ID) ||
         (step.detail == HEDDLE_SPACE_BAR0 && may_answer(offset, recorded, word))) {

@@ -69,4 +69,13 @@ inline PageWalk walk_page_tables(PhysicalMemory& memory, std::uint64_t root,
   }
 }
 
+/// Reads by virtual address, past every TLB.
+[[nodiscard]] inline bool read_virtual(PhysicalMemory& memory, std::uint64_t root,
+                                       std::uint64_t address, void* bytes, std::size_t size) {
+  return for_each_page(address, size, [&](std::uint64_t at, std::size_t done, std::size_t count) {
+    const auto page = walk_page_tables(memory, root, at).translation;
+    return page && memory.read(page->physical, static_cast<std::uint8_t*>(bytes) + done, count);
+  });
+}
+
 }  // namespace heddle::model

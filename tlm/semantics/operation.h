@@ -38,6 +38,11 @@ struct alignas(64) Operation {
   bool reaches_memory() const {
     return unit == spec::Unit::kMemory || unit == spec::Unit::kTexture;
   }
+  /// Its result comes from global, local or texture memory.
+  bool reads_outside_sm() const {
+    return reaches_memory() && instruction.d != spec::kZeroRegister &&
+           instruction.opcode != spec::Opcode::kLdc && access.space != spec::Space::kShared;
+  }
   bool b_is_constant() const {
     return instruction.form == spec::Form::kImmediate || instruction.form == spec::Form::kConstantB;
   }

@@ -174,8 +174,8 @@ BarrierArrival arrival_of(const Warp& warp, const Operation& operation, const La
   arrival.number = ((*a)[lane] + bar.number) % kBarriersPerBlock;
   arrival.expected_warps = threads / spec::kWarpLanes;
   arrival.waits = bar.mode != spec::Barrier::kArrive;
-  arrival.reduces = bar.mode == spec::Barrier::kPopc;
-  if (arrival.reduces) arrival.votes = std::popcount(warp.read(operation.instruction.ps) & lanes);
+  if (bar.mode == spec::Barrier::kPopc)
+    arrival.votes = std::popcount(warp.read(operation.instruction.ps) & lanes);
   if (threads % spec::kWarpLanes != 0 || threads > warp.launch().limits.threads_per_block) {
     arrival.fault = {HEDDLE_FAULT_BARRIER, lane, 0, threads};
   }

@@ -70,7 +70,7 @@ struct BarrierArrival {
   unsigned number = 0;
   unsigned expected_warps = 0;  ///< 0: all that are live.
   unsigned votes = 0;
-  bool waits = true, reduces = false;
+  bool waits = true;
   LaneFault fault;
 };
 BarrierArrival arrival_of(const Warp& warp, const Operation& operation, const Lanes* a,

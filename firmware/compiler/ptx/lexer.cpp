@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/text_file.h"
 
 namespace heddle::compiler::ptx {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::size_t kLongestQuote = 60;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -23,7 +23,7 @@ bool is_double_symbol(char first, char second) {
 
 Lexer::Lexer(const std::string& file, std::string_view text, std::size_t offset, unsigned line)
     : file_(file), text_(text), position_(offset), line_(line) {
-  if (offset == 0 && text.starts_with(kByteOrderMark)) position_ = kByteOrderMark.size();
+  if (offset == 0) position_ = text.size() - without_byte_order_mark(text).size();
   advance();
 }
 

@@ -4,6 +4,7 @@
 
 #include "rtl/spec/texture_descriptor.h"
 #include "testbench/tests/memory/memory_rig.h"
+#include "tlm/protocol/line_buffer.h"
 #include "tlm/protocol/memory_client.h"
 
 namespace heddle::model {

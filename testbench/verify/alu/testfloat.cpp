@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/text_file.h"
 #include "testbench/verify/alu/hard_operands.h"
 #include "testbench/verify/alu/warp_runner.h"
 
@@ -230,8 +231,7 @@ class VectorChecker {
 }  // namespace
 
 VectorReport check_vectors(const VectorFile& file) {
-  std::string_view text = file.text;
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  const std::string_view text = without_byte_order_mark(file.text);
   return VectorChecker(file, find_function(file, text)).check(text);
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "rtl/spec/input_error.h"
+#include "rtl/spec/limits.h"
 
 namespace heddle::verify {
 namespace {
@@ -29,7 +30,7 @@ class ProfileReader {
     number("program.fault_percent", profile.fault_percent, 100);
     interval("launch.threads", profile.threads, 1024);
     interval("launch.blocks", profile.blocks, 1024);
-    interval("launch.sms", profile.sms, 128);
+    interval("launch.sms", profile.sms, spec::kMostSms);
     number("launch.crowded_percent", profile.crowded_percent, 100);
     number("launch.whole_chip_percent", profile.whole_chip_percent, 100);
     number("launch.reset_percent", profile.reset_percent, 100);

@@ -1,10 +1,11 @@
 #include "tlm/cosim/twins/twin_probes.h"
+#include "tlm/protocol/warp_access.h"
 
 namespace heddle::model {
 namespace {
 
-std::uint64_t value_of(const Lanes* words, unsigned count, unsigned lane) {
-  return count == 0 ? 0 : words[0][lane] | (count == 2 ? std::uint64_t{words[1][lane]} << 32 : 0);
+std::uint64_t operand_of(const Lanes* words, unsigned count, unsigned lane) {
+  return count == 0 ? 0 : model::value_of(words, lane, 4 * count);
 }
 
 }  // namespace
@@ -103,22 +104,22 @@ void AluTwinProbes::show(const Beat& beat) {
   const spec::OpcodeInfo& info = spec::info(instruction.opcode);
   const unsigned words = info.d.count(instruction.modifiers);
   const auto result = [&](const Lanes* value, LaneMask predicate, unsigned lane) {
-    return words != 0 ? value_of(value, words, lane) : predicate >> lane & 1;
+    return words != 0 ? operand_of(value, words, lane) : predicate >> lane & 1;
   };
   LaneMask wrong =
       info.has(spec::Operand::kPd) ? (beat.rtl_predicate ^ beat.twin_predicate) & lanes : 0;
   for (const unsigned lane : SetBits(lanes)) {
-    const std::uint64_t expected = value_of(beat.twin, words, lane);
-    wrong |= LaneMask{value_of(beat.rtl, words, lane) != expected} << lane;
+    const std::uint64_t expected = operand_of(beat.twin, words, lane);
+    wrong |= LaneMask{operand_of(beat.rtl, words, lane) != expected} << lane;
   }
   const unsigned lane = std::countr_zero(wrong != 0 ? wrong : lanes);
   valid_.pulse(true);
   instruction_.set(decoded.text);
   values_ = {beat.warp,
              lane,
-             value_of(beat.operands.a, info.a.count(instruction.modifiers), lane),
-             value_of(beat.operands.b, info.b.count(instruction.modifiers), lane),
-             value_of(beat.operands.c, info.c.count(instruction.modifiers), lane),
+             operand_of(beat.operands.a, info.a.count(instruction.modifiers), lane),
+             operand_of(beat.operands.b, info.b.count(instruction.modifiers), lane),
+             operand_of(beat.operands.c, info.c.count(instruction.modifiers), lane),
              result(beat.rtl, beat.rtl_predicate, lane),
              result(beat.twin, beat.twin_predicate, lane)};
   sink_.sample_after_edge(block_);

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "tlm/host/command_processor/command_processor.h"
-#include "tlm/host/interface/register_access.h"
+#include "tlm/host/interface/register_words.h"
 
 namespace heddle::model {
 

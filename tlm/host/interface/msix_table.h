@@ -6,7 +6,7 @@
 
 #include "tlm/host/attention.h"
 #include "tlm/host/interface/pci_config.h"
-#include "tlm/host/interface/register_access.h"
+#include "tlm/host/interface/register_words.h"
 
 namespace heddle::model {
 

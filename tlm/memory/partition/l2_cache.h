@@ -6,7 +6,10 @@
 
 #include "tlm/base/cache_tags.h"
 #include "tlm/memory/partition/partition_config.h"
-#include "tlm/protocol/memory_client.h"
+#include "tlm/protocol/channel.h"
+#include "tlm/protocol/line_buffer.h"
+#include "tlm/protocol/memory_counters.h"
+#include "tlm/protocol/memory_request.h"
 
 namespace heddle::model {
 

@@ -6,7 +6,6 @@
 
 namespace heddle::model {
 
-using spec::Opcode;
 using Command = WarpRequest::Command;
 
 void Core::schedule_from_memory(Event& event, Event::Kind kind, Cycle due) {
@@ -83,9 +82,7 @@ void Core::start_access(TimedWarp& warp, InFlight& flight, Cycle cycle) {
   warp.prepare(flight, op, flight.lanes);
   flight.id = flight.order;
   if (warp.spin.suspect()) spin_detector_.note_access(warp.spin, op, flight);
-  flight.leaves_sm = op.instruction.d != spec::kZeroRegister &&
-                     op.instruction.opcode != Opcode::kLdc &&
-                     op.access.space != spec::Space::kShared;
+  flight.leaves_sm = op.reads_outside_sm();
   if (flight.leaves_sm && warp.reads_out++ == 0) {
     schedulers_[scheduler_of(warp.slot)].reads_out |= slot_bit_of(warp.slot);
   }

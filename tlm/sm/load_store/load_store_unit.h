@@ -5,6 +5,7 @@
 
 #include "tlm/protocol/cache_command.h"
 #include "tlm/protocol/fences.h"
+#include "tlm/protocol/line_buffer.h"
 #include "tlm/protocol/memory_client.h"
 #include "tlm/protocol/shared_access.h"
 #include "tlm/semantics/addresses.h"

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/line_buffer.h"
 #include "tlm/protocol/memory_client.h"
 #include "waveforms/probe.h"
 

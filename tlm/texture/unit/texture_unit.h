@@ -4,8 +4,10 @@
 #include <deque>
 
 #include "tlm/protocol/cache_command.h"
+#include "tlm/protocol/channel.h"
 #include "tlm/protocol/fences.h"
-#include "tlm/protocol/memory_client.h"
+#include "tlm/protocol/line_buffer.h"
+#include "tlm/protocol/memory_request.h"
 #include "tlm/semantics/sampler.h"
 #include "waveforms/probe.h"
 
