@@ -202,6 +202,15 @@ void for_each_source(Function& function, Visit visit) {
   }
 }
 
+/// Visits each register and predicate that the function reads, in its phis too.
+template <class Visit>
+void for_each_use_in(const Function& function, Visit visit) {
+  for (const Block& block : function.blocks) {
+    for (const Instruction& phi : block.phis) for_each_use(phi, visit);
+    for (const Instruction& in : block.code) for_each_use(in, visit);
+  }
+}
+
 std::string to_string(const Instruction& instruction);
 std::string to_string(const Function& function);
 

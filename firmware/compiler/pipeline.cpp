@@ -295,10 +295,10 @@ Kernel compile_kernel(const Program& program, std::size_t index, const Target& t
   const std::uint32_t number = program.kernel_number(index);
   try {
     return Pipeline(program, number, target, options, max_registers).run();
-  } catch (const KernelRefused& limit) {
+  } catch (const KernelRefused& refusal) {
     const ptx::Function& kernel = program.module().functions[number];
     throw InputError(program.module().file, kernel.line,
-                     fmt::format("kernel {} {}", kernel.name, limit.what()));
+                     fmt::format("kernel {} {}", kernel.name, refusal.what()));
   }
 }
 

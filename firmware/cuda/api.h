@@ -24,6 +24,8 @@ inline void require(bool condition, cudaError_t otherwise = cudaErrorInvalidValu
   if (!condition) throw Error{otherwise};
 }
 
+inline void require_only_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
+
 /// What an argument points at.
 template <class T>
 T& at(T* pointer, cudaError_t if_null = cudaErrorInvalidValue) {

@@ -69,7 +69,7 @@ void set_current(CUctx_st* context) {
 
 CUresult with_primary(CUdevice device, Body<Process&, CUctx_st&> body) {
   return via(with_chip, [&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     body(process, primary_context());
   });
 }
@@ -125,7 +125,7 @@ using namespace heddle::cuda;
 
 cudaError_t cudaSetDevice(int device) {
   return with_chip([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     set_current(&primary_context());
     current_session(process);
   });
@@ -133,7 +133,7 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
   return with_chip([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     require(flags <= cudaInitDeviceFlagsAreValid);
     if (flags != 0) primary_context().flags = context_flags(device_flags);
     session_of(process, primary_context());

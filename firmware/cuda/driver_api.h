@@ -48,8 +48,8 @@ template <class... Parameters, class... Arguments>
 CUresult via(cudaError_t (*function)(Parameters...), const Arguments&... arguments) {
   const Raised inside(thread_state.in_driver_call);
   const cudaError_t error = function(converted<Parameters>(arguments)...);
-  const bool has_no_twin = error > cudaErrorInitializationError && error < cudaErrorNoDevice;
-  return has_no_twin ? CUDA_ERROR_INVALID_VALUE : static_cast<CUresult>(error);
+  const bool is_runtime_only = error > cudaErrorInitializationError && error < cudaErrorNoDevice;
+  return is_runtime_only ? CUDA_ERROR_INVALID_VALUE : static_cast<CUresult>(error);
 }
 
 /// Calls another function of the driver API.
@@ -59,15 +59,15 @@ CUresult via(CUresult (*function)(Parameters...), const Arguments&... arguments)
 }
 
 template <class Signature, auto Function>
-struct Twin;
+struct Alias;
 
 template <class... Parameters, auto Function>
-struct Twin<CUresult(Parameters...), Function> {
+struct Alias<CUresult(Parameters...), Function> {
   static CUresult call(Parameters... arguments) { return via(Function, arguments...); }
 };
 
 }  // namespace heddle::cuda
 
 /// Defines a function of the driver API that only passes its arguments on to another.
-#define HEDDLE_TWIN(symbol, function) \
-  HEDDLE_EXPORT_AS(symbol, (&heddle::cuda::Twin<decltype(symbol), &function>::call))
+#define HEDDLE_ALIAS(symbol, function) \
+  HEDDLE_EXPORT_AS(symbol, (&heddle::cuda::Alias<decltype(symbol), &function>::call))

@@ -16,7 +16,7 @@ namespace {
 
 CUresult with_properties(CUdevice device, Body<const cudaDeviceProp&> body) {
   return via(with_chip, [&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     body(describe(process.device.properties()));
   });
 }

@@ -6,7 +6,7 @@ using namespace heddle::cuda;
 namespace {
 
 /// CUDA's words for the codes that Heddle returns. Programs print them.
-constexpr ErrorName kDescriptions[] = {
+constexpr CodeName kDescriptions[] = {
     {cudaSuccess, "no error"},
     {cudaErrorInvalidValue, "invalid argument"},
     {cudaErrorMemoryAllocation, "out of memory"},

@@ -100,7 +100,7 @@ cudaError_t cudaFuncSetAttribute(const void* key, cudaFuncAttribute attribute, i
 
 cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
                                             int value, int device) {
-  const cudaError_t result = locked([&] { require(device == 0, cudaErrorInvalidDevice); });
+  const cudaError_t result = locked([&] { require_only_device(device); });
   return result == cudaSuccess ? cudaFuncSetAttribute(kernel, attribute, value) : result;
 }
 

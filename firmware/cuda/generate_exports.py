@@ -70,7 +70,7 @@ def table(kind: str, name: str, rows: list[str]) -> Iterator[str]:
     yield f"}};\nconst std::span<const {kind}> {name} = {name}Rows;"
 
 
-def error_names(header: Path, pattern: str) -> list[str]:
+def code_names(header: Path, pattern: str) -> list[str]:
     found = re.findall(rf"^\s+({pattern})\s*=\s*(\d+)\b", header.read_text(), re.MULTILINE)
     return [f'{code}, "{name}"' for name, code in found]
 
@@ -92,14 +92,14 @@ def main() -> None:
     headers = Path(include)
     real = functions_in(nm, "--dynamic", real_runtime) | driver_functions(headers)
     real |= set(NEW_IN_CUDA_13.split())
-    runtime_errors = error_names(headers / "driver_types.h", r"cudaSuccess|cudaError\w+")
-    driver_errors = error_names(headers / "cuda.h", r"CUDA_SUCCESS|CUDA_ERROR_\w+")
+    runtime_errors = code_names(headers / "driver_types.h", r"cudaSuccess|cudaError\w+")
+    driver_errors = code_names(headers / "cuda.h", r"CUDA_SUCCESS|CUDA_ERROR_\w+")
     lines = [
         PROLOGUE,
         *missing_functions(real, functions_in(nm, ours)),
-        *table("ErrorName", "kRuntimeErrors", runtime_errors),
-        *table("ErrorName", "kDriverErrors", driver_errors),
-        *table("ErrorName", "kJitOptions", error_names(headers / "cuda.h", r"CU_JIT_\w+")),
+        *table("CodeName", "kRuntimeErrors", runtime_errors),
+        *table("CodeName", "kDriverErrors", driver_errors),
+        *table("CodeName", "kJitOptions", code_names(headers / "cuda.h", r"CU_JIT_\w+")),
         *table("DriverVersion", "kDriverVersions", driver_versions(headers / "cudaTypedefs.h")),
         "}\n",
     ]

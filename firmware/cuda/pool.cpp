@@ -148,21 +148,21 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return with_process([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     at(pool) = process.pools.front().get();
   });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
   return with_process([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     at(pool) = process.current_pool.get();
   });
 }
 
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
   return with_process([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     process.current_pool = shared(process, pool);
   });
 }

@@ -211,7 +211,7 @@ void write_properties(void* out, const driver::Properties& chip, bool for_cuda_1
 
 cudaError_t with_device(int device, Body<Process&> body) {
   return with_chip([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
+    require_only_device(device);
     body(process);
   });
 }

@@ -5,11 +5,11 @@
 
 namespace heddle::cuda {
 
-struct ErrorName {
+struct CodeName {
   int code;
   const char* name;
 };
-extern const std::span<const ErrorName> kRuntimeErrors, kDriverErrors, kJitOptions;
+extern const std::span<const CodeName> kRuntimeErrors, kDriverErrors, kJitOptions;
 
 /// The symbol that a driver function has from one CUDA version on. Each name's are in order.
 struct DriverVersion {
@@ -19,8 +19,8 @@ struct DriverVersion {
 };
 extern const std::span<const DriverVersion> kDriverVersions;
 
-inline const char* name_in(std::span<const ErrorName> names, int code) {
-  for (const ErrorName& each : names) {
+inline const char* name_in(std::span<const CodeName> names, int code) {
+  for (const CodeName& each : names) {
     if (each.code == code) return each.name;
   }
   return nullptr;

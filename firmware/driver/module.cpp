@@ -48,10 +48,10 @@ std::uint32_t warps_per_scheduler(const Properties& chip, const heddle_launch& l
 }  // namespace
 
 Module::Module(Context& context, compiler::Source source, compiler::Options options,
-               const Module* twin)
+               const Module* sibling)
     : context_(context),
-      managed_(twin != nullptr ? twin->managed_
-                               : std::make_shared<std::map<std::string, Buffer>>()) {
+      managed_(sibling != nullptr ? sibling->managed_
+                                  : std::make_shared<std::map<std::string, Buffer>>()) {
   const std::string name = source.name;
   options.library = compiler::device_library_ptx();
   source_ = compiler::open_module(std::move(source), limits(), options);
@@ -66,7 +66,7 @@ Module::Module(Context& context, compiler::Source source, compiler::Options opti
     context.device().use_32_bit_addresses();
   }
   place_variables();
-  initialise_variables(twin == nullptr);
+  initialise_variables(sibling == nullptr);
 }
 
 Kernel* Module::find_kernel(std::string_view name) {

@@ -94,10 +94,10 @@ struct Symbol {
 class Module {
  public:
   /// Places and initialises the variables. The device library is added to `options`.
-  /// A `twin` is the same module in another context, whose managed variables this one shares.
+  /// A `sibling` is the same module in another context, whose managed variables this one shares.
   /// Throws InputError.
   Module(Context& context, compiler::Source source, compiler::Options options = {},
-         const Module* twin = nullptr);
+         const Module* sibling = nullptr);
   Module(const Module&) = delete;
 
   const compiler::Interface& interface() const { return source_->interface(); }

@@ -40,11 +40,11 @@ Queues::Queues(Port& port, AddressSpace& memory, const WaitHooks& hooks,
       host_is_live_(host_is_live),
       journal_(open_journal(memory)) {
   if (!open_channel()) throw DeviceLost("the chip has no channel or no memory left");
-  lanes_[0].queues = 1;
+  channels_[0].queues = 1;
 }
 
 bool Queues::open_channel() {
-  if (lanes_.size() == kMaxChannels) return false;
+  if (channels_.size() == kMaxChannels) return false;
   const Address shared =
       memory_.allocate(Memory::kPinned, sizeof(Channel::Shared), HEDDLE_PAGE_BYTES, Use::kDriver);
   if (shared == 0) return false;
@@ -55,7 +55,7 @@ bool Queues::open_channel() {
     memory_.free(shared);
     return false;
   }
-  lanes_.push_back({{port_, *number, *reinterpret_cast<Channel::Shared*>(shared)}});
+  channels_.push_back({{port_, *number, *reinterpret_cast<Channel::Shared*>(shared)}});
   return true;
 }
 
@@ -68,25 +68,25 @@ Queue Queues::create(unsigned priority) {
   // The first queue orders all others in CUDA, so sharing its channel would serialise them.
   const unsigned side = side_queue().channel;
   const auto cost = [&](unsigned index) {
-    const Lane& lane = lanes_[index];
-    return std::tuple(index == 0, lane.queues > 0 && lane.priority != priority, lane.queues,
-                      !lane.channel.is_idle());
+    const OpenChannel& each = channels_[index];
+    return std::tuple(index == 0, each.queues > 0 && each.priority != priority, each.queues,
+                      !each.channel.is_idle());
   };
   unsigned best = 0;
   for (unsigned i = 1; i < channels(); ++i) {
     if (i != side && cost(i) < cost(best)) best = i;
   }
-  const bool is_free = lanes_[best].queues == 0 && lanes_[best].channel.is_idle();
+  const bool is_free = channels_[best].queues == 0 && channels_[best].channel.is_idle();
   if (!is_free && open_channel()) best = channels() - 1;
-  Lane& lane = lanes_[best];
-  if (lane.queues++ == 0 && std::exchange(lane.priority, priority) != priority) {
-    port_.set_priority(lane.channel.number(), priority);
+  OpenChannel& chosen = channels_[best];
+  if (chosen.queues++ == 0 && std::exchange(chosen.priority, priority) != priority) {
+    port_.set_priority(chosen.channel.number(), priority);
   }
   return {best};
 }
 
 std::optional<Fence> Queues::backlog(Queue queue) const {
-  const Channel& own = lanes_[queue.channel].channel;
+  const Channel& own = channels_[queue.channel].channel;
   if (failure_ || own.has_room(sizeof(Channel::Shared::ring) / 8)) return std::nullopt;
   return Fence{queue.channel, own.reached() + 1};
 }
@@ -103,7 +103,7 @@ Fence Queues::fence(Queue queue) {
 }
 
 bool Queues::reached(Fence fence) const {
-  return failure_ || lanes_[fence.channel].channel.reached() >= fence.value;
+  return failure_ || channels_[fence.channel].channel.reached() >= fence.value;
 }
 
 bool Queues::refresh() {
@@ -115,14 +115,14 @@ bool Queues::refresh() {
 
 void Queues::fail(Failure why) {
   failure_ = std::move(why);
-  for (Lane& lane : lanes_) lane.channel.abandon();
+  for (OpenChannel& each : channels_) each.channel.abandon();
 }
 
 bool Queues::look_for_failure() {
   const auto stopped = port_.read<std::uint32_t>(HEDDLE_INFO_STOPPED);
   const bool moved = refresh();
-  for (const Lane& lane : lanes_) {
-    const unsigned number = lane.channel.number();
+  for (const OpenChannel& each : channels_) {
+    const unsigned number = each.channel.number();
     if (!failure_ && (stopped >> number & 1) != 0) fail(read_failure(port_, number));
   }
   return moved;
@@ -130,9 +130,9 @@ bool Queues::look_for_failure() {
 
 bool Queues::retry_value_waits() {
   bool any = false;
-  for (Lane& lane : lanes_) {
-    if (!lane.channel.awaits_value()) continue;
-    lane.channel.retry();
+  for (OpenChannel& each : channels_) {
+    if (!each.channel.awaits_value()) continue;
+    each.channel.retry();
     any = true;
   }
   return any;
@@ -146,9 +146,9 @@ void Queues::poll() {
 
 bool Queues::wait_for_calls() {
   bool any = false;
-  for (Lane& lane : lanes_) {
-    any |= lane.channel.in_call();
-    lane.channel.end_call(kHostPatience);
+  for (OpenChannel& each : channels_) {
+    any |= each.channel.in_call();
+    each.channel.end_call(kHostPatience);
   }
   return any;
 }
@@ -198,7 +198,7 @@ void Queues::note(Queue queue, spec::JournalEntry entry, bool has_packets) {
 }
 
 void Queues::note_order(std::optional<Queue> queue, Fence fence) {
-  Lane& other = lanes_[fence.channel];
+  OpenChannel& other = channels_[fence.channel];
   if (fence.value <= other.noted_fence) return;
   const spec::JournalEntry entry{.kind = spec::JournalEntry::Kind::kFollow,
                                  .other_channel = static_cast<std::uint8_t>(other.channel.number()),

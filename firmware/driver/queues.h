@@ -22,10 +22,10 @@ class Queues {
          volatile std::uint32_t& host_is_live);
 
   Queue create(unsigned priority);
-  void destroy(Queue queue) { --lanes_[queue.channel].queues; }
+  void destroy(Queue queue) { --channels_[queue.channel].queues; }
   Queue side_queue();
-  unsigned channels() const { return lanes_.size(); }
-  Channel& channel(unsigned index) { return lanes_[index].channel; }
+  unsigned channels() const { return channels_.size(); }
+  Channel& channel(unsigned index) { return channels_[index].channel; }
 
   std::optional<Fence> backlog(Queue queue) const;
   /// The queue's channel, once its ring can take `bytes`. Null after a failure.
@@ -55,7 +55,7 @@ class Queues {
   void show_journal();
 
  private:
-  struct Lane {
+  struct OpenChannel {
     Channel channel;
     unsigned queues = 0;
     unsigned priority = 0;
@@ -77,7 +77,7 @@ class Queues {
   const WaitHooks& hooks_;
   volatile std::uint32_t& host_is_live_;
   spec::Journal& journal_;
-  std::deque<Lane> lanes_;
+  std::deque<OpenChannel> channels_;
   std::optional<Queue> side_;
   std::optional<Failure> failure_;
 };

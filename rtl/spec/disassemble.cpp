@@ -9,11 +9,6 @@ std::string register_text(std::uint8_t index) {
   return index == kZeroRegister ? "rz" : fmt::format("r{}", index);
 }
 
-std::string predicate_text(Predicate predicate) {
-  return fmt::format("{}p{}", predicate.negated ? "!" : "",
-                     predicate.index == kTruePredicate ? "t" : std::to_string(predicate.index));
-}
-
 std::string offset_text(std::uint32_t offset) {
   return offset == 0 ? "" : fmt::format("{:+#x}", static_cast<std::int32_t>(offset));
 }
@@ -41,11 +36,11 @@ std::string operand_text(const Instruction& in, Operand operand,
     case Operand::kC:
       return in.form == Form::kConstantC ? constant() : register_text(in.c);
     case Operand::kPd:
-      return predicate_text({in.pd, false});
+      return to_string(Predicate{in.pd, false});
     case Operand::kPa:
-      return predicate_text(in.pa);
+      return to_string(in.pa);
     case Operand::kPs:
-      return predicate_text(in.ps);
+      return to_string(in.ps);
     case Operand::kOffsetAddress:
     case Operand::kAddress:
       return fmt::format("[{}{}]", register_text(in.a), offset_text(in.immediate));
@@ -63,10 +58,15 @@ std::string operand_text(const Instruction& in, Operand operand,
 
 }  // namespace
 
+std::string to_string(Predicate predicate) {
+  return fmt::format("{}p{}", predicate.negated ? "!" : "",
+                     predicate.index == kTruePredicate ? "t" : std::to_string(predicate.index));
+}
+
 std::string disassemble(const Instruction& in,
                         const std::function<std::string(std::uint32_t)>& name_pc) {
   const OpcodeInfo& row = info(in.opcode);
-  std::string text = in.guard == Predicate{} ? "" : "@" + predicate_text(in.guard) + " ";
+  std::string text = in.guard == Predicate{} ? "" : "@" + to_string(in.guard) + " ";
   text += row.name;
   for (const ModifierInfo& modifier : row.modifiers) {
     const std::uint32_t value = modifier.get(in.modifiers);

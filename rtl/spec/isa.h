@@ -13,6 +13,7 @@
 namespace heddle::spec {
 
 inline constexpr unsigned kWarpLanes = 32;
+inline constexpr unsigned kBarriersPerBlock = 16;
 inline constexpr std::uint8_t kZeroRegister = 127;
 inline constexpr std::uint8_t kTruePredicate = 7;
 inline constexpr std::uint32_t kNoJoin = (1U << kJoinField.bits) - 1;
@@ -83,6 +84,9 @@ struct Predicate {
   bool negated = false;
   bool operator==(const Predicate&) const = default;
 };
+
+/// As assembly spells it: "!p3".
+std::string to_string(Predicate predicate);
 
 /// One word, taken apart. What the opcode does not use keeps its default, and so does the
 /// register whose place an immediate or a constant takes.

@@ -43,10 +43,8 @@
 #define HEDDLE_PCI_DEVICE_CAPABILITIES 0x74u
 #define HEDDLE_PCI_DEVICE_CONTROL 0x78u
 #define HEDDLE_PCI_DEVICE_MAX_PAYLOAD (7u << 5)
-#define HEDDLE_PCI_DEVICE_RESET (1u << 15) /* function-level reset */
-#define HEDDLE_PCI_DEVICE_UNSUPPORTED_REQUEST        \
-  (1u << 19) /* a status bit, which writing 1 clears \
-              */
+#define HEDDLE_PCI_DEVICE_RESET (1u << 15)               /* function-level reset */
+#define HEDDLE_PCI_DEVICE_UNSUPPORTED_REQUEST (1u << 19) /* writing 1 clears it */
 #define HEDDLE_PCI_RESET_RECOVERY_NS 100000000u
 #define HEDDLE_PCI_LINK_CAPABILITIES 0x7cu
 #define HEDDLE_PCI_LINK_CONTROL 0x80u /* with the link's status in its upper half */

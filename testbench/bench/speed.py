@@ -66,7 +66,9 @@ def build(source: Path, folder: Path) -> Path:
     program = folder / source.stem
     if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
         compiler = ["nvcc", "-arch=compute_75", "--cudart", "shared", "-O2"]
-        subprocess.run([*compiler, source, "-o", program], check=True)
+        draft = program.with_suffix(f".{os.getpid()}")  # Another run may be building it too.
+        subprocess.run([*compiler, source, "-o", draft], check=True)
+        draft.rename(program)
     return program
 
 

@@ -8,7 +8,6 @@ namespace heddle::model {
 
 inline constexpr unsigned kWarpsPerSm = 64;
 inline constexpr unsigned kBlockSlots = 16;
-inline constexpr unsigned kBarriersPerBlock = 16;
 inline constexpr unsigned kMostExpectedWarps = 63;  ///< a barrier counts modulo 64
 inline constexpr unsigned kStackEntriesOnChip = 8;  ///< for each warp
 

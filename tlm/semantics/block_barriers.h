@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "rtl/spec/isa.h"
 #include "tlm/base/lanes.h"
 #include "tlm/protocol/warp_state.h"
 
@@ -65,7 +66,7 @@ class BlockBarriers {
 
   std::uint32_t live_ = 0, waiting_ = 0, in_use_ = 0;
   unsigned exited_ = 0;
-  std::array<Barrier, kBarriersPerBlock> barriers_{};
+  std::array<Barrier, spec::kBarriersPerBlock> barriers_{};
 };
 
 }  // namespace heddle::model

@@ -171,7 +171,7 @@ BarrierArrival arrival_of(const Warp& warp, const Operation& operation, const La
   const unsigned lane = *SetBits(lanes);
   const std::uint32_t threads = (*b)[lane];
   BarrierArrival arrival;
-  arrival.number = ((*a)[lane] + bar.number) % kBarriersPerBlock;
+  arrival.number = ((*a)[lane] + bar.number) % spec::kBarriersPerBlock;
   arrival.expected_warps = threads / spec::kWarpLanes;
   arrival.waits = bar.mode != spec::Barrier::kArrive;
   if (bar.mode == spec::Barrier::kPopc)

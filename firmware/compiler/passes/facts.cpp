@@ -8,11 +8,7 @@ namespace heddle::compiler::ir {
 
 Facts::Facts(const Function& function, const Target& target)
     : target_(target), values_(function.values) {
-  const auto count = [&](Operand use) { ++values_[use.value].uses; };
-  for (const Block& block : function.blocks) {
-    for (const Instruction& phi : block.phis) for_each_use(phi, count);
-    for (const Instruction& in : block.code) for_each_use(in, count);
-  }
+  for_each_use_in(function, [&](Operand use) { ++values_[use.value].uses; });
 }
 
 void Facts::learn(const Instruction& in) {

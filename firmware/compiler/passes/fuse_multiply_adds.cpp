@@ -27,11 +27,7 @@ bool may_fuse(const Instruction& in) {
 class Fuser {
  public:
   explicit Fuser(const Function& function) : values_(function.values) {
-    const auto count = [&](Operand use) { ++values_[use.value].readers; };
-    for (const Block& block : function.blocks) {
-      for (const Instruction& phi : block.phis) for_each_use(phi, count);
-      for (const Instruction& in : block.code) for_each_use(in, count);
-    }
+    for_each_use_in(function, [&](Operand use) { ++values_[use.value].readers; });
   }
 
   void run(Block& block) {

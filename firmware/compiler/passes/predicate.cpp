@@ -93,7 +93,7 @@ void predicate(Function& function, const Target& target) {
   tidy_flow(function);
   IndexBounds bounds;
   for (Block& block : function.blocks) {
-    const bool agreed = !has_fermi_integers(target) && bounds.ends(block);
+    const bool agreed = target.capability < 20 && bounds.ends(block);
     if (block.successors.size() != 2) continue;
     predicate_branch(function, block, agreed ? kMostGuardedIfAgreed : kMostGuarded);
   }

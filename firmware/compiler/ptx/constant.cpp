@@ -7,11 +7,10 @@
 #include <utility>
 
 #include "firmware/compiler/limits.h"
+#include "rtl/spec/isa.h"
 
 namespace heddle::compiler::ptx {
 namespace {
-
-constexpr std::uint64_t kWarpSize = 32;
 
 Constant from_double(double value) { return {kF64, std::bit_cast<std::uint64_t>(value)}; }
 Constant from_bool(bool value) { return {kS64, value}; }
@@ -153,7 +152,7 @@ class ExpressionParser {
       lexer_.fail(fmt::format("this expression nests deeper than the limit of {}", kMaxNesting));
     }
     if (lexer_.at(Token::kNumber)) return parse_number(lexer_);
-    if (lexer_.accept("WARP_SZ")) return {kS64, kWarpSize};
+    if (lexer_.accept("WARP_SZ")) return {kS64, spec::kWarpLanes};
     if (lexer_.accept("+")) return unary(depth + 1);
     if (lexer_.accept("!")) return from_bool(integer(unary(depth + 1)) == 0);
     if (lexer_.accept("~")) return {kU64, ~integer(unary(depth + 1))};

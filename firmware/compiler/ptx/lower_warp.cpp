@@ -10,7 +10,6 @@ using spec::IntCompare;
 using spec::Vote;
 
 constexpr std::uint32_t kAllLanes = ~0U;
-constexpr unsigned kBarriers = 16;
 
 Outcome vote(Emitter& emit, Vote mode, Predicate condition, const Value& members,
              bool sync = false) {
@@ -123,7 +122,7 @@ void lower_barrier(Lowering& in) {
   const bool has_count = how.mode == Barrier::kArrive || in.operand_count() > (reduces ? 3 : 1);
   Sources sources{in.read(reduces, kU32), has_count ? in.read(reduces + 1, kU32) : 0};
   if (const auto number = sources.a.immediate()) {
-    if (*number >= kBarriers) in.refuse("barriers are numbered from 0 to 15");
+    if (*number >= spec::kBarriersPerBlock) in.refuse("barriers are numbered from 0 to 15");
     how.number = *number;
     sources.a = 0;
   }

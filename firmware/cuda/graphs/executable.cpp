@@ -1,10 +1,9 @@
-// Instantiating, updating and launching graphs, and the memory that they allocate.
+// Instantiating, updating and launching graphs.
 #include <algorithm>
 #include <array>
 
 #include "firmware/cuda/graphs/capture.h"
 #include "firmware/cuda/graphs/nodes.h"
-#include "firmware/cuda/memory.h"
 
 namespace heddle::cuda {
 namespace {
@@ -12,20 +11,20 @@ namespace {
 using driver::Fence;
 using driver::Queue;
 
-/// A graph runs in its stream's queue, and its branches in so many queues in all.
-constexpr unsigned kLanes = 4;
+/// A track is a queue for some of a graph's nodes. The first is that of the graph's stream.
+constexpr unsigned kTracks = 4;
 
-/// A node goes on in the lane of a dependency that nothing has followed yet, or starts a branch.
-std::unordered_map<const Node*, unsigned> assign_lanes(const std::vector<const Node*>& order) {
-  std::unordered_map<const Node*, unsigned> lanes;
-  std::array<const Node*, kLanes> last{};
+/// A node goes on in the track of a dependency that nothing has followed yet, or starts a branch.
+std::unordered_map<const Node*, unsigned> assign_tracks(const std::vector<const Node*>& order) {
+  std::unordered_map<const Node*, unsigned> tracks;
+  std::array<const Node*, kTracks> last{};
   unsigned branches = 0;
   for (const Node* node : order) {
     const auto followed = std::ranges::find_first_of(last, node->dependencies);
-    const unsigned lane = followed != last.end() ? followed - last.begin() : branches++ % kLanes;
-    last[lanes[node] = lane] = node;
+    const unsigned track = followed != last.end() ? followed - last.begin() : branches++ % kTracks;
+    last[tracks[node] = track] = node;
   }
-  return lanes;
+  return tracks;
 }
 
 void require_no_cycle(const Graph& graph) {
@@ -150,64 +149,29 @@ cudaError_t update_node(cudaGraphExec_t executable, cudaGraphNode_t original,
 void start_work(Session& session, Queue first, const ChildGraph& child) {
   driver::Device& device = session.device;
   const std::vector<const Node*> order = child.graph->in_order();
-  const std::unordered_map<const Node*, unsigned> lanes = assign_lanes(order);
-  const auto queue_of = [&](unsigned lane) {
-    return lane == 0 ? first : session.branch_queue(lane - 1);
+  const std::unordered_map<const Node*, unsigned> tracks = assign_tracks(order);
+  const auto queue_of = [&](unsigned track) {
+    return track == 0 ? first : session.branch_queue(track - 1);
   };
-  unsigned last_lane = 0;
-  for (const auto& [node, lane] : lanes) last_lane = std::max(last_lane, lane);
-  const Fence before = last_lane != 0 ? device.fence(first) : Fence{};
+  unsigned last_track = 0;
+  for (const auto& [node, track] : tracks) last_track = std::max(last_track, track);
+  const Fence before = last_track != 0 ? device.fence(first) : Fence{};
 
-  std::unordered_map<const Node*, Fence> ends;  // Of those that another lane waits for.
+  std::unordered_map<const Node*, Fence> ends;  // Of those that another track waits for.
   for (const Node* node : order) {
-    const unsigned lane = lanes.at(node);
-    const Queue queue = queue_of(lane);
+    const unsigned track = tracks.at(node);
+    const Queue queue = queue_of(track);
     session.process.make_room(queue);
     if (node->dependencies.empty()) device.order_after(queue, before);
     for (const Node* earlier : node->dependencies) device.order_after(queue, ends[earlier]);
     if (node->enabled) start(session, queue, node->work);
     if (std::ranges::any_of(node->dependents,
-                            [&](auto* later) { return lanes.at(later) != lane; })) {
+                            [&](auto* later) { return tracks.at(later) != track; })) {
       ends[node] = device.fence(queue);
     }
   }
-  for (unsigned lane = 1; lane <= last_lane; ++lane)
-    device.order_after(first, device.fence(queue_of(lane)));
-}
-
-GraphMemory::GraphMemory(Process& process, std::size_t size_bytes)
-    : process(process), buffer(allocate(process, driver::Memory::kVideo, size_bytes)) {
-  process.graph_bytes.add(size_bytes);
-}
-
-GraphMemory::~GraphMemory() {
-  process.graph_bytes.now -= buffer.size_bytes();
-  process.graph_memory.erase(buffer.address());
-}
-
-std::shared_ptr<GraphMemory> GraphMemory::create(Process& process, std::size_t size_bytes) {
-  auto memory = std::make_shared<GraphMemory>(process, size_bytes);
-  process.graph_memory[memory->buffer.address()] = memory;
-  return memory;
-}
-
-std::shared_ptr<GraphMemory> GraphMemory::at_address(const Process& process, const void* pointer) {
-  const auto found = process.graph_memory.find(address_of(pointer));
-  require(found != process.graph_memory.end());
-  return found->second.lock();
-}
-
-void start_work(Session& session, Queue queue, const Allocate& allocation) {
-  const driver::Buffer& buffer = allocation.memory->buffer;
-  session.device.note_given(buffer.address(), buffer.size_bytes(), spec::Origin::kStreamOrdered,
-                            queue);
-  add_block(session.process, buffer.address(),
-            {.memory = {}, .owner = &session, .graph_memory = allocation.memory});
-}
-
-void start_work(Session& session, Queue queue, const Free& free) {
-  take_block(session.process, pointer_to(free.memory->buffer.address()), false);
-  session.device.note_freed(free.memory->buffer.address(), queue);
+  for (unsigned track = 1; track <= last_track; ++track)
+    device.order_after(first, device.fence(queue_of(track)));
 }
 
 }  // namespace heddle::cuda
@@ -286,31 +250,4 @@ cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t handle, cudaGraphNode_t node
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t handle, cudaGraphNode_t node,
                                     unsigned* enabled) {
   return with_process([&](Process&) { at(enabled) = switchable_node(handle, node).enabled; });
-}
-
-// All that graphs reserve is in use by one of them, so both counts are the same, and a trim has
-// nothing to release.
-cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
-                                           void* value) {
-  return with_process([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
-    require(attribute <= cudaGraphMemAttrReservedMemHigh);
-    at(static_cast<std::uint64_t*>(value)) =
-        attribute % 2 == 0 ? process.graph_bytes.now : process.graph_bytes.most;
-  });
-}
-
-cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
-                                           void* value) {
-  return with_process([&](Process& process) {
-    require(device == 0, cudaErrorInvalidDevice);
-    require((attribute == cudaGraphMemAttrUsedMemHigh ||
-             attribute == cudaGraphMemAttrReservedMemHigh) &&
-            at(static_cast<std::uint64_t*>(value)) == 0);
-    process.graph_bytes.most = process.graph_bytes.now;
-  });
-}
-
-cudaError_t cudaDeviceGraphMemTrim(int device) {
-  return with_process([&](Process&) { require(device == 0, cudaErrorInvalidDevice); });
 }

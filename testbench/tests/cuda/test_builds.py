@@ -49,6 +49,12 @@ def test_a_library_with_the_static_runtime_is_redirected_when_it_is_opened(heddl
     assert heddle(*RUN, "--", sys.executable, "-c", script).stdout == HELLO
 
 
+@unsanitized
+def test_a_program_under_thread_sanitizer_runs(heddle, link):
+    program = link("checked", "--cudart", "shared", "-Xcompiler", "-fsanitize=thread")
+    assert heddle(*RUN, "--", program).stdout == HELLO
+
+
 def test_a_stripped_static_program_is_told_the_cure(heddle, link):
     program = link("stripped", "-Xlinker", "-s")
     assert "--cudart shared" in heddle(*RUN, "--", program, status=2).stderr

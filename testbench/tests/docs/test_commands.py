@@ -10,13 +10,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, ROOT, unsanitized
+from conftest import BUILD, ROOT, SBATCH, unsanitized
 from manual import PAGES, blocks_of, for_each
 
 HERE = Path(__file__).parent
 NOT_RUN = re.compile(r"# Not run by the tests: \w")
 NEEDS_TOOLKIT = re.compile(r"\bnvcc\b|a\.out|script\.py|program\.cu")
 GDB_PORT = "3333"
+PEER = '#!/bin/sh\nexec heddle run --mode fast -- "build/workloads/$2"\n'
 
 
 def can_run(block):
@@ -59,6 +60,11 @@ def missing_line(shown, printed):
     return None
 
 
+def write_script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+
+
 @pytest.fixture(scope="session")
 def belongings(tmp_path_factory):
     """What the manual takes its reader to have: a checkout, and a program of their own."""
@@ -69,6 +75,7 @@ def belongings(tmp_path_factory):
     (folder / "docs").mkdir()
     shutil.copy(ROOT / "firmware/examples/program.cu", folder)
     shutil.copy(HERE / "script.py", folder)
+    write_script(folder / "run-gpgpu-sim", PEER)
     if shutil.which("nvcc"):
         subprocess.run(["nvcc", "program.cu"], cwd=folder, check=True)
     return folder
@@ -79,6 +86,7 @@ def run(blocks, folder, home):
     (home / "script").write_text(script_of(blocks))
     # Nobody is there to close a window. The tests of waveforms run the real GTKWave.
     (home / "gtkwave").symlink_to(shutil.which("true"))
+    write_script(home / "sbatch", SBATCH)
     environment = os.environ | {
         "PATH": f"{home}:{BUILD / 'bin'}:{os.environ['PATH']}",
         "XDG_CACHE_HOME": str(BUILD / "tests/cache"),

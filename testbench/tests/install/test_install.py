@@ -39,6 +39,13 @@ def test_a_plugin_runs_in_the_installed_command(prefix, tmp_path, monkeypatch):
     assert struct.unpack("<4I", (tmp_path / "out.bin").read_bytes()) == (1000, 1, 1004, 9)
 
 
+def test_no_library_is_sought_in_the_working_folder(prefix):
+    for folder in (BUILD, prefix):
+        dynamic = output_of("readelf", "--dynamic", folder / "bin/heddle")
+        for places in re.findall(r"path: \[(.*)\]", dynamic):
+            assert all(place.startswith(("/", "$ORIGIN")) for place in places.split(":"))
+
+
 @unsanitized
 def test_no_file_names_the_checkout_or_the_build(prefix):
     if "CMAKE_BUILD_TYPE:STRING=Release" not in SETTINGS:

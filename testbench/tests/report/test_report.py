@@ -156,6 +156,17 @@ def test_without_the_source_the_native_code_stands_alone(heddle, tmp_path):
     assert "The source was not found" in page and "<code>ld.global" in page
 
 
+def test_a_source_saved_on_windows_shows_the_same_lines(heddle, tmp_path):
+    launch = ("--grid", 1, "--block", 32, "--arg", "out:out:128", "--arg", "u32:1")
+
+    def page_of(start, line_end):
+        (tmp_path / "k.ptx").write_text(start + module(COPY), newline=line_end)
+        heddle("run", "k.ptx", *launch, "--mode", "cycle", "--report", "r.html")
+        return (tmp_path / "r.html").read_bytes().decode()
+
+    assert page_of("\ufeff", "\r\n") == page_of("", "\n")
+
+
 def test_the_report_changes_no_cycle_and_is_the_same_on_the_rtl(report):
     page, launch = report(MIXED, words=2)
     assert lines_of(report(MIXED, words=2, mode="rtl")[0]) == lines_of(page)

@@ -114,10 +114,4 @@ void Draft::add_line(const std::string& line) {
   if (mark_.empty()) mark_ = kJoinedMark;
 }
 
-std::string to_string(spec::Predicate predicate) {
-  return fmt::format(
-      "{}p{}", predicate.negated ? "!" : "",
-      predicate.index == spec::kTruePredicate ? "t" : std::to_string(predicate.index));
-}
-
 }  // namespace heddle::verify

@@ -87,7 +87,4 @@ class Draft {
   bool is_crowded_;
 };
 
-/// As assembly spells a predicate: "!p3".
-std::string to_string(spec::Predicate predicate);
-
 }  // namespace heddle::verify

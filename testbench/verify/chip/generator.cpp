@@ -9,7 +9,6 @@ namespace heddle::verify {
 namespace {
 
 constexpr unsigned kFunctions = 3;
-constexpr unsigned kBarriers = 16;
 
 /// What surrounds the code being written.
 struct Scope {
@@ -270,7 +269,7 @@ class Generator {
   }
 
   void barrier(const Scope& scope) {
-    const unsigned number = d_.random.below(kBarriers);
+    const unsigned number = d_.random.below(spec::kBarriersPerBlock);
     // Each arrival opens such a barrier, so it is safe on any path, if there is no other kind.
     if (warps_meet_alone_)
       return single("bar.sync.number={} rz, rz, {}, pt", number, spec::kWarpLanes);
@@ -284,7 +283,7 @@ class Generator {
                       d_.random.one_in(2) ? std::to_string(all)
                                           : fmt::format("c[0][{}]", Draft::kZeroConstant));
       case 1:
-        d_.add("mov r{}, {}", d_.temporary, d_.random.below(2 * kBarriers));
+        d_.add("mov r{}, {}", d_.temporary, d_.random.below(2 * spec::kBarriersPerBlock));
         return d_.add("bar.popc.number={} r{}, r{}, rz, {}", number, d_.data_register(),
                       d_.temporary, to_string(d_.data_predicate()));
       case 2:
@@ -312,10 +311,10 @@ class Generator {
     d_.add("isetp.lt p{}, r{}, {}, pt", d_.condition, d_.shared_place, first * Draft::kSharedBytes);
     d_.add("bar.sync.number={} rz, rz, rz, pt", number);
     d_.add("mov r{}, {}", d_.temporary, are_apart ? first : all);
-    d_.add("@p{} bar.sync.number={} rz, rz, r{}, pt", d_.condition, (number + 1) % kBarriers,
-           d_.temporary);
+    d_.add("@p{} bar.sync.number={} rz, rz, r{}, pt", d_.condition,
+           (number + 1) % spec::kBarriersPerBlock, d_.temporary);
     d_.add("@!p{} bar.{}.number={} rz, rz, {}, pt", d_.condition, are_apart ? "sync" : "arrive",
-           (number + (are_apart ? 2 : 1)) % kBarriers, are_apart ? all - first : all);
+           (number + (are_apart ? 2 : 1)) % spec::kBarriersPerBlock, are_apart ? all - first : all);
     d_.add("bar.sync.number={} rz, rz, rz, pt", number);
   }
 

@@ -26,7 +26,7 @@ unsigned run_barrier_bench(std::uint32_t seed, const model::RtlOptions& rtl,
       ++cycle;
       live = {};
       first_block = below(model::kBlockSlots);
-      usual_barrier = below(model::kBarriersPerBlock);
+      usual_barrier = below(spec::kBarriersPerBlock);
       usual_count = below(2) == 0 ? 0 : below(model::kMostExpectedWarps + 1);
     }
     // Events of one block often follow each other through the stages.
@@ -52,7 +52,7 @@ unsigned run_barrier_bench(std::uint32_t seed, const model::RtlOptions& rtl,
     } else if ((block & ~waiting & warp) != 0) {
       event.kind = below(2 * warps_per_block) == 0 ? kExit : below(3) == 0 ? kArrive : kSync;
       const bool is_odd = below(4 * warps_per_block) == 0;
-      event.barrier = is_odd ? below(model::kBarriersPerBlock) : usual_barrier;
+      event.barrier = is_odd ? below(spec::kBarriersPerBlock) : usual_barrier;
       event.expected_warps = below(4) == 0 ? below(2 * warps_per_block) : usual_count;
       event.votes = below(2) == 0 ? spec::kWarpLanes : below(spec::kWarpLanes);
       if (event.kind == kExit) block &= ~warp;

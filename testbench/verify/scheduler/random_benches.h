@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "rtl/spec/isa.h"
 #include "testbench/verify/scheduler/scheduler_bench.h"
 
 namespace heddle::verify {
@@ -13,7 +14,7 @@ namespace heddle::verify {
 struct SchedulerSizes {
   unsigned slots = model::kWarpSlots;
   unsigned blocks = model::kBlockSlots;
-  unsigned barriers = model::kBarriersPerBlock;
+  unsigned barriers = spec::kBarriersPerBlock;
 };
 
 /// How many a seed of the scheduler bench drives.

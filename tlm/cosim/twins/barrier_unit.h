@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "rtl/spec/isa.h"
 #include "tlm/cosim/twins/scheduler_ports.h"
 
 namespace heddle::model {
@@ -23,7 +24,7 @@ class BarrierUnit {
   struct Block {
     WarpMask live = 0;
     unsigned exited = 0;
-    std::array<Barrier, kBarriersPerBlock> barriers{};
+    std::array<Barrier, spec::kBarriersPerBlock> barriers{};
   };
 
   void take(const BarrierEvent& event, BarrierOutputs& out);
