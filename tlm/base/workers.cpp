@@ -29,10 +29,11 @@ constexpr std::uint64_t range_of(std::uint64_t first, std::uint64_t end) {
   return first << 32 | end;
 }
 
-std::optional<unsigned> claim(std::atomic<std::uint64_t>& range, bool from_front) {
+/// Fails unless more than `spared` tasks are left.
+std::optional<unsigned> claim(std::atomic<std::uint64_t>& range, bool from_front, unsigned spared) {
   for (std::uint64_t seen = range.load();;) {
     const std::uint32_t first = seen >> 32, end = seen;
-    if (first == end) return std::nullopt;
+    if (end - first <= spared) return std::nullopt;
     const std::uint64_t left = from_front ? range_of(first + 1, end) : range_of(first, end - 1);
     if (range.compare_exchange_weak(seen, left)) return from_front ? first : end - 1;
   }
@@ -59,6 +60,7 @@ void Workers::run(unsigned count, const Task& task, bool backwards) {
   unfinished_ = count;
   const std::uint64_t used = std::min(count, threads());
   for (std::uint64_t thread = 0; thread < used; ++thread) {
+    shares_[thread].is_attended = false;
     shares_[thread].range = range_of(count * thread / used, count * (thread + 1) / used);
   }
   while (helpers_.size() + 1 < used) {
@@ -107,9 +109,12 @@ void Workers::help(unsigned thread) {
 }
 
 void Workers::take_tasks(unsigned thread) {
+  shares_[thread].is_attended = true;
   for (unsigned other = 0; other < threads(); ++other) {
-    while (const auto index =
-               claim(shares_[(thread + other) % threads()].range, (other == 0) != backwards_)) {
+    Share& share = shares_[(thread + other) % threads()];
+    // Moving a task's data to this core and back costs more than waiting for one task.
+    const unsigned spared = other != 0 && share.is_attended ? 1 : 0;
+    while (const auto index = claim(share.range, (other == 0) != backwards_, spared)) {
       (*task_)(*index);
       --unfinished_;
     }

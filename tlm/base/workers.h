@@ -38,6 +38,7 @@ class Workers {
   /// The tasks that one thread takes from one end, and the others, once idle, from the other.
   struct alignas(64) Share {
     std::atomic<std::uint64_t> range{0};
+    std::atomic<bool> is_attended{false};  ///< Its own thread has started on it.
   };
 
   void help(unsigned thread);
