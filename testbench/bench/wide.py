@@ -21,6 +21,8 @@ from speed import Words, build, measure_once
 SOURCES = Path(__file__).resolve().parent / "wide"
 # How many times smaller than in `fast` a job is.
 SHRINK = {"fast": 1, "cycle": 20, "rtl": 100}
+# A job is made larger until it takes this long, so that start-up's noise does not set its rate.
+LEAST_SECONDS = 0.15
 # The turns of each kernel of wide/kernels.cu in `fast`.
 KERNELS = {
     **dict.fromkeys(["fp32", "fp64", "integer", "integer64", "conversion", "constant"], 2000),
@@ -98,10 +100,12 @@ def rates(row: Row, mode: str, heddles: list[Path], runs: int) -> list[float]:
 
     def seconds(heddle: Path, size: int) -> float:
         cost = measure_once([heddle, "run", "--mode", mode, *row.words(size)], must_print="")
-        results[size].update(re.findall(r"PASS \w+", cost.printed))
+        results.setdefault(size, set()).update(re.findall(r"PASS \w+", cost.printed))
         return cost.cpu_s
 
-    results: dict[int, set[str]] = {0: set(), size: set()}
+    results: dict[int, set[str]] = {}
+    while size and seconds(heddles[0], size) < LEAST_SECONDS:
+        size *= 3
     times = [[(seconds(each, 0), seconds(each, size)) for each in heddles] for _ in range(runs)]
     if any(len(printed) > 1 for printed in results.values()):
         sys.exit(f"{row.name} gives different results in {mode}: {results}")
