@@ -131,7 +131,7 @@ def table_row(register: Register) -> str:
     if register.reset:
         text += f" Reads {register.reset:#x}."
     if register.enum:
-        text += f" A [{register.enum.__name__}](#{register.enum.__name__}) value."
+        text += f" Its values are under [{register.enum.__name__}](#{register.enum.__name__})."
     for flag in register.flags:
         text += f"<br>bit {flag.lsb} `{flag.inst_name}` {flag.get_property('desc') or ''}".rstrip()
     if not register.flags and register.writable_bits == 1:

@@ -38,7 +38,8 @@ heddle_collect_libraries(heddle_model)
 set_target_properties(heddle PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/heddle/rtl")
 install(TARGETS heddle RUNTIME DESTINATION bin)
-install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle" DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/heddle" DESTINATION lib USE_SOURCE_PERMISSIONS
+        PATTERN __pycache__ EXCLUDE)
 install(TARGETS ${libraries} EXPORT HeddleTargets
         ARCHIVE DESTINATION lib/heddle LIBRARY DESTINATION lib/heddle/rtl)
 install(FILES $<TARGET_FILE:heddle_client> DESTINATION lib)
@@ -88,7 +89,8 @@ foreach(example IN LISTS examples)
 endforeach()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/firmware/examples" DESTINATION share/heddle
         PATTERN CMakeLists.txt EXCLUDE)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/testbench/examples" DESTINATION share/heddle)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/testbench/examples" DESTINATION share/heddle
+        PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME heddle)

@@ -68,7 +68,7 @@ def test_a_waiver_excuses_only_holes_and_shows_its_reason(cover, counts):
     waiver = '[[waiver]]\nkind = "plan"\nname = "Slot*[4..29]"\nreason = "8 <warps>"\n'
     counts.with_name("waivers.toml").write_bytes(("\ufeff" + waiver).replace("\n", "\r\n").encode())
     assert f"({before[1]} of {int(before[2]) - 96}, and 96 waived)" in cover()
-    assert "<td>96<td>8 &lt;warps>" in counts.with_name("index.html").read_text()
+    assert "<td>96<td>8 &#60;warps&#62;" in counts.with_name("index.html").read_text()
 
 
 @pytest.mark.parametrize(
