@@ -159,7 +159,9 @@ def main() -> None:
             other = command(job, "--mode", mode, of=options.against)
             return measure_in_turns([ours, other], options.runs)
         if (key := (PEER_MODES[mode], job)) not in peer_costs:
-            peer_costs[key] = measure_once([options.peer, PEER_MODES[mode], *job.split()])
+            peer_costs[key] = measure_once(
+                [options.peer.absolute(), PEER_MODES[mode], *job.split()]
+            )
         return [*measure_in_turns([ours], options.runs), peer_costs[key]]
 
     if not options.threads:
